@@ -1,0 +1,1 @@
+"""Facts computed from the IR: uses, order, frames, calls, shapes and resources."""

@@ -1,0 +1,52 @@
+"""Who uses what. The IR stores no use lists, so these are computed, and go stale when it is edited."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from irdump.ir import Operation, Region, Value
+
+
+class Use(NamedTuple):
+    """`user.inputs[position]`."""
+
+    user: Operation
+    position: int
+
+
+class Uses:
+    """The uses within a region, by its terminator and its nested regions too."""
+
+    def __init__(self, region: Region) -> None:
+        self._data: dict[Value, list[Use]] = defaultdict(list)
+        self._control: dict[Operation, list[Operation]] = defaultdict(list)
+        for op in region.walk():
+            for position, value in enumerate(op.inputs):
+                self._data[value].append(Use(op, position))
+            for source in op.controls:
+                self._control[source].append(op)
+
+    def of_value(self, value: Value) -> Sequence[Use]:
+        return self._data.get(value, ())
+
+    def of_control(self, op: Operation) -> Sequence[Operation]:
+        return self._control.get(op, ())
+
+    def users(self, op: Operation) -> list[Operation]:
+        """Those that use any of its results or wait for it, each once."""
+        data_users = [use.user for value in op.results for use in self.of_value(value)]
+        return list(dict.fromkeys([*data_users, *self.of_control(op)]))
+
+
+def needed_by(roots: Iterable[Operation]) -> set[Operation]:
+    """The roots, and all that they depend on through data and control edges."""
+    needed = set(roots)
+    pending = list(needed)
+    while pending:
+        for source in pending.pop().sources():
+            if source not in needed:
+                needed.add(source)
+                pending.append(source)
+    return needed

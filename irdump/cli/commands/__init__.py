@@ -1,0 +1,1 @@
+"""A file a command. Each defines `command`, and is imported only when it is run or listed."""

@@ -1,0 +1,102 @@
+"""`irdump dump`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import attrs
+import click
+
+from irdump.cli import options, output
+from irdump.errors import UsageError, VerificationError, counted, printable
+from irdump.files.loading import is_plain_folder
+from irdump.ir import Diagnostic, Module
+from irdump.ir.types import Dims
+from irdump.text.flags import PrintFlags
+from irdump.text.printer import Printer
+from irdump.verifier.well_formed import check_well_formed
+
+
+@attrs.frozen(kw_only=True)
+class _Request:
+    """All that is asked of one dump. It crosses to the workers that convert a folder."""
+
+    load: options.Loader
+    flags: PrintFlags
+    no_verify: bool
+    shapes: bool
+    input_shapes: dict[str, Dims]
+    function: str | None
+    around: tuple[str, ...]
+    depth: int
+    output_format: str
+
+    def __call__(self, path: str) -> tuple[Module, list[Diagnostic], Iterator[str]]:
+        module = self.load(path)
+        diagnostics = check_well_formed(module)
+        errors = [diagnostic for diagnostic in diagnostics if diagnostic.is_error]
+        if errors and not self.no_verify:
+            headline = f"{counted(len(errors), 'error')}; --no-verify prints the graph anyway, with its faults marked"
+            raise VerificationError(module, diagnostics, headline)
+        if self.shapes or self.input_shapes:
+            from irdump.analysis.shapes import apply_shapes
+
+            apply_shapes(module, self.input_shapes)
+        return module, diagnostics, self._text(module, errors)
+
+    def _text(self, module: Module, errors: list[Diagnostic]) -> Iterator[str]:
+        only = comments = None
+        if self.function or self.around:
+            from irdump.analysis.selection import select
+
+            only = select(module, function=self.function, around=self.around, depth=self.depth)
+        if self.output_format == "dot":
+            from irdump.viewer.dot import dot_chunks
+
+            return dot_chunks(module, only)
+        if errors:
+            from irdump.report.rendering import fault_comments
+
+            comments = fault_comments(errors)
+        return Printer(module, self.flags, comments=comments, only=only).chunks()
+
+
+@click.command("dump", short_help="Print a graph as TFG text.")
+@click.argument("file", type=options.INPUT)
+@options.output_option
+@click.option("--no-verify", is_flag=True, help="Print a broken graph too, with each fault marked in a comment.")
+@click.option("--shapes", is_flag=True, help="Infer shapes, and print ranked types.")
+@options.input_shape_option
+@click.option("--function", metavar="NAME", help="Print just this function.")
+@click.option("--around", multiple=True, metavar="NODE", help="Print just this node and its neighbours.")
+@click.option(
+    "--depth", type=click.IntRange(0), default=1, metavar="N", help="How far --around reaches (1 by default)."
+)
+@click.option(
+    "--format", "output_format", type=click.Choice(["text", "dot"]), default="text", help="dot is for Graphviz."
+)
+@options.load_options
+@options.print_options
+@options.color_option
+def command(file: str, target: str | None, color: str, **asked: object) -> None:
+    """Print a graph as TFG text, byte for byte as TensorFlow does.
+
+    If FILE is a folder of graphs, each is converted to a file in the folder given by -o.
+
+    \b
+    Examples:
+      irdump dump saved_model_dir --mlir-elide-elementsattrs-if-larger=16
+      irdump dump frozen.pb --shapes --around dense/MatMul --depth 2
+      irdump dump dumps -o dumps_as_text
+    """
+    request = _Request(**asked)  # type: ignore[arg-type]
+    if not is_plain_folder(file):
+        module, diagnostics, chunks = request(file)
+        output.warn(module, diagnostics)
+        output.write_ir(chunks, target, color if request.output_format == "text" else "never")
+    elif target and not output.is_stdout(target):
+        from irdump.cli.batch import convert_folder
+
+        convert_folder(file, target, ".mlir" if request.output_format == "text" else ".dot", request)
+    else:
+        raise UsageError(f"{printable(file)} has no saved_model.pb; to convert each graph in it, name a folder with -o")

@@ -1,0 +1,47 @@
+"""`irdump export`."""
+
+from __future__ import annotations
+
+import click
+
+from irdump.cli import options, output
+from irdump.errors import UsageError
+from irdump.files.saving import write_into_saved_model, write_module
+from irdump.graphdef.exporter import export_bytes
+from irdump.verifier.well_formed import require_well_formed
+
+
+@click.command("export", short_help="Write a graph as a GraphDef, or into a SavedModel.")
+@click.argument("file", type=options.INPUT)
+@click.option(
+    "-o",
+    "--output",
+    "target",
+    required=True,
+    type=click.Path(allow_dash=True),
+    help="A .pb or .pbtxt file, or with --into a new folder.",
+)
+@click.option(
+    "--into", type=options.INPUT, metavar="SAVED_MODEL", help="Write a copy of this model with FILE as its graph."
+)
+@click.option("--strip-default-attrs", is_flag=True, help="Leave out default attributes, for an older runtime.")
+@options.load_options
+def command(file: str, target: str, into: str | None, strip_default_attrs: bool, load: options.Loader) -> None:
+    """Write a graph as a GraphDef: as text if the output ends in .pbtxt, and else as binary.
+
+    \b
+    Examples:
+      irdump export edited.mlir -o edited.pb
+      irdump export edited.mlir --into saved_model_dir -o edited_model_dir
+    """
+    if target.lower().endswith(".mlir") and not into:
+        raise UsageError("export writes a GraphDef; for TFG text, use irdump dump")
+    module = load(file)
+    output.warn(module, require_well_formed(module))
+    if into:
+        tags = click.get_current_context().params["tags"]
+        write_into_saved_model(module, into, target, tags=tags, strip_default_attrs=strip_default_attrs)
+    elif output.is_stdout(target):
+        output.write_bytes([export_bytes(module, strip_default_attrs=strip_default_attrs)])
+    else:
+        write_module(module, target, strip_default_attrs=strip_default_attrs)

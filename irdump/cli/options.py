@@ -1,0 +1,139 @@
+"""Options that several commands share, so that they are spelled and explained alike."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import attrs
+import click
+
+from irdump.files.loading import load
+from irdump.ir import Module
+from irdump.ir.types import Dims
+from irdump.text.flags import PrintFlags
+
+Command: TypeAlias = Callable[..., Any]
+Loader: TypeAlias = Callable[[str], Module]
+
+INPUT = click.Path(allow_dash=True, readable=False)
+"""For shell completion. Loading a file reports what is wrong with it."""
+
+
+def comma_separated(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    """The callback of an option that may be repeated, and may list several values with commas."""
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+
+
+def _with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def load_options(command: Command) -> Command:
+    """How to read a graph. The command gets `load`, a function from a path to a module."""
+
+    @functools.wraps(command)
+    def with_loader(
+        *, tags: list[str], debug_info: str | None, op_defs: tuple[str, ...], no_builtin_ops: bool, **others: Any
+    ) -> Any:
+        loader = functools.partial(
+            load, tags=tags, debug_info=debug_info, op_defs=op_defs, builtin_ops=not no_builtin_ops
+        )
+        return command(load=loader, **others)
+
+    return _with_options(
+        with_loader,
+        click.option(
+            "--tags", multiple=True, callback=comma_separated, metavar="TAG,...", help="Pick a SavedModel's meta graph."
+        ),
+        click.option(
+            "--debug-info",
+            type=INPUT,
+            metavar="FILE|auto",
+            help="Take source locations from a GraphDebugInfo, or with auto from the model's own.",
+        ),
+        click.option("--op-defs", multiple=True, type=INPUT, metavar="FILE", help="An OpList with more op signatures."),
+        click.option(
+            "--no-builtin-ops", is_flag=True, help="Know only the ops of --op-defs, as another runtime would."
+        ),
+    )
+
+
+def print_options(command: Command) -> Command:
+    """MLIR's printing flags. The command gets `flags`."""
+
+    @functools.wraps(command)
+    def with_flags(**given: Any) -> Any:
+        flags = PrintFlags(**{field.name: given.pop(f"mlir_{field.name}") for field in attrs.fields(PrintFlags)})
+        return command(flags=flags, **given)
+
+    def switch(flag: str, field: str, explanation: str) -> Callable[[Command], Command]:
+        return click.option(f"--mlir-{flag}", f"mlir_{field}", is_flag=True, help=explanation)
+
+    return _with_options(
+        with_flags,
+        switch("print-op-generic", "generic", "Print the generic form."),
+        switch("print-debuginfo", "debug_info", "Print locations."),
+        switch("pretty-debuginfo", "pretty_debug_info", "Print locations for reading; they cannot be parsed."),
+        click.option(
+            "--mlir-elide-elementsattrs-if-larger",
+            "mlir_elide_larger_than",
+            type=int,
+            metavar="N",
+            help="Hide constants of over N elements.",
+        ),
+        click.option(
+            "--mlir-print-elementsattrs-with-hex-if-larger",
+            "mlir_hex_larger_than",
+            default=100,
+            metavar="N",
+            help="Print constants of over N elements in hex (100 by default; -1 for never).",
+        ),
+        switch("print-local-scope", "local_scope", "Use no aliases."),
+        switch("print-skip-regions", "skip_regions", "Print {...} for bodies."),
+        switch("print-value-users", "value_users", "List each value's users in a comment."),
+        switch("print-unique-ssa-ids", "unique_ssa_ids", "Carry the counter in value names across functions."),
+        switch("use-nameloc-as-prefix", "nameloc_as_prefix", "Name values after their location."),
+        switch("print-assume-verified", "assume_verified", "Accepted, as in MLIR; it changes nothing."),
+    )
+
+
+output_option = click.option(
+    "-o", "--output", "target", type=click.Path(allow_dash=True), help="Write here, and not to stdout."
+)
+
+color_option = click.option(
+    "--color",
+    type=click.Choice(["auto", "always", "never"]),
+    default="auto",
+    help="By default, colour only on a terminal and unless NO_COLOR is set.",
+)
+
+format_option = click.option(
+    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="Text by default."
+)
+
+
+def _input_shapes(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, Dims]:
+    shapes: dict[str, Dims] = {}
+    for value in values:
+        name, equals, listed = value.rpartition("=")
+        sizes = [size for size in re.split(r"[x,\s]+", listed.strip("()[] ")) if size]
+        if not (name and equals and all(re.fullmatch(r"[0-9]{1,18}|\?|-1|None", size) for size in sizes)):
+            raise click.BadParameter(f"{value!r} is not of the form NAME=1,224,224,3 (with ? for an unknown size)")
+        shapes[name] = tuple(int(size) if size.isdigit() else None for size in sizes)
+    return shapes
+
+
+input_shape_option = click.option(
+    "--input-shape",
+    "input_shapes",
+    multiple=True,
+    callback=_input_shapes,
+    metavar="NAME=DIMS",
+    help="The shape of an input, such as image=1,224,224,3.",
+)

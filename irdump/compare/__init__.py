@@ -1,0 +1,1 @@
+"""Summaries, diffs and pass traces."""

@@ -1,0 +1,1 @@
+"""The sink, the dump config and the dumper hook."""

@@ -1,0 +1,1 @@
+"""Recognises, loads and saves files."""

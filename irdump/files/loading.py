@@ -1,0 +1,135 @@
+"""Loads any supported file as a module."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from typing import TypeAlias
+
+import attrs
+
+from irdump.errors import InputError, NotAGraphError, UsageError, counted
+from irdump.files import saved_model
+from irdump.files.recognition import TFG, Content, read_message, recognise
+from irdump.graphdef.importer import import_graph_def
+from irdump.graphdef.locations import locate_every_node
+from irdump.ir import Diagnostic, Module
+from irdump.ir.module import OpSources
+from irdump.protos.messages import DecodeError, raw_class
+
+Path: TypeAlias = str | os.PathLike[str]
+
+AUTO = "auto"
+
+
+def load(
+    path: Path,
+    *,
+    tags: Collection[str] | None = None,
+    debug_info: Path | None = None,
+    op_defs: Iterable[Path] = (),
+    builtin_ops: bool = True,
+) -> Module:
+    """Load a GraphDef, SavedModel, MetaGraphDef, FunctionDef or TFG text, from a file, a SavedModel folder or `-`.
+
+    `tags` picks a SavedModel's meta graph. `debug_info` is a GraphDebugInfo file that gives source locations, or "auto"
+    for the model's own. `op_defs` are OpList files; without `builtin_ops`, theirs are the only ops known.
+    A broken graph loads, so verify it. Raises InputError for what is no graph, and FileAccessError.
+    """
+    op_defs = [op_defs] if isinstance(op_defs, str | os.PathLike) else list(op_defs)
+    tags = tags.split(",") if isinstance(tags, str) else tags
+    if not builtin_ops and not op_defs:
+        raise UsageError("without the built-in ops, no op is known: pass the other runtime's list with --op-defs")
+    op_sources = OpSources(
+        given=b"".join(read_message("OpList", os.fspath(file)) for file in op_defs), builtin=builtin_ops
+    )
+    traces = b"" if debug_info in (None, AUTO) else read_message("GraphDebugInfo", os.fspath(debug_info or ""))
+    content = recognise(_graph_file(os.fspath(path)))
+    try:
+        module = (
+            _parse(content, op_sources, traces) if content.kind == TFG else _import(content, tags, op_sources, traces)
+        )
+        if debug_info == AUTO:
+            locate_every_node(module)
+    except DecodeError as error:
+        raise InputError(
+            f"the {content.kind} is damaged inside, or nested too deeply: {error}", file=content.file
+        ) from None
+    module.origin.file = content.file
+    module.origin.format = f"{content.kind} ({'text' if content.is_text else 'binary'})"
+    if content.unknown_fields:
+        module.import_faults.append(_unknown_fields_warning(content.unknown_fields))
+    return module
+
+
+def _graph_file(path: str) -> str:
+    if not os.path.isdir(path):
+        return path
+    if file := saved_model.model_file(path):
+        return file
+    inner = next((found for found in graph_paths(path) if os.path.isdir(found)), None)
+    advice = f"did you mean {inner}?" if inner else "name a file in it"
+    raise NotAGraphError("this folder has no saved_model.pb, so it is not a SavedModel", file=path, help=advice)
+
+
+def is_plain_folder(path: str) -> bool:
+    """Whether this is a folder of inputs, and not one SavedModel."""
+    return os.path.isdir(path) and not saved_model.model_file(path)
+
+
+def graph_paths(folder: str) -> Iterator[str]:
+    """The files below a folder in the order of their names, with each SavedModel as one path and no hidden ones."""
+    for parent, folders, files in os.walk(folder):
+        if saved_model.model_file(parent):
+            folders.clear()
+            yield parent
+        else:
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            paths = (os.path.join(parent, name) for name in sorted(files) if not name.startswith("."))
+            yield from filter(os.path.isfile, paths)
+
+
+def _parse(content: Content, op_sources: OpSources, traces: bytes) -> Module:
+    from irdump.text.parser import parse
+
+    module = parse(content.text, content.file)
+    module.op_sources, module.origin.debug_info = op_sources, traces
+    if traces:
+        locate_every_node(module)
+    return module
+
+
+def _import(content: Content, tags: Collection[str] | None, op_sources: OpSources, traces: bytes) -> Module:
+    message = raw_class(content.kind).FromString(content.data)
+    content.data = b""  # The message has its own copy, and a frozen model is large.
+    if content.kind == "GraphDef":
+        return import_graph_def(message, op_sources, traces)
+    if content.kind == "FunctionDef":
+        module = import_graph_def(raw_class("GraphDef")(library={"function": [message]}), op_sources, traces)
+        module.graph = None
+        return module
+    meta_graph = saved_model.pick_meta_graph(
+        message.meta_graphs[:] if content.kind == "SavedModel" else [message], tags, content.file
+    )
+    info = meta_graph.meta_info_def
+    module = import_graph_def(meta_graph.graph_def, attrs.evolve(op_sources, model=info.stripped_op_list), traces)
+    origin = module.origin
+    origin.tags, origin.tensorflow_version = tuple(info.tags), info.tensorflow_version
+    origin.signatures = saved_model.signatures(meta_graph)
+    if not origin.debug_info and (beside := saved_model.debug_info_file(content.file)):
+        try:
+            origin.debug_info = read_message("GraphDebugInfo", beside)
+        except InputError as error:
+            cause = f"{beside} is ignored: {error.cause}"
+            module.import_faults.append(Diagnostic("debug-info", cause, severity="warning"))
+    return module
+
+
+def _unknown_fields_warning(fields: list[str]) -> Diagnostic:
+    listed = ", ".join(f"field {number} of {message}" for message, number in (field.split(".") for field in fields[:5]))
+    return Diagnostic(
+        "unknown-field",
+        f"the file has {counted(len(fields), 'unknown field')}, probably from a newer TensorFlow: {listed}",
+        severity="warning",
+        notes=("such fields are not shown, checked or exported",),
+    )

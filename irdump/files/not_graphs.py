@@ -1,0 +1,114 @@
+"""Says what a file is when it is not a graph, and what to do about it."""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+from irdump.errors import NotAGraphError
+from irdump.protos import wire
+from irdump.protos.messages import DecodeError, sample
+
+_BESIDE = "pass the SavedModel's folder, or the saved_model.pb in it"
+_EXPORT = "load it in Keras and call model.export(FOLDER), then pass that folder"
+_SOURCE = "pass the SavedModel or GraphDef that it was converted from"
+_DOWNLOAD = "the download probably failed or needed a login; fetch the raw file again"
+
+_EMPTY = "the file is empty", "check the step that wrote it"
+_CHECKPOINT = "this is part of a checkpoint, which holds weights and no graph", "pass its .meta file or its SavedModel"
+_DEBUG_INFO = "this is debug info (a GraphDebugInfo)", "pass its graph, and this file with --debug-info"
+_OP_LIST = "this is a list of op signatures (an OpList)", "pass a graph, and this file with --op-defs"
+_ONNX = "this is an ONNX model", _SOURCE
+
+_BY_START: list[tuple[bytes, tuple[str, str]]] = [
+    (rb"\s*\Z", _EMPTY),
+    (rb"version https://git-lfs", ("this is a Git LFS pointer, not the model itself", "run `git lfs pull`")),
+    (rb"(?i)\s*<(?:!doctype html|html|head|body|!--)", ("this is an HTML page", _DOWNLOAD)),
+    (rb"\s*<(?:\?xml|Error>)", ("this is an XML document", _DOWNLOAD)),
+    (rb"\x89HDF\r\n", ("this is an HDF5 file, such as a Keras .h5 model", _EXPORT)),
+    (rb"(?s)PK\x03\x04.{26}(?:metadata|config)\.json", ("this is a Keras .keras archive", _EXPORT)),
+    (rb"PK\x03\x04", ("this is a zip archive", "unpack it; if it is a Keras model, " + _EXPORT)),
+    (rb"(?s).{257}ustar", ("this is a tar archive", "unpack it, and pass the model in it")),
+    (rb"(?s).{4}TFL3", ("this is a TFLite model", _SOURCE)),
+    (rb"ML\xefR", ("this is MLIR bytecode", "print it as text first, with the tool that wrote it")),
+    (rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd", ("this is compressed, and not with gzip", "decompress it first")),
+    (
+        rb"(?s).{12}\t.{8}\x1a.brain\.Event",
+        ("this is a TensorBoard event file", "save the graph with tf.io.write_graph"),
+    ),
+    (rb'\s*[\[{]\s*["{]', ("this is JSON", "a TensorFlow.js or Keras model must be converted to a SavedModel first")),
+    (rb"\0{64}", ("the file starts with nothing but zero bytes", "check the step that wrote or copied it")),
+]
+_CHECKPOINT_INDEX_END = bytes.fromhex("57fb808b247547db")
+
+_BY_FIRST_FIELD = {
+    **dict.fromkeys(["files", "traces", "frames_by_id", "traces_by_id", "name_to_trace_id"], _DEBUG_INFO),
+    "model_checkpoint_path": _CHECKPOINT,
+    "op": _OP_LIST,
+    "ir_version": _ONNX,
+    "name": ("this is a lone NodeDef or OpDef", "a node needs `node { ... }` around it"),
+    "function": ("this is a lone FunctionDefLibrary", "put `library { ... }` around it"),
+}
+
+
+def _refusal(file: str, finding: tuple[str, str]) -> NotAGraphError:
+    return NotAGraphError(finding[0], file=file, help=finding[1])
+
+
+def refuse_by_signature(data: bytes, file: str) -> None:
+    """Raise NotAGraphError if the bytes open or close as another format does."""
+    if data.endswith(_CHECKPOINT_INDEX_END):
+        raise _refusal(file, _CHECKPOINT)
+    start = data[:1024] if data[:1024].strip() else data
+    for pattern, finding in _BY_START:
+        if re.match(pattern, start):
+            raise _refusal(file, finding)
+
+
+def other_text(text: str, first_field: str, file: str) -> NotAGraphError:
+    """For text that is neither TFG nor a text proto of a graph."""
+    if first_field in _BY_FIRST_FIELD:
+        return _refusal(file, _BY_FIRST_FIELD[first_field])
+    if not re.search(r"(?m)^[ \t]*(?!#|//)\S", text):
+        return _refusal(file, ("the file is empty but for comments", _EMPTY[1]))
+    if re.search(r'(?m)^\s*(?:module|"builtin\.module"\(\) \() ?\{\.\.\.\}', text):
+        return _refusal(
+            file, ("the text leaves out the module's body", "dump it again without --mlir-print-skip-regions")
+        )
+    if re.search(r'(?m)^\s*(?:module\b[^\n]*\{|"builtin\.module"|func\.func\b|func @)', text):
+        op = re.search(r'(?m)(?:^\s*|= )"?(?!builtin\.|func\.)([a-z_]+)\.[A-Za-z]', text) or re.search(
+            r"\b(func)\b", text
+        )
+        cause = (
+            f"this is MLIR of the `{op[1]}` dialect, not of `tfg`"
+            if op
+            else "this MLIR holds no `tfg` graph or function"
+        )
+        return _refusal(file, (cause, "pass the GraphDef or SavedModel that it came from"))
+    return _refusal(file, ("this is text, but neither a text proto of a graph nor TFG", ""))
+
+
+def _is_message(name: str, data: bytes) -> bool:
+    try:
+        return not sample(name, data)[1]
+    except DecodeError:
+        return False
+
+
+def other_message(data: bytes, file: str) -> NotAGraphError | None:
+    """For binary data that is no graph, if it is another message that people mistake for one."""
+    if re.search(r"\.data-\d{5}-of-\d{5}$", file):  # Raw weights have no signature.
+        return _refusal(file, _CHECKPOINT)
+    try:
+        layout = {(field.number, field.wire_type) for field in itertools.islice(wire.fields(data), 100)}
+    except wire.WireError:
+        return None
+    if {(1, wire.VARINT), (7, wire.LENGTH_DELIMITED)} <= layout and (2, wire.VARINT) not in layout:
+        return _refusal(file, _ONNX)
+    if len(data) < 512 and len({(number, wire.VARINT) for number in range(1, 6)} & layout) >= 3:
+        return _refusal(file, ("this is a SavedModel's fingerprint, which holds only hashes", _BESIDE))
+    if layout == {(1, wire.LENGTH_DELIMITED)} and b"_tf_keras_" in data:
+        return _refusal(file, ("this is a SavedModel's Keras metadata", _BESIDE))
+    if len(layout) > 1 and _is_message("GraphDebugInfo", data):
+        return _refusal(file, _DEBUG_INFO)
+    return _refusal(file, _OP_LIST) if _is_message("OpList", data) else None

@@ -1,0 +1,145 @@
+"""Tells by its content, never by its name, what kind of graph a file holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+import attrs
+
+from irdump.errors import InputError, NotAGraphError
+from irdump.files import not_graphs
+from irdump.files.reading import as_text, display_name, read_bytes
+from irdump.ir.diagnostics import did_you_mean
+from irdump.protos import wire
+from irdump.protos.messages import DecodeError, Message, message_class, sample
+
+TFG = "TFG"
+
+_FIRST_FIELD = re.compile(r"(?:\s++|#.*+|//.*+)*+(?:(\w++)\s*+[{:<])?")
+_DEBUG_STRING_MARKER = re.compile(r"\Ago[a-z.]*/debug\w+ *")
+"""Opens what C++ protobuf prints for debugging, to keep it from being parsed."""
+_TFG_OP = re.compile(r"tfg\.(?:graph|func)\b")
+
+
+@attrs.define
+class Content:
+    """A recognised file: TFG `text`, or the serialised `data` of the message that `kind` names."""
+
+    kind: str
+    file: str
+    is_text: bool
+    data: bytes = b""
+    text: str = ""
+    unknown_fields: list[str] = attrs.Factory(list)
+
+
+def _is_name(text: str) -> bool:
+    return bool(text) and text[:200].isprintable()
+
+
+def _is_function(function: Message) -> bool:
+    return _is_name(function.signature.name) or _is_name(function.node_def.op)
+
+
+def _is_graph(graph: Message) -> bool:
+    if graph.HasField("node"):
+        return _is_name(graph.node.op) or (not graph.node.op and _is_name(graph.node.name))
+    return bool(graph.library.function.HasField("signature") or graph.HasField("versions"))
+
+
+# Almost any message parses as almost any other, so each kind must also show what it would be pointless without.
+_KINDS: dict[str, Callable[[Message], bool]] = {
+    "GraphDef": _is_graph,
+    "SavedModel": lambda model: _is_graph(model.meta_graphs.graph_def),
+    "MetaGraphDef": lambda meta_graph: _is_graph(meta_graph.graph_def),
+    "FunctionDef": _is_function,
+}
+
+
+def recognise(path: str) -> Content:
+    """Read a file. Raises NotAGraphError if it is something else, and InputError if it is a damaged graph."""
+    file, data = display_name(path), read_bytes(path)
+    not_graphs.refuse_by_signature(data, file)
+    text = as_text(data, file)
+    if text is None:
+        return _recognise_binary(data, file)
+    del data
+    not_graphs.refuse_by_signature(text[:1024].encode(errors="replace") if text[:1024].strip() else b"-", file)
+    return _recognise_text(text, file)
+
+
+def _recognise_text(text: str, file: str) -> Content:
+    text = _DEBUG_STRING_MARKER.sub("", text) if text.startswith("go") else text
+    opening = _FIRST_FIELD.match(text)
+    first_field = (opening and opening[1]) or ""
+    kind = None
+    if first_field not in ("", "module"):
+        kind = next((kind for kind in _KINDS if first_field in message_class(kind).DESCRIPTOR.fields_by_name), None)
+        if kind is None and did_you_mean(first_field, ["node", "library", "versions"]):
+            kind = "GraphDef"
+    if kind:
+        from irdump.protos.text_proto import parse_text_proto
+
+        return Content(kind, file, True, parse_text_proto(kind, text, file))
+    if _TFG_OP.search(text):
+        return Content(TFG, file, True, text=text)
+    raise not_graphs.other_text(text, first_field, file)
+
+
+def _recognise_binary(data: bytes, file: str) -> Content:
+    fitting: list[Content] = []
+    for kind, is_plausible in _KINDS.items():
+        try:
+            message, unknown = sample(kind, data)
+        except DecodeError:
+            continue
+        if is_plausible(message):
+            fitting.append(Content(kind, file, False, data, unknown_fields=unknown))
+            if not unknown and (kind != "GraphDef" or not message.HasField("node") or message.node.op):
+                return fitting[-1]
+    if refusal := not_graphs.other_message(data, file):
+        raise refusal
+    if fitting:
+        return min(fitting, key=lambda content: len(content.unknown_fields))
+    raise _damage(data, file)
+
+
+def _damage(data: bytes, file: str) -> InputError:
+    """Why bytes that are no known message are not a graph."""
+    if data[:4096].count(b"\r\n") > 1 and not re.search(rb"(?<!\r)\n", data[:4096]):
+        return InputError("the binary file is damaged: its line ends were converted as if it were text", file=file)
+    # A graph, a meta graph or a function opens with nested messages; a SavedModel has its version first.
+    if not re.match(rb"(?s)(?:\x08.)?[\n\x12][\x80-\xff]{0,4}[\0-\x7f][\n\x12]", data):
+        return NotAGraphError("this is not a GraphDef, SavedModel, MetaGraphDef, FunctionDef or TFG text", file=file)
+    try:
+        for field in wire.fields(data):
+            if field.number == 1 and field.wire_type == wire.LENGTH_DELIMITED:
+                for _ in wire.fields(data, field.start, field.end):
+                    pass
+    except wire.WireError as error:
+        if error.needed > len(data):
+            cause = (
+                f"the file is truncated: it ends at byte {len(data):,}, in a field that runs to byte {error.needed:,}"
+            )
+            return InputError(cause, file=file, help="copy or download it again")
+        return InputError(f"the file is damaged at byte {error.offset:,}", file=file, help="copy or download it again")
+    cause = "it starts as a graph does, but is damaged inside, nested more than 100 deep, or another kind of message"
+    return InputError(cause, file=file)
+
+
+def read_message(name: str, path: str) -> bytes:
+    """The serialised message of a side file, text or binary, such as an OpList."""
+    file, data = display_name(path), read_bytes(path)
+    text = as_text(data, file)
+    if text is not None:
+        from irdump.protos.text_proto import parse_text_proto
+
+        return parse_text_proto(name, text, file)
+    try:
+        message, unknown = sample(name, data)
+        if message.ListFields() and not (name == "OpList" and any(field.startswith("OpList.") for field in unknown)):
+            return data
+    except DecodeError:
+        pass
+    raise InputError(f"this is not {'an' if name[0] in 'AEIOU' else 'a'} {name}, in text or binary", file=file)

@@ -1,0 +1,1 @@
+"""The importer and the exporter."""

@@ -1,0 +1,112 @@
+"""Turns a function into a FunctionDef, in the raw schema."""
+
+from __future__ import annotations
+
+from irdump.errors import quote
+from irdump.graphdef.node_export import BodyExporter, NodeEncoder
+from irdump.ir import Attributes, Dictionary, DType, FullType, Function, Integer, Symbol, Tensor, TensorType
+from irdump.protos.attributes import encode_attribute, encode_entries, encode_full_type
+from irdump.protos.messages import Message
+from irdump.protos.tensors import MalformedError, encode_shape
+from irdump.tfg import dialect
+from irdump.tfg.names import UniqueNames
+
+
+def _own(attributes: Attributes) -> Attributes:
+    """Those that a FunctionDef keeps in `attr` or `arg_attr`: all but the dialect's, with no prefix."""
+    return {
+        key.removeprefix(dialect.USER_PREFIX): value
+        for key, value in attributes.items()
+        if not key.startswith("tfg.") and key not in dialect.FUNCTION_PROPERTIES
+    }
+
+
+def _encode_arg(arg: Message, name: str, value_type: TensorType, attributes: Attributes) -> None:
+    arg.name = name
+    declared = attributes.get("tfg.type")
+    arg.type = (declared if isinstance(declared, DType) else value_type.dtype).number
+    arg.is_ref = "tfg.is_ref" in attributes
+    for field in "description", "type_attr", "number_attr", "type_list_attr":
+        setattr(arg, field, str(attributes.get(f"tfg.{field}", "")))
+    if isinstance(full_type := attributes.get("tfg.experimental_full_type"), FullType):
+        encode_full_type(full_type, arg.experimental_full_type)
+    handle_data = attributes.get(dialect.HANDLE_DATA, ())
+    for held in handle_data if isinstance(handle_data, tuple) else (handle_data,):
+        if not isinstance(held, TensorType):
+            raise MalformedError(f"the handle data of {quote(name)} must be a list of tensor types")
+        encode_shape(held.shape, arg.handle_data.add(dtype=held.dtype.number).shape)
+
+
+def _encode_attribute_defs(declared: Dictionary, signature: Message) -> None:
+    order = {attr.name: position for position, attr in enumerate(signature.attr)}
+    signature.ClearField("attr")
+    for name in sorted(declared, key=lambda name: (order.get(name, len(order)), name)):
+        fields = declared[name]
+        if not isinstance(fields, Dictionary):
+            raise MalformedError(f"{quote(name)} in {dialect.ATTRIBUTE_DEFS} must be a dictionary")
+        attr = signature.attr.add(name=name, type=str(fields.get("function_type", "")))
+        attr.description = str(fields.get("description", ""))
+        if isinstance(minimum := fields.get("minimum"), int | Integer):
+            attr.has_minimum, attr.minimum = True, minimum.value if isinstance(minimum, Integer) else int(minimum)
+        for field in fields.keys() & {"default_value", "allowed_values"}:
+            encode_attribute(fields[field], getattr(attr, field))
+
+
+def _encode_attributes(function: Function, proto: Message) -> None:
+    attributes, signature = function.attributes, proto.signature
+    signature.description = str(attributes.get("description", ""))
+    signature.is_stateful = dialect.IS_STATEFUL in attributes
+    encode_entries(_own(attributes), proto.attr)
+    if isinstance(declared := attributes.get(dialect.ATTRIBUTE_DEFS), Dictionary):
+        _encode_attribute_defs(declared, signature)
+    keys, values = attributes.get(dialect.RESOURCE_ID_KEYS), attributes.get(dialect.RESOURCE_ID_VALUES)
+    if isinstance(keys, Tensor) and isinstance(values, Tensor):
+        if keys.is_elided or values.is_elided:
+            raise MalformedError(f"its {dialect.RESOURCE_ID_KEYS} were elided from the text")
+        if not (keys.dtype.kind == values.dtype.kind == "int" and keys.count == values.count <= 1 << 20):
+            raise MalformedError("its resource ids must be two lists of integers, of one length")
+        for key, value in zip(keys.values(), values.values(), strict=True):
+            proto.resource_arg_unique_id.add(key=key % 2**32, value=value % 2**32)
+
+
+def _export(function: Function, body: BodyExporter, proto: Message) -> None:
+    signature = proto.signature
+    signature.MergeFromString(function.unprinted)
+    signature.name = function.name
+    _encode_attributes(function, proto)
+    for position, argument in enumerate(function.arguments):
+        _encode_arg(signature.input_arg.add(), body.names[argument], argument.result_types[0], argument.attributes)
+        nested = argument.attributes.get("tfg.arg_attrs")
+        if (own := _own(argument.attributes)) or isinstance(nested, Dictionary):
+            entry = proto.arg_attr.add(key=position)
+            entry.value.SetInParent()
+            encode_entries({**own, **nested} if isinstance(nested, Dictionary) else own, entry.value.attr)
+
+    assert function.terminator, "the verifier checks this"
+    unique = UniqueNames([*(result.name for result in function.results), *function.control_outputs])
+    returns: dict[str, str] = {}
+    for result, value in zip(function.results, function.terminator.inputs, strict=True):
+        name = result.name or unique.claim("output")
+        _encode_arg(signature.output_arg.add(), name, result.type, result.attributes)
+        if returns.setdefault(name, body.spell(value)) != body.spell(value):
+            raise MalformedError(f"two of its results are named {quote(name)}")
+    control_returns: dict[str, str] = {}
+    for name, op in zip(function.control_outputs, function.terminator.controls, strict=True):
+        signature.control_output.append(name := name or unique.claim("control_output"))
+        if control_returns.setdefault(name, body.names[op]) != body.names[op]:
+            raise MalformedError(f"two of its control outputs are named {quote(name)}")
+    for entries, targets in (proto.ret, returns), (proto.control_ret, control_returns):
+        for name in sorted(targets):
+            entries.add(key=name, value=targets[name])
+
+
+def export_function(encoder: NodeEncoder, function: Function, library: Message) -> None:
+    """Add the function and its gradient to a FunctionDefLibrary."""
+    body, proto = BodyExporter(encoder, function), library.function.add()
+    body.export_nodes(proto.node_def)
+    try:
+        _export(function, body, proto)
+        if isinstance(gradient := function.attributes.get(dialect.GRADIENT), Symbol):
+            library.gradient.add(function_name=function.name, gradient_func=gradient.name)
+    except ValueError as error:
+        encoder.problems.append(f"function {quote(function.name)}: {error}")

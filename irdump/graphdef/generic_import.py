@@ -1,0 +1,83 @@
+"""Imports the body of a generic function, in which no types are known and `get_result` picks outputs by name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from irdump.errors import quote
+from irdump.graphdef.node_import import control_before_data, unresolved
+from irdump.graphdef.node_kinds import NodeKinds
+from irdump.ir import OPAQUE, Attributes, Diagnostic, Function, Integer, Module, Operation, Value
+from irdump.ir.operations import GET_RESULT, UNRESOLVED
+from irdump.ir.types import INT32
+from irdump.protos.messages import Message
+
+
+class GenericImporter:
+    """A node that is used before its definition takes its place at that use, and so does each `get_result`."""
+
+    def __init__(self, module: Module, kinds: NodeKinds, function: Function) -> None:
+        self._module = module
+        self._kinds = kinds
+        self._function = function
+        self._made: list[Operation] = []
+        self._nodes = {argument.name: argument for argument in reversed(function.arguments)}
+        self._picks = {(argument, "", 0): Value(argument) for argument in function.arguments}
+
+    def import_nodes(self, nodes: Iterable[Message]) -> None:
+        for node in nodes:
+            self._import_node(node)
+
+    def _import_node(self, node: Message) -> None:
+        sources = [self.find(spelling) for spelling in node.input]
+        op = self._node(node.name.partition(":")[0])
+        if op.op_type != UNRESOLVED:
+            op = unresolved(node.name)
+            self._function.operations.append(op)
+            self._fault(Diagnostic("duplicate-name", f"two nodes are named {quote(node.name)}", op, self._function))
+        op.op_type, op.name, op.device = node.op, node.name, node.device
+        op.attributes = self._kinds.attributes(node.attr[:], node.experimental_type[:])
+        op.inputs = [source for source in sources if isinstance(source, Value)]
+        op.controls = [source for source in sources if isinstance(source, Operation)]
+        for position, source in enumerate(sources[len(op.inputs) :], len(op.inputs)):
+            if isinstance(source, Value):
+                self._fault(control_before_data(op, self._function, node.input[position]))
+                break
+        if node.experimental_debug_info:
+            self._module.origin.node_debug_info[op] = node.experimental_debug_info
+        self._made.append(op)
+
+    def find(self, spelling: str) -> Value | Operation:
+        """The value that an input names, or for a control input the operation."""
+        name, _, output = spelling.removeprefix("^").partition(":")
+        op = self._node(name)
+        if spelling.startswith("^"):
+            return op
+        number = 0
+        if ":" in output:
+            output, _, digits = output.rpartition(":")
+            number = int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 10 else 0
+        if (op, output, number) not in self._picks:
+            attributes: Attributes = {"name": output, "number": Integer(number, INT32)}
+            pick = Operation(GET_RESULT, "", [Value(op)], (), (OPAQUE,), attributes)
+            self._function.operations.append(pick)
+            self._made.append(pick)
+            self._picks[op, output, number] = Value(pick)
+        return self._picks[op, output, number]
+
+    def finish(self) -> None:
+        """Take out the nodes that were used and never defined, and have their users name them directly."""
+        function = self._function
+        function.source_order = self._made
+        dangling = {pick: Value(op) for (op, _, _), pick in self._picks.items() if op.op_type == UNRESOLVED}
+        function.rewire(dangling, {})
+        function.operations = [op for op in function if op.op_type != UNRESOLVED and Value(op) not in dangling]
+
+    def _node(self, name: str) -> Operation:
+        if name not in self._nodes:
+            self._nodes[name] = unresolved(name)
+            self._function.operations.append(self._nodes[name])
+        return self._nodes[name]
+
+    def _fault(self, fault: Diagnostic) -> None:
+        self._module.import_faults.append(fault)

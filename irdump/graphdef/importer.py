@@ -1,0 +1,98 @@
+"""Imports a GraphDef with its function library. A broken graph imports too, and the verifier reports on it."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from irdump.errors import InputError
+from irdump.graphdef.function_import import FunctionImporter
+from irdump.graphdef.locations import NodeLocations, StackTraces
+from irdump.graphdef.node_import import NodeImporter
+from irdump.graphdef.node_kinds import NodeKinds
+from irdump.ir import Graph, Module, Symbol, Versions
+from irdump.ir.module import OpSources
+from irdump.protos.messages import DecodeError, Message, raw_class, type_name
+from irdump.tfg import dialect
+from irdump.tfg.registry import Registry
+from irdump.tfg.signatures import signature_from_proto
+
+
+def import_graph_def(graph_def: Message, op_sources: OpSources, debug_info: bytes = b"") -> Module:
+    """Import a GraphDef in the raw schema. `debug_info` gives frames to the nodes that name an original node."""
+    versions = graph_def.versions
+    graph = Graph(versions=Versions(versions.producer, versions.min_consumer, tuple(versions.bad_consumers)))
+    module = Module(graph, op_sources=op_sources)
+    module.origin.debug_info = debug_info or graph_def.debug_info
+
+    functions = graph_def.library.function[:]
+    signatures = {f.signature.name: functools.partial(signature_from_proto, f.signature) for f in reversed(functions)}
+    kinds = NodeKinds(Registry(op_sources, signatures))
+    locations = NodeLocations(module, StackTraces(debug_info))
+    nodes = NodeImporter(module, kinds, locations, graph)
+    nodes.import_nodes(graph_def.node)
+    nodes.finish()
+    module.functions = [FunctionImporter(module, kinds, locations, proto).import_function() for proto in functions]
+    _keep_the_rest(graph_def, module)
+    return module
+
+
+def _keep_the_rest(graph_def: Message, module: Module) -> None:
+    """Put each gradient on its function, and all that the text has no place for in the module's origin."""
+    rest = raw_class("GraphDef")(version=graph_def.version, debug_info=graph_def.debug_info)
+    if graph_def.library.registered_gradients:
+        rest.library.registered_gradients.extend(graph_def.library.registered_gradients)
+    functions = module.functions_by_name()
+    for gradient in graph_def.library.gradient:
+        function = functions.get(gradient.function_name)
+        if function and not function.is_generic and dialect.GRADIENT not in function.attributes:
+            function.attributes = {**function.attributes, dialect.GRADIENT: Symbol(gradient.gradient_func)}
+        else:
+            rest.library.gradient.append(gradient)
+    module.origin.unprinted = rest.SerializeToString()
+
+
+def _raw(name: str, message: Any) -> Message:
+    """Messages cross between descriptor pools as bytes."""
+    is_bytes = isinstance(message, bytes | bytearray | memoryview)
+    if not is_bytes and type_name(message) != name:
+        raise TypeError(f"expected a {name} or its bytes, not {type(message).__name__}")
+    return raw_class(name).FromString(bytes(message) if is_bytes else message.SerializeToString())
+
+
+def as_raw_graph_def(graph: Any, library: Any = None) -> Message:
+    """A GraphDef in the raw schema, from anything that `import_graph` takes. Raises DecodeError."""
+    if not hasattr(graph, "as_graph_def") and hasattr(getattr(graph, "graph", None), "as_graph_def"):
+        graph = graph.graph
+    if hasattr(graph, "as_graph_def"):
+        graph = graph.as_graph_def()
+    if type_name(graph) == "SavedModel" and graph.meta_graphs:
+        graph = graph.meta_graphs[0]
+    if type_name(graph) == "MetaGraphDef":
+        graph = graph.graph_def
+    if type_name(graph) == "FunctionDef":
+        graph_def = raw_class("GraphDef")()
+        if library is not None:
+            graph_def.library.CopyFrom(_raw("FunctionDefLibrary", library))
+        function = _raw("FunctionDef", graph)
+        if all(other.signature.name != function.signature.name for other in graph_def.library.function):
+            graph_def.library.function.insert(0, function)
+        return graph_def
+    graph_def = _raw("GraphDef", graph)
+    if library is not None:
+        graph_def.library.CopyFrom(_raw("FunctionDefLibrary", library))
+    return graph_def
+
+
+def import_graph(graph: Any, library: Any = None, *, debug_info: Any = None, op_defs: Any = None) -> Module:
+    """Import a GraphDef or its bytes, a FunctionDef, a MetaGraphDef, a `tf.Graph` or a concrete function.
+
+    A FunctionDefLibrary as `library` takes the place of the graph's own. `debug_info` is a GraphDebugInfo, and
+    `op_defs` an OpList with the signatures of custom ops. Each may be a message or its bytes.
+    """
+    try:
+        traces = b"" if debug_info is None else _raw("GraphDebugInfo", debug_info).SerializeToString()
+        given = b"" if op_defs is None else _raw("OpList", op_defs).SerializeToString()
+        return import_graph_def(as_raw_graph_def(graph, library), OpSources(given=given), traces)
+    except DecodeError as error:
+        raise InputError(f"the bytes are not the message that they should be: {error}") from error

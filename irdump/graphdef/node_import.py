@@ -1,0 +1,140 @@
+"""Turns a list of NodeDefs into linked operations. This is the hot loop of a dump."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from irdump.errors import quote
+from irdump.graphdef.locations import NodeLocations
+from irdump.graphdef.node_kinds import NodeKind, NodeKinds
+from irdump.graphdef.open_results import OpenResults
+from irdump.ir import OPAQUE, Diagnostic, Function, Graph, Module, Operation, Value
+from irdump.ir.operations import UNRESOLVED
+from irdump.protos.messages import Message
+from irdump.tfg import dialect
+from irdump.tfg.names import CONTROL_PORT, InputName, parse_input
+
+_new_tuple = tuple.__new__  # Half the time of calling a NamedTuple.
+_ARGUMENT_KIND = NodeKind("", {})
+
+
+def unresolved(spelling: str) -> Operation:
+    """The stand-in for an input that names nothing."""
+    return Operation(UNRESOLVED, spelling, result_types=(OPAQUE,))
+
+
+class NodeImporter:
+    """Imports the nodes of the graph, or of one concrete function."""
+
+    def __init__(self, module: Module, kinds: NodeKinds, locations: NodeLocations, body: Graph | Function) -> None:
+        function = body if isinstance(body, Function) else None
+        self._body = body
+        self._module = module
+        self._kinds = kinds
+        self._locations = locations
+        self._function = function
+        self._defined: dict[str, tuple[Operation, NodeKind]] = {}
+        self._first_of_repeated: dict[str, tuple[Operation, NodeKind]] = {}
+        self._first_results: dict[str, Value] = {}
+        self._open = OpenResults(kinds.registry)
+        for argument in reversed(function.arguments) if function else ():
+            self._defined[argument.name] = argument, _ARGUMENT_KIND
+
+    def import_nodes(self, nodes: Iterable[Message]) -> None:
+        defined, first_results, known_kinds = self._defined, self._first_results, self._kinds.known
+        operations = self._body.operations
+        early: list[tuple[Operation, list[str], list[Value | Operation | None]]] = []
+        for node in nodes:
+            name, op_type, entries, spellings = node.name, node.op, node.attr[:], node.input[:]
+            full_types = node.experimental_type
+            kind = None if full_types else known_kinds.get((op_type, *entries))
+            if kind is None:
+                kind = self._kinds.make(op_type, entries, full_types[:])
+            op = Operation(kind.op_type, name, (), (), kind.result_types, kind.attributes, node.device)
+            if spellings:
+                try:
+                    op.inputs = [first_results[spelling] for spelling in spellings]
+                except KeyError:
+                    found = [first_results.get(spelling) or self.find(spelling) for spelling in spellings]
+                    if None in found:
+                        early.append((op, spellings, found))
+                    else:
+                        self._link(op, spellings, found)
+            if debug_info := node.experimental_debug_info:
+                op.location = self._locations.locate(op, debug_info)
+            if kind.needs_care:
+                self._take_care(op, kind)
+            if name in defined:
+                self._first_of_repeated.setdefault(name, defined[name])
+                first_results.pop(name, None)
+            defined[name] = op, kind
+            if kind.result_types and ":" not in name and name[:1] != "^":
+                first_results[name] = _new_tuple(Value, (op, 0))
+            operations.append(op)
+        for op, spellings, found in early:
+            pairs = zip(spellings, found, strict=True)
+            self._link(op, spellings, [source or self.find(spelling, early=True) for spelling, source in pairs])
+
+    def find(self, spelling: str, *, early: bool = False) -> Value | Operation | None:
+        """The value that an input names, or for a control input the operation.
+
+        Of nodes that share a name, a use takes the latest one so far, and one that came `early` takes the first.
+        """
+        name = parse_input(spelling)
+        found = (early and self._first_of_repeated.get(name.node)) or self._defined.get(name.node)
+        if not found:
+            return None
+        op, kind = found
+        if name.port == CONTROL_PORT:
+            return op
+        return self._open.value(op, name) if kind.is_open else _result(op, kind, name)
+
+    def finish(self) -> None:
+        """Settle the results of unknown ops, now that all their uses are known."""
+        self._open.settle(self._body)
+        if self._function:
+            for op, kind in self._defined.values():
+                if kind.outputs and self._kinds.registry.is_custom(op.op_type):
+                    names = tuple(name for name, ports in kind.outputs.items() for _ in ports)
+                    op.attributes = {**op.attributes, dialect.OUTPUT_NAMES: names}
+
+    def _link(self, op: Operation, spellings: list[str], found: list[Value | Operation | None]) -> None:
+        inputs: list[Value] = []
+        controls: list[Operation] = []
+        misplaced = None
+        for spelling, source in zip(spellings, found, strict=True):
+            if source is None:
+                is_control = parse_input(spelling).port == CONTROL_PORT
+                source = unresolved(spelling) if is_control else Value(unresolved(spelling))
+            if isinstance(source, Operation):
+                controls.append(source)
+            else:
+                inputs.append(source)
+                misplaced = misplaced or (spelling if controls else None)
+        op.inputs, op.controls = inputs or (), controls or ()
+        if misplaced:
+            self._module.load_faults.append(control_before_data(op, self._function, misplaced))
+
+    def _take_care(self, op: Operation, kind: NodeKind) -> None:
+        if kind.is_open:
+            self._open.add(op)
+        for code, cause, attribute in kind.faults:
+            fault = Diagnostic(code, f"{op.label} {cause}", op, self._function, attribute=attribute)
+            self._module.import_faults.append(fault)
+
+
+def _result(op: Operation, kind: NodeKind, name: InputName) -> Value | None:
+    ports = kind.outputs.get(name.output, ()) if name.output else range(len(op.result_types))
+    return _new_tuple(Value, (op, ports[name.port])) if name.port < len(ports) else None
+
+
+def control_before_data(op: Operation, function: Function | None, data_input: str) -> Diagnostic:
+    control = "^" + op.controls[0].name.removeprefix("^")
+    return Diagnostic(
+        "input-order",
+        f"{op.label} lists the control input {quote(control)} before the data input {quote(data_input)}",
+        op,
+        function,
+        operand=len(op.inputs),
+        help="move the control inputs behind the data inputs",
+    )

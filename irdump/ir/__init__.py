@@ -1,0 +1,59 @@
+"""The SSA object model: types, attributes, locations, operations and diagnostics, free of protobuf."""
+
+from irdump.ir.attributes import (
+    UNIT,
+    Attribute,
+    Attributes,
+    Dictionary,
+    Float,
+    FullType,
+    FuncRef,
+    Integer,
+    Placeholder,
+    RegionAttributes,
+    Shape,
+    Symbol,
+    Undecodable,
+    Versions,
+)
+from irdump.ir.diagnostics import Diagnostic
+from irdump.ir.locations import CallSite, FileLocation, FusedLocation, Location, NameLocation
+from irdump.ir.module import Function, Graph, Module, Result
+from irdump.ir.operations import Operation, Region, Value
+from irdump.ir.tensors import Tensor
+from irdump.ir.types import OPAQUE, DType, TensorType, dtype_named
+
+__all__ = [
+    "OPAQUE",
+    "UNIT",
+    "Attribute",
+    "Attributes",
+    "CallSite",
+    "DType",
+    "Diagnostic",
+    "Dictionary",
+    "FileLocation",
+    "Float",
+    "FullType",
+    "FuncRef",
+    "Function",
+    "FusedLocation",
+    "Graph",
+    "Integer",
+    "Location",
+    "Module",
+    "NameLocation",
+    "Operation",
+    "Placeholder",
+    "Region",
+    "RegionAttributes",
+    "Result",
+    "Shape",
+    "Symbol",
+    "Tensor",
+    "TensorType",
+    "Undecodable",
+    "Value",
+    "Versions",
+    "dtype_named",
+]

@@ -1,0 +1,1 @@
+"""TensorFlow's message classes, and attributes and tensors to and from them."""

@@ -1,0 +1,80 @@
+"""TensorFlow's message classes, in private descriptor pools, so that they never clash with TensorFlow's own.
+
+The same bytes can be read through three schemas:
+
+- `message_class` is TensorFlow's, unchanged. It serves the text format, and the messages that callers get.
+- `raw_class` is what import and export use. A node's attributes stay bytes, so each distinct one is decoded once;
+  floats are bit patterns, so NaN payloads survive; and maps are lists of entries, so their order is fixed.
+- In the merged schema no message repeats, so a whole file folds into one small tree that shows its unknown fields.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any, TypeAlias
+
+from google.protobuf import descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from irdump.protos import wire
+
+Message: TypeAlias = Any
+"""The classes are made at run time, so their fields have no static types."""
+
+MAX_BYTES = 2**31 - 1
+"""Protobuf's limit on a message."""
+
+
+def read_data(name: str) -> bytes:
+    """A file that tests/tools/regenerate_data.py wrote. importlib.resources would add 15 ms to every start."""
+    with open(os.path.join(os.path.dirname(__file__), "data", f"{name}.binpb"), "rb") as file:
+        return file.read()
+
+
+@functools.cache
+def _pool(schema: str) -> Any:
+    pool: Any = descriptor_pool.DescriptorPool()
+    file_set = read_data(schema)
+    for file in wire.fields(file_set):
+        pool.AddSerializedFile(file_set[file.start : file.end])
+    return pool
+
+
+@functools.cache
+def _class(schema: str, name: str) -> Any:
+    return message_factory.GetMessageClass(_pool(schema).FindMessageTypeByName(f"tensorflow.{name}"))
+
+
+def message_class(name: str) -> Any:
+    """The class of a message such as `GraphDef`, in TensorFlow's own schema."""
+    return _class("schema", name)
+
+
+def raw_class(name: str) -> Any:
+    """The class of a message in the raw schema."""
+    return _class("raw_schema", name)
+
+
+def sample(name: str, data: bytes) -> tuple[Message, list[str]]:
+    """Read `data` as a message `name` in the merged schema. Raises DecodeError.
+
+    Returns a message that has the last value of every field, and the unknown fields, each as `NodeDef.9`.
+    """
+    unknown: dict[str, None] = {}
+    pending = [_class("merged_schema", name).FromString(data)]
+    for message in pending:
+        for field in UnknownFieldSet(message):  # type: ignore[attr-defined]
+            unknown[f"{message.DESCRIPTOR.name}.{field.field_number}"] = None
+        known = message.DESCRIPTOR.fields
+        pending += [getattr(message, f.name) for f in known if f.message_type and message.HasField(f.name)]
+    return pending[0], list(unknown)
+
+
+def type_name(message: object) -> str:
+    """`GraphDef` for a GraphDef of any pool; "" for what is no message."""
+    return str(getattr(getattr(message, "DESCRIPTOR", None), "name", ""))
+
+
+__all__ = ["MAX_BYTES", "DecodeError", "Message", "message_class", "raw_class", "sample", "type_name"]

@@ -1,0 +1,64 @@
+"""Reads and writes protobuf's text format."""
+
+from __future__ import annotations
+
+import re
+
+from irdump.errors import ParseError, excerpt, quote
+from irdump.ir.diagnostics import did_you_mean
+from irdump.protos.messages import Message, message_class
+from irdump.protos.regular_text import encode_regular_text
+
+
+def parse_text_proto(name: str, text: str, file: str = "") -> bytes:
+    """The serialised message `name` that the text spells. Raises ParseError."""
+    data = encode_regular_text(text, message_class(name).DESCRIPTOR)
+    return parse_with_library(name, text, file) if data is None else data
+
+
+def parse_with_library(name: str, text: str, file: str = "") -> bytes:
+    from google.protobuf import text_format
+    from google.protobuf.message import EncodeError
+
+    message = message_class(name)()
+    try:
+        text_format.Parse(text, message, descriptor_pool=message.DESCRIPTOR.file.pool)
+        data: bytes = message.SerializeToString(deterministic=True)
+    except text_format.ParseError as error:
+        raise _explain(str(error), error.GetLine() or 0, error.GetColumn() or 0, text, file) from None
+    except (RecursionError, EncodeError):
+        raise ParseError("its messages nest deeper than protobuf's limit of 100", file=file) from None
+    except (ValueError, TypeError, OverflowError) as error:
+        raise ParseError(f"a value does not fit its field: {str(error)[:200]}", file=file) from None
+    return data
+
+
+def _explain(said: str, line: int, column: int, text: str, file: str) -> ParseError:
+    lines = text.split("\n")
+    source = lines[line - 1] if 0 < line <= len(lines) else ""
+    cause = re.sub(r"^\d+:\d+ : ", "", said).removeprefix(f"'{source}': ").rstrip(".")[:300]
+    advice = ""
+    pool = message_class("GraphDef").DESCRIPTOR.file.pool
+    if unknown := re.match(r'Message type "([\w.]+)" has no field named "(.*)"', cause):
+        descriptor = pool.FindMessageTypeByName(unknown[1])
+        cause = f"{descriptor.name} has no field {quote(unknown[2])}"
+        advice = (
+            did_you_mean(unknown[2], descriptor.fields_by_name) or "if a newer TensorFlow wrote it, save it as binary"
+        )
+    elif unknown := re.match(r'Enum type "([\w.]+)" has no value named (.*)', cause):
+        descriptor = pool.FindEnumTypeByName(unknown[1])
+        cause = f"{descriptor.name} has no value {quote(unknown[2])}"
+        advice = did_you_mean(unknown[2], descriptor.values_by_name)
+    elif not text[sum(map(len, lines[:line])) + line :].strip() and text.count("{") > text.count("}"):
+        cause = f"the text ends inside a message, so the file may be truncated ({cause})"
+    elif source[column - 1 :].startswith(("//", "/*")):
+        advice = "a comment in a text proto starts with #"
+    details = excerpt(source, column) if source and column else []
+    return ParseError(cause, file=file, line=line, column=column, details=details, help=advice)
+
+
+def format_text_proto(message: Message) -> str:
+    """A message of any pool but the raw one, in the regular form."""
+    from google.protobuf import text_format
+
+    return text_format.MessageToString(message, as_utf8=False, descriptor_pool=message.DESCRIPTOR.file.pool)

@@ -1,0 +1,1 @@
+"""Renders diagnostics with their line of IR."""

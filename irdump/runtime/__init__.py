@@ -1,0 +1,1 @@
+"""The execution state, node files, and all that calls real TensorFlow."""

@@ -1,0 +1,1 @@
+"""The printer, its flags, the parser and the Pygments lexer."""

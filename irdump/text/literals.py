@@ -1,0 +1,95 @@
+"""How the text spells strings, names and floats."""
+
+from __future__ import annotations
+
+import math
+import re
+
+from irdump.ir import DType
+from irdump.ir.attributes import string_to_bytes
+from irdump.ir.tensors import float_from_bits, float_to_bits
+
+BARE_IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_$.]*"
+BARE_OP_TYPE = r"[A-Za-z0-9_$](?:[A-Za-z0-9_$.+*&|~>'-]|/(?!/))*"
+"""Wider than MLIR's identifiers, because TensorFlow prints the name of a called function as it is."""
+
+_is_bare_identifier = re.compile(BARE_IDENTIFIER).fullmatch
+_BYTE_ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 0x20 <= byte < 0x7F or byte == ord('"')}
+_BYTE_ESCAPES[ord("\\")] = "\\\\"
+_UNSAFE_IN_NAME = re.compile('["\\\\\x00-\x1f\x7f-\x9f\udc80-\udcff]')
+_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.?)", re.DOTALL)
+_UNESCAPED = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
+
+
+def bytes_literal(data: bytes) -> str:
+    return f'"{data.decode("latin-1").translate(_BYTE_ESCAPES)}"'
+
+
+def string_literal(text: str) -> str:
+    return bytes_literal(string_to_bytes(text))
+
+
+def name_literal(name: str) -> str:
+    """A node's name or device. TensorFlow prints these raw; we escape just what would corrupt the text."""
+    return f'"{_UNSAFE_IN_NAME.sub(lambda unsafe: string_literal(unsafe[0])[1:-1], name)}"'
+
+
+def key_literal(key: str) -> str:
+    """An attribute's key, or a symbol after its `@`."""
+    return key if _is_bare_identifier(key) else string_literal(key)
+
+
+def unquote(literal: str) -> bytes:
+    """The bytes of a string literal. Raises ValueError at an unknown escape."""
+
+    def unescape(escape: re.Match[bytes]) -> bytes:
+        if len(escape[1]) == 2:
+            return bytes.fromhex(escape[1].decode())
+        if escape[1] not in _UNESCAPED:
+            raise ValueError(r"unknown escape in a string: use \\, \", \n, \t, or \ and two hex digits")
+        return _UNESCAPED[escape[1]]
+
+    return _ESCAPE.sub(unescape, string_to_bytes(literal[1:-1]))
+
+
+def _digits(magnitude: float, precision: int) -> tuple[str, int]:
+    """Significant digits and their power of ten. LLVM truncates before it rounds, so `%e` would differ."""
+    number, denominator = magnitude.as_integer_ratio()
+    exponent = 1 - denominator.bit_length()
+    number *= 5**-exponent
+    surplus_bits = number.bit_length() - (196 * precision + 58) // 59
+    if surplus_bits > 0:
+        dropped = surplus_bits * 59 // 196
+        number //= 10**dropped
+        exponent += dropped
+    dropped = len(str(number)) - precision
+    if dropped > 0:
+        number = (number // 10 ** (dropped - 1) + 5) // 10
+        exponent += dropped
+    digits = str(number)
+    significant = digits.rstrip("0")
+    return significant, exponent + len(digits) - len(significant)
+
+
+def float_literal(bits: int, dtype: DType) -> str:
+    """Six digits where they read back exactly, else all that the type needs, else the bit pattern."""
+    value = float_from_bits(bits, dtype)
+    if not math.isfinite(value):
+        return f"0x{bits:X}"
+    sign = "-" if math.copysign(1, value) < 0 else ""
+    if not value:
+        return f"{sign}0.000000e+00"
+    digits, exponent = _digits(abs(value), 6)
+    short = f"{sign}{digits[0]}.{digits[1:]:0<6}e{exponent + len(digits) - 1:+03}"
+    if float_to_bits(float(short), dtype) == bits:
+        return short
+    precision = 17 if dtype.size == 8 else 9
+    digits, exponent = _digits(abs(value), precision)
+    whole_digits = exponent + len(digits)
+    if exponent > 3 or whole_digits > precision or whole_digits < -2:
+        return f"{sign}{digits[0]}.{digits[1:] or 0}E{whole_digits - 1:+}"
+    if exponent >= 0:
+        return f"0x{bits:X}"
+    if whole_digits > 0:
+        return f"{sign}{digits[:whole_digits]}.{digits[whole_digits:]}"
+    return f"{sign}0.{'0' * -whole_digits}{digits}"

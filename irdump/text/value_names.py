@@ -1,0 +1,174 @@
+"""Names the values of a module as MLIR does."""
+
+from __future__ import annotations
+
+import re
+
+import attrs
+
+from irdump.ir import Function, Module, NameLocation, Operation, Region, Value
+from irdump.ir.attributes import string_to_bytes
+from irdump.ir.locations import walk_location
+from irdump.ir.operations import ARGUMENT, GET_RESULT, UNRESOLVED
+from irdump.text.flags import PrintFlags
+from irdump.tfg import dialect
+
+_INVALID = re.compile(r"[^A-Za-z0-9$._-]")
+
+
+def sanitize(name: str) -> str:
+    """A value's name, with its `%`."""
+
+    def escape(invalid: re.Match[str]) -> str:
+        return "_" if invalid[0] == " " else "".join(f"{byte:X}" for byte in string_to_bytes(invalid[0]))
+
+    needs_lead = name[:1].isdigit() or (name[:1] != " " and _INVALID.match(name))
+    return f"%{'_' if needs_lead else ''}{_INVALID.sub(escape, name)}"
+
+
+class _Names(dict[Operation, str]):
+    def __missing__(self, op: Operation) -> str:
+        """An input of a broken graph that is defined nowhere."""
+        return sanitize(f"undefined.{op.name.removeprefix('^') if op.op_type == UNRESOLVED else op.name}")
+
+
+@attrs.define
+class _Counters:
+    value: int = 0
+    argument: int = 0
+    conflict: int = 0
+
+
+class ValueNames:
+    """The names of all values. `data` has the name of an operation's result group, and `control` of its control."""
+
+    def __init__(self, module: Module, flags: PrintFlags) -> None:
+        self.data = _Names()
+        self.control = _Names()
+        self.ids: dict[Operation, str] = {}
+        """Of the terminators, for `--mlir-print-value-users`."""
+        self._flags = flags
+        self._stems = dict.fromkeys(dialect.FUNCTIONAL_OPS, "%outs")
+        self._counters = _Counters()
+        carries_on = flags.generic or flags.unique_ssa_ids
+        bodies = module.bodies()
+        if flags.value_users:  # The graph and the functions take ids too, and so may the module.
+            self._counters.value = len(bodies) + carries_on
+        # MLIR works through a stack of regions, so the last is named first.
+        pending: list[tuple[Region, _Counters, int]] = [(body, attrs.evolve(self._counters), 0) for body in bodies]
+        self._taken: set[str] = set()
+        scopes: list[Region] = []
+        while pending:
+            region, counters, depth = pending.pop()
+            if not depth:
+                self._taken, scopes = set(), []
+            while len(scopes) > depth:
+                self._release(scopes.pop())
+            scopes.append(region)
+            if not carries_on:
+                self._counters = counters
+            self._name_region(region)
+            nested = [nested for op in region.operations if op.regions for nested in op.regions]
+            pending += [(inner, attrs.evolve(self._counters), depth + 1) for inner in nested]
+
+    def value(self, value: Value) -> str:
+        """How a use spells it."""
+        op = value.op
+        if self._flags.generic:
+            is_grouped = op.op_type not in (ARGUMENT, GET_RESULT, UNRESOLVED)
+        else:
+            is_grouped = len(op.result_types) > 1
+        return f"{self.data[op]}#{value.port}" if is_grouped or value.port else self.data[op]
+
+    def definition(self, op: Operation) -> str:
+        """What comes before the op's name on its line."""
+        count = len(op.result_types)
+        if op.op_type in dialect.WITHOUT_CONTROL_RESULT:
+            return f"{self.data[op]} = " if count else ""
+        if not count:
+            return f"{self.control[op]} = "
+        if self._flags.generic:
+            return f"{self.data[op]}:{count + 1} = "
+        return f"{self.data[op]}{f':{count}' if count > 1 else ''}, {self.control[op]} = "
+
+    def _release(self, region: Region) -> None:
+        for op in (*region.arguments, *region.operations):
+            self._taken -= {self.data.get(op, ""), self.control.get(op, "")}
+
+    def _unique(self, stem: str) -> str:
+        name = stem
+        while name in self._taken:
+            name = f"{stem}_{self._counters.conflict}"
+            self._counters.conflict += 1
+        self._taken.add(name)
+        return name
+
+    def _numbered(self) -> str:
+        self._counters.value += 1
+        return f"%{self._counters.value - 1}"
+
+    def _named(self, op: Operation, default: str) -> str:
+        """A name from the location if the flags ask for that, else `default`, else a number."""
+        if self._flags.nameloc_as_prefix and op.location:
+            found = (part.name for part in walk_location(op.location) if isinstance(part, NameLocation))
+            default = next(found, default)
+        return self._unique(sanitize(default)) if default else self._numbered()
+
+    def _name_region(self, region: Region) -> None:
+        self._name_arguments(region)
+        if self._flags.generic or self._flags.nameloc_as_prefix:
+            for op in region.operations:
+                self._name_operation(op)
+        else:
+            self._name_plainly(region.operations)
+        if region.terminator and self._flags.value_users:
+            self.ids[region.terminator] = self._numbered()
+
+    def _name_arguments(self, region: Region) -> None:
+        unnamed: list[tuple[_Names, Operation]] = []
+        for argument in region.arguments:
+            has_name = argument.name or argument.attributes.get(dialect.ARGUMENT_NAME) == ""
+            if has_name and isinstance(region, Function) and not self._flags.generic:
+                self.data[argument] = self._named(argument, argument.name)
+                self.control[argument] = self._named(argument, f"{argument.name}.ctl")
+            else:
+                unnamed += [(self.data, argument), (self.control, argument)]
+        # A function pairs each argument with its control; other regions put all controls last.
+        for names, argument in unnamed if isinstance(region, Function) else unnamed[::2] + unnamed[1::2]:
+            names[argument] = self._named(argument, f"arg{self._counters.argument}")
+            self._counters.argument += 1
+
+    def _name_operation(self, op: Operation) -> None:
+        if op.op_type == GET_RESULT:
+            self.data[op] = self._named(op, "")
+        elif self._flags.generic:
+            name = self.data[op] = self._named(op, "")
+            self.control[op] = f"{name}#{len(op.result_types)}" if op.result_types else name
+        else:
+            if op.result_types:
+                self.data[op] = self._named(op, "outs" if op.op_type in dialect.FUNCTIONAL_OPS else op.op_type)
+            self.control[op] = self._named(op, "ctl")
+
+    def _name_plainly(self, operations: list[Operation]) -> None:
+        """As `_name_operation` does under the default flags, with `_unique` written out: this loop is hot."""
+        data, control, stems, taken = self.data, self.control, self._stems, self._taken
+        conflict = self._counters.conflict
+        for op in operations:
+            if op.result_types:
+                op_type = op.op_type
+                if op_type == GET_RESULT:
+                    data[op] = self._numbered()
+                    continue
+                name = stem = stems.get(op_type) or stems.setdefault(op_type, sanitize(op_type))
+                while name in taken:
+                    name = f"{stem}_{conflict}"
+                    conflict += 1
+                taken.add(name)
+                data[op] = name
+            name = "%ctl"
+            while name in taken:
+                name = f"%ctl_{conflict}"
+                conflict += 1
+            taken.add(name)
+            control[op] = name
+        self._counters.conflict = conflict

@@ -1,0 +1,1 @@
+"""What the dialect means: op signatures, and the structure of graphs and functions."""

@@ -1,0 +1,84 @@
+"""Finds the signature behind an op type."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Mapping
+
+from irdump.ir import Module
+from irdump.ir.module import OpSources
+from irdump.protos.messages import Message, raw_class, read_data
+from irdump.tfg.signatures import OpSignature, function_signature, signature_from_proto
+
+GRAPH_DEF_VERSION = 2474
+"""Of the TensorFlow whose ops are built in, 2.22."""
+
+
+class _OpList:
+    """A serialised OpList, whose signatures are decoded as they are asked for."""
+
+    def __init__(self, data: bytes) -> None:
+        self.protos: dict[str, Message] = {op.name: op for op in raw_class("OpList").FromString(data).op}
+        self._decoded: dict[str, OpSignature] = {}
+
+    def find(self, name: str) -> OpSignature | None:
+        if name in self.protos and name not in self._decoded:
+            self._decoded[name] = signature_from_proto(self.protos[name])
+        return self._decoded.get(name)
+
+
+@functools.cache
+def _shipped(name: str) -> _OpList:
+    return _OpList(read_data(name))
+
+
+def builtin_signature(op_type: str) -> OpSignature | None:
+    """The signature of one of TensorFlow's own ops."""
+    return _shipped("ops").find(op_type) or _shipped("python_ops").find(op_type)
+
+
+class Registry:
+    """The ops and functions that one module can use. Make a new one after changing the module's functions."""
+
+    def __init__(self, sources: OpSources, functions: Mapping[str, Callable[[], OpSignature]]) -> None:
+        self._sources = sources
+        self._functions = functions
+        self._found: dict[str, OpSignature | None] = {}
+        # As in TensorFlow an op hides a function of its name, but the test ops of its Python package do not.
+        self._before_functions = [_OpList(sources.given), *([_shipped("ops")] if sources.builtin else [])]
+
+    @classmethod
+    def of(cls, module: Module) -> Registry:
+        functions = module.functions_by_name().items()
+        return cls(module.op_sources, {name: functools.partial(function_signature, f) for name, f in functions})
+
+    @functools.cached_property
+    def _after_functions(self) -> list[_OpList]:
+        return [_shipped("python_ops"), _OpList(self._sources.model)] if self._sources.builtin else []
+
+    def find(self, op_type: str) -> OpSignature | None:
+        """The signature of an op or a function, or None if the op is unknown."""
+        if op_type not in self._found:
+            if self.is_function(op_type):
+                self._found[op_type] = self._functions[op_type]()
+            else:
+                self._found[op_type] = _first(self._before_functions, op_type) or _first(self._after_functions, op_type)
+        return self._found[op_type]
+
+    def is_function(self, op_type: str) -> bool:
+        """Whether a node of this type calls a function of the library."""
+        return op_type in self._functions and not any(op_type in ops.protos for ops in self._before_functions)
+
+    def is_custom(self, op_type: str) -> bool:
+        """Whether this is neither a function nor an op of TensorFlow, whether or not its signature is known."""
+        return not self.is_function(op_type) and builtin_signature(op_type) is None
+
+    def names(self) -> Iterator[str]:
+        """Every op type that `find` knows."""
+        yield from self._functions
+        for ops in (*self._before_functions, *self._after_functions):
+            yield from ops.protos
+
+
+def _first(op_lists: list[_OpList], op_type: str) -> OpSignature | None:
+    return next(filter(None, (ops.find(op_type) for ops in op_lists)), None)

@@ -1,0 +1,1 @@
+"""Checks a module and gathers every fault."""

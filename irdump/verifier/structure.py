@@ -1,0 +1,139 @@
+"""Every input names a result that exists, and every op type and attribute can be read."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+from irdump.errors import counted, quote
+from irdump.ir import OPAQUE, Attributes, Diagnostic, Function, Integer, Operation, Region, Undecodable
+from irdump.ir.attributes import walk_attribute
+from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.operations import GET_RESULT, RETURN, UNRESOLVED
+from irdump.tfg import dialect
+from irdump.tfg.names import CONTROL_PORT, parse_input
+from irdump.tfg.signatures import SignatureError
+from irdump.verifier.subject import Body, Subject
+
+_MOST_SUGGESTIONS = 10
+"""Each takes a look at every name, so a graph with thousands of missing inputs gets only the first few."""
+_RESERVED_ATTRIBUTES = frozenset({dialect.NAME, dialect.DEVICE})
+
+
+def check_structure(subject: Subject) -> Iterator[Diagnostic]:
+    for body in subject.bodies:
+        yield from _Inputs(subject, body).check(body.region, set())
+        for alike in body.kinds.values():
+            for code, cause, attribute in _faults_of_kind(alike[0]):
+                yield from (
+                    Diagnostic(code, f"{op.label} {cause}", op, body.function, attribute=attribute) for op in alike
+                )
+        for op in body.of_types({GET_RESULT}):
+            yield from _check_get_result(op, body.function)
+
+
+def undecodable(attributes: Attributes) -> Iterator[tuple[str, str]]:
+    """Each attribute that could not be read, with the reason."""
+    for key, value in attributes.items():
+        if isinstance(value, Undecodable | dict):
+            yield from ((key, part.reason) for part in walk_attribute(value) if isinstance(part, Undecodable))
+
+
+def _faults_of_kind(op: Operation) -> Iterator[tuple[str, str, str | None]]:
+    if not op.op_type:
+        yield "bad-op", "has no op", None
+    elif op.op_type in dialect.RESERVED_OP_TYPES and op.op_type not in dialect.REGION_OPS:
+        yield "bad-op", f"has the op {quote(op.op_type)}, a name that the dialect keeps for itself", None
+    elif op.regions and op.op_type not in dialect.REGION_OPS:
+        yield "bad-op", f"has regions, which {quote(op.op_type)} does not take", None
+    for key, reason in undecodable(op.attributes):
+        yield "malformed-attribute", f"has an attribute {quote(key)} that cannot be read: {reason}", key
+    for key in _RESERVED_ATTRIBUTES:
+        if op.attributes.get(key, "") != "":
+            yield "bad-attribute", f"has an attribute {quote(key)}, a name that the dialect keeps for itself", key
+
+
+def _check_get_result(op: Operation, function: Function | None) -> Iterator[Diagnostic]:
+    if op.input_types != [OPAQUE] or op.result_types != (OPAQUE,) or op.controls:
+        yield Diagnostic("bad-op", f"get_result must take one {OPAQUE} and give one", op, function, operand=0)
+    elif not isinstance(op.attributes.get("name"), str) or not isinstance(op.attributes.get("number"), Integer):
+        yield Diagnostic("bad-op", "get_result needs a string `name` and an i32 `number`", op, function)
+    elif op.inputs[0].op.op_type == GET_RESULT:
+        yield Diagnostic("bad-op", "get_result must pick from a node, not from another get_result", op, function)
+
+
+class _Inputs:
+    """Checks the inputs within one body."""
+
+    def __init__(self, subject: Subject, body: Body) -> None:
+        self._subject = subject
+        self._body = body
+        self._suggestions: dict[str, str] = {}
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, Operation]:
+        return {op.name: op for op in (*self._body.region.arguments, *self._body.operations) if op.name}
+
+    def check(self, region: Region, visible: set[Operation]) -> Iterator[Diagnostic]:
+        members = (*region.arguments, *region.operations)
+        visible.update(members)
+        for op in (*region.operations, *filter(None, [region.terminator])):
+            is_sound = not op.controls or visible.issuperset(op.controls)
+            for source, port in op.inputs:
+                if source not in visible or port >= len(source.result_types):
+                    is_sound = False
+            if not is_sound:
+                yield from self._explain(op, visible)
+            for nested in op.regions:
+                yield from self.check(nested, visible)
+        if region is not self._body.region:
+            visible.difference_update(members)
+
+    def _explain(self, op: Operation, visible: set[Operation]) -> Iterator[Diagnostic]:
+        edges = [*op.inputs, *((source, CONTROL_PORT) for source in op.controls)]
+        for position, (source, port) in enumerate(edges):
+            if source.op_type == UNRESOLVED:
+                if source.name or op.op_type != RETURN:  # The importer has reported a return that names nothing.
+                    yield self._unresolved(op, position, source.name)
+            elif source not in visible:
+                yield self._fault("missing-input", op, position, f"uses {source.label}, which is not in its graph")
+            elif port >= len(source.result_types):
+                yield self._past_the_end(op, position, source, port)
+
+    def _unresolved(self, op: Operation, position: int, spelling: str) -> Diagnostic:
+        name = parse_input(spelling)
+        source = self._by_name.get(name.node)
+        if source is None:
+            if name.node not in self._suggestions and len(self._suggestions) < _MOST_SUGGESTIONS:
+                self._suggestions[name.node] = did_you_mean(name.node, self._by_name.keys() - {op.name})
+            verb = "waits for" if position >= len(op.inputs) else "reads"
+            cause = f"{verb} {quote(name.node)}, but no node has that name"
+            advice = self._suggestions.get(name.node) or "restore that node, or remove the nodes that depend on it"
+            return self._fault("missing-input", op, position, cause, advice)
+        if name.port == CONTROL_PORT:
+            return self._fault("function-return", op, position, f"gives the control edge {quote(spelling)} as a result")
+        if not name.output:
+            return self._past_the_end(op, position, source, name.port)
+        outputs = self._output_names(source)
+        cause = f"reads {quote(spelling)}, but {source.label} has no output {quote(name.output)}"
+        if name.output in outputs:
+            held = counted(outputs.count(name.output), "tensor")
+            cause = f"reads {quote(spelling)}, but the output {quote(name.output)} of {source.label} has {held}"
+        advice = f"its outputs are {', '.join(map(quote, dict.fromkeys(outputs)))}" if outputs else ""
+        return self._fault("bad-result", op, position, cause, advice)
+
+    def _output_names(self, op: Operation) -> list[str]:
+        signature = self._subject.registry.find(op.op_type)
+        try:
+            return signature.output_names(op.attributes) if signature else []
+        except SignatureError:
+            return []
+
+    def _past_the_end(self, op: Operation, position: int, source: Operation, port: int) -> Diagnostic:
+        cause = f"reads result {port} of {source.label}, which has {counted(len(source.result_types), 'result')}"
+        return self._fault("bad-result", op, position, cause, "results count from 0")
+
+    def _fault(self, code: str, op: Operation, position: int, cause: str, advice: str = "") -> Diagnostic:
+        function = self._body.function
+        subject = f"the return of {quote(function.name)}" if function and op.op_type == RETURN else op.label
+        return Diagnostic(code, f"{subject} {cause}", op, function, operand=position, help=advice)

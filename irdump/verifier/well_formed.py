@@ -1,0 +1,34 @@
+"""Checks that a module is well-formed: what TensorFlow's importer and its `tfg` verifier demand, and no more."""
+
+from __future__ import annotations
+
+from irdump.errors import VerificationError
+from irdump.ir import Diagnostic, Module
+from irdump.verifier.control_flow import check_control_flow
+from irdump.verifier.functions import check_functions
+from irdump.verifier.structure import check_structure
+from irdump.verifier.subject import Subject
+from irdump.verifier.unknown_ops import check_unknown_ops
+
+
+def check_well_formed(module: Module) -> list[Diagnostic]:
+    """The faults that keep a module from being dumped or exported, and the warnings that go with a dump."""
+    return well_formed_faults(Subject(module))
+
+
+def well_formed_faults(subject: Subject) -> list[Diagnostic]:
+    return [
+        *subject.still_present(subject.module.import_faults),
+        *check_structure(subject),
+        *check_functions(subject),
+        *check_control_flow(subject),
+        *check_unknown_ops(subject),
+    ]
+
+
+def require_well_formed(module: Module) -> list[Diagnostic]:
+    """Raise VerificationError unless the module is well-formed. Returns the warnings."""
+    diagnostics = check_well_formed(module)
+    if any(diagnostic.is_error for diagnostic in diagnostics):
+        raise VerificationError(module, diagnostics)
+    return diagnostics
