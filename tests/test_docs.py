@@ -1,0 +1,78 @@
+"""Runs the examples in the README and the manual, a page at a time, in a folder that holds `docs/examples`.
+
+- A `console` block is commands after `$ ` and what they print, stdout then stderr, in which `...` stands for any text.
+- A `python` block must run, and a `pycon` block is a doctest. They share their names within a page.
+- A block with `title="NAME"` is first saved as that file.
+- `tensorflow` after the language leaves the block to the environment that has TensorFlow.
+"""
+
+import doctest
+import os
+import pathlib
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import EXAMPLES, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def cases():
+    for page in PAGES:
+        blocks = BLOCK.findall(page.read_text())
+        if any(language in ("console", "python", "pycon") for language, _, _ in blocks):
+            yield pytest.param(blocks, False, id=page.name)
+        if any("tensorflow" in options.split() for _, options, _ in blocks):
+            yield pytest.param(blocks, True, id=f"{page.name}-tensorflow", marks=pytest.mark.tensorflow)
+
+
+def tidy(text):
+    return "".join(f"{line.rstrip()}\n" for line in text.strip("\n").splitlines())
+
+
+def run_console(block):
+    path = f"{pathlib.Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for command, expected in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+        done = subprocess.run(["bash", "-c", command], capture_output=True, text=True, env={**os.environ, "PATH": path})
+        printed = tidy(done.stdout + done.stderr)
+        pattern = ".*?".join(map(re.escape, re.split(r"(?m)^ *\.\.\.\n|\.\.\.", tidy(expected))))
+        assert re.fullmatch(pattern, printed, re.DOTALL), f"$ {command}\n{printed}"
+
+
+def run_doctest(block, names):
+    test = doctest.DocTestParser().get_doctest(block, names, "example", None, 0)
+    assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test, clear_globs=False).failed
+    names.update(test.globs)
+
+
+@pytest.mark.parametrize(("blocks", "has_tensorflow"), list(cases()))
+def test_examples_do_what_the_page_says(blocks, has_tensorflow, tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "docs/examples")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, options, block in blocks:
+        if title := re.search(r'title="([^"]+)"', options):
+            (tmp_path / title[1]).write_text(block)
+        elif "tensorflow" in options.split() and not has_tensorflow:
+            continue
+        elif language == "console":
+            run_console(block)
+        elif language == "python":
+            exec(block, names)
+        elif language == "pycon":
+            run_doctest(block, names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", BLOCK.sub("", page.read_text())):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
