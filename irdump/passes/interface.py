@@ -1,0 +1,63 @@
+"""What a pass is: a function that edits a module in place, and says whether it changed anything."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+import attrs
+
+from irdump.errors import InputError, quote
+from irdump.ir import Function, Module, Operation
+from irdump.tfg.names import parse_input
+
+
+def _names(names: str | Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+@attrs.frozen
+class Endpoints:
+    """How the graph will be run: the tensors that are fed and fetched (`node` or `node:1`), and the nodes to run."""
+
+    feeds: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    fetches: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    targets: tuple[str, ...] = attrs.field(default=(), converter=_names)
+
+    @property
+    def fed_nodes(self) -> set[str]:
+        return {parse_input(feed).node for feed in self.feeds}
+
+    @property
+    def wanted_nodes(self) -> set[str]:
+        """The names of the fetched nodes and the targets."""
+        return {parse_input(name).node for name in (*self.fetches, *self.targets)}
+
+
+Transform: TypeAlias = Callable[[Module, Endpoints], bool]
+"""The manager hands it a copy that is well-formed and has no regions, so it may raise at any point."""
+
+
+@attrs.frozen
+class Pass:
+    """A transformation with a name. The first line of the function's docstring describes it."""
+
+    name: str
+    transform: Transform
+
+    @property
+    def summary(self) -> str:
+        return (self.transform.__doc__ or "").strip().partition("\n")[0]
+
+
+class RefusalError(InputError):
+    """A pass cannot handle the graph. `cause` names the culprit, which is `operation`, in `function` if there is one."""
+
+    code = "refused"
+
+    def __init__(
+        self, cause: str, operation: Operation | None = None, function: Function | None = None, *, help: str = ""
+    ) -> None:
+        super().__init__(f"{cause} (in function {quote(function.name)})" if function else cause, help=help)
+        self.operation = operation
+        self.function = function
