@@ -1,0 +1,189 @@
+"""Makes graphs and functions from Python, with no TensorFlow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from irdump.errors import UsageError, counted, quote
+from irdump.ir import UNIT, Attribute, DType, FuncRef, Function, Graph, Module, Operation, Result, Value, Versions
+from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.module import OpSources
+from irdump.ir.operations import ARGUMENT, RETURN
+from irdump.tfg import dialect
+from irdump.tfg.names import UniqueNames
+from irdump.tfg.plain_values import as_attribute, as_dtype, as_tensor
+from irdump.tfg.registry import GRAPH_DEF_VERSION, Registry, builtin_signature
+from irdump.tfg.signatures import ArgDef, OpSignature, SignatureError, function_signature
+
+
+class _BodyBuilder:
+    """What the builders of a graph and of a function share."""
+
+    def __init__(self, body: Graph | Function, functions: dict[str, Function]) -> None:
+        self._body = body
+        self._functions = functions
+        self._names = UniqueNames(argument.name for argument in body.arguments)
+        self._members = set(body.arguments)
+
+    def constant(self, value: Any, dtype: str | DType | None = None, *, name: str = "") -> Operation:
+        """Add a Const of a number, a string, or nested lists of them. By default it is float, int32, bool or string."""
+        tensor = as_tensor(value, as_dtype(dtype) if dtype else None)
+        return self.op("Const", name=name, value=tensor, dtype=tensor.dtype)
+
+    def op(
+        self,
+        op_type: str,
+        /,
+        *inputs: Any,
+        name: str = "",
+        after: Iterable[Operation] = (),
+        device: str = "",
+        results: Sequence[str | DType] | None = None,
+        **attributes: Any,
+    ) -> Operation:
+        """Add a node of an op, or a call of a function by its name.
+
+        An input is an operation (for its first result), one of its `results`, or a plain value; where the op takes a
+        list of tensors, it is a list of those. `after` are the control inputs. Attributes that follow from the inputs
+        or from a function may be left out. An op with no known signature needs `results`, their types.
+        """
+        signature = self._signature(op_type)
+        if signature is None and results is None:
+            hint = did_you_mean(op_type, [*self._functions, *Registry(OpSources(), {}).names()])
+            raise UsageError(f"{quote(op_type)} is no op and no function; {hint or 'for a custom op, give results'}")
+        controls = [self._own(source) for source in after]
+        try:
+            declared = signature.attributes if signature else {}
+            given = {
+                key: as_attribute(value, declared[key].type if key in declared else "")
+                for key, value in attributes.items()
+            }
+            values = self._bind(signature, inputs, given) if signature else [self._value(item) for item in inputs]
+            if signature and results is None:
+                results = signature.output_dtypes(given)
+        except (SignatureError, UsageError) as error:
+            raise UsageError(f"cannot add {quote(name or op_type)}: {error}") from None
+        unique = self._names.claim(name or op_type.lstrip("_"))
+        if name and unique != name:
+            raise UsageError(f"the name {quote(name)} is taken")
+        types = tuple(as_dtype(dtype).tensor for dtype in results or ())
+        op = Operation(op_type, unique, values, controls, types, given, device)
+        self._body.operations.append(op)
+        self._members.add(op)
+        if isinstance(self._body, Function) and (signature is None or signature.is_stateful):
+            self._body.attributes = {**self._body.attributes, dialect.IS_STATEFUL: UNIT}
+        return op
+
+    def _signature(self, op_type: str) -> OpSignature | None:
+        function = self._functions.get(op_type)
+        return function_signature(function) if function else builtin_signature(op_type)
+
+    def _own(self, op: Operation) -> Operation:
+        if op not in self._members:
+            raise UsageError(f"{op!r} is not an operation of this graph or function")
+        return op
+
+    def _value(self, given: Any, dtype: DType | None = None) -> Value:
+        if not isinstance(given, Operation | Value):
+            return Value(self.constant(given, dtype))
+        value = given if isinstance(given, Value) else Value(given)
+        if value.port >= len(self._own(value.op).result_types):
+            raise UsageError(f"{value.op.label} has no result {value.port}; for a control input, use `after`")
+        return value
+
+    def _bind(self, signature: OpSignature, inputs: Sequence[Any], attributes: dict[str, Attribute]) -> list[Value]:
+        """The node's inputs. Fills in the attributes that follow from them, and the defaults."""
+        if len(inputs) != len(signature.inputs):
+            names = ", ".join(arg.name for arg in signature.inputs) or "none"
+            raise UsageError(f"it takes {counted(len(signature.inputs), 'input')} ({names}), not {len(inputs)}")
+        groups = [(arg, _items(arg, given)) for arg, given in zip(signature.inputs, inputs, strict=True)]
+        for arg, items in groups:  # Typed inputs go first, so that the 2 in `Mul(2, x)` takes the type of x.
+            for item in items:
+                if arg.type_attr and isinstance(item, Operation | Value):
+                    attributes.setdefault(arg.type_attr, self._value(item).dtype.base)
+        values: list[Value] = []
+        for arg, items in groups:
+            bound = []
+            for item in items:
+                dtype = arg.dtype or attributes.get(arg.type_attr)
+                bound.append(self._value(item, dtype if isinstance(dtype, DType) else None))
+                if arg.type_attr:
+                    attributes.setdefault(arg.type_attr, bound[-1].dtype.base)
+            if arg.number_attr:
+                attributes.setdefault(arg.number_attr, len(bound))
+            if arg.type_list_attr:
+                attributes.setdefault(arg.type_list_attr, tuple(value.dtype.base for value in bound))
+            values += bound
+        self._take_result_types_from_callee(signature, attributes)
+        for key, default in signature.defaults().items():
+            attributes.setdefault(key, default)
+        return values
+
+    def _take_result_types_from_callee(self, signature: OpSignature, attributes: dict[str, Attribute]) -> None:
+        callee = attributes.get("f") or attributes.get("then_branch") or attributes.get("branches")
+        callee = callee[0] if isinstance(callee, tuple) else callee
+        if "Tout" in signature.attributes and isinstance(callee, FuncRef) and callee.name in self._functions:
+            attributes.setdefault("Tout", tuple(result.type.dtype for result in self._functions[callee.name].results))
+
+
+def _items(arg: ArgDef, given: Any) -> list[Any]:
+    if not (arg.number_attr or arg.type_list_attr):
+        return [given]
+    if isinstance(given, Value) or not isinstance(given, list | tuple):
+        raise UsageError(f"its input {quote(arg.name)} is a list of tensors")
+    return list(given)
+
+
+def _parameter(spelling: str) -> tuple[str, DType]:
+    name, colon, dtype = (part.strip() for part in spelling.partition(":"))
+    if not (name and colon):
+        raise UsageError(f"{quote(spelling)} is not of the form 'name:type', such as 'a:float'")
+    return name, as_dtype(dtype)
+
+
+class FunctionBuilder(_BodyBuilder):
+    """Fills one function. Get one from `Builder.function`, and end with `returns`."""
+
+    def __init__(self, function: Function, functions: dict[str, Function]) -> None:
+        super().__init__(function, functions)
+        self.function = function
+        self.arguments = tuple(function.arguments)
+
+    def returns(self, *values: Any, after: Iterable[Operation] = ()) -> None:
+        """Give one value for each result. `after` are the operations that every call must run."""
+        function = self.function
+        if len(values) != len(function.results):
+            wanted = counted(len(function.results), "result")
+            raise UsageError(f"function {quote(function.name)} has {wanted}, not {len(values)}")
+        inputs = [self._value(value, result.type.dtype) for value, result in zip(values, function.results, strict=True)]
+        function.terminator = Operation(RETURN, "", inputs, [self._own(op) for op in after])
+        function.control_outputs = [op.name for op in function.terminator.controls]
+
+
+class Builder(_BodyBuilder):
+    """Fills `module`. It checks what it needs to infer types and no more, so that it can make broken graphs too."""
+
+    def __init__(self) -> None:
+        self.graph = Graph(versions=Versions(GRAPH_DEF_VERSION))
+        self.module = Module(self.graph)
+        super().__init__(self.graph, {})
+
+    def placeholder(self, name: str, dtype: str | DType, shape: Sequence[int | None] | None = None) -> Operation:
+        """Add an input of the graph. None stands for an unknown size or rank."""
+        return self.op("Placeholder", name=name, dtype=dtype, shape=shape)
+
+    def function(self, name: str, arguments: Iterable[str] = (), results: Iterable[str] = ()) -> FunctionBuilder:
+        """Add a function, whose arguments and results are spelled as `"a:float"`."""
+        if self._signature(name):
+            raise UsageError(f"the name {quote(name)} is taken by an op or another function")
+        function = self._functions[name] = Function(
+            name=name,
+            arguments=[
+                Operation(ARGUMENT, argument, result_types=(dtype.tensor,))
+                for argument, dtype in map(_parameter, arguments)
+            ],
+            results=[Result(result, dtype.tensor) for result, dtype in map(_parameter, results)],
+        )
+        self.module.functions.append(function)
+        return FunctionBuilder(function, self._functions)
