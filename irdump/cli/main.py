@@ -10,7 +10,8 @@ from typing import Any
 
 import click
 
-from irdump.errors import FileAccessError, IrdumpError, UsageError, VerificationError
+from irdump.cli import output
+from irdump.errors import IrdumpError
 
 _COMMANDS = "irdump.cli.commands"
 
@@ -38,25 +39,10 @@ class _Commands(click.Group):
         except BrokenPipeError:
             ctx.exit(0)
         except IrdumpError as error:
-            ctx.exit(report_error(error))
+            ctx.exit(output.report_error(error))
         except MemoryError:
             click.echo("irdump: error: out of memory", err=True)
             ctx.exit(2)
-
-
-def report_error(error: IrdumpError) -> int:
-    """Say what went wrong on stderr, and return the exit status for it."""
-    from irdump.cli import output
-
-    if isinstance(error, VerificationError):
-        output.warn(error.module, error.diagnostics)
-        click.echo(f"irdump: {error.headline}", err=True)
-    elif isinstance(error, UsageError | FileAccessError):
-        click.echo(f"irdump: error: {error}", err=True)
-        return 2
-    else:
-        click.echo(str(error), err=True)
-    return 1
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -9,7 +9,7 @@ from typing import TextIO
 
 import click
 
-from irdump.errors import FileAccessError
+from irdump.errors import FileAccessError, IrdumpError, UsageError, VerificationError
 from irdump.files.writing import encoded, write_file
 from irdump.ir import Diagnostic, Module
 
@@ -59,12 +59,34 @@ def write_ir(chunks: Iterable[str], path: str | None, color: str) -> None:
     write(chunks, path)
 
 
+def _color_on_stderr() -> bool:
+    context = click.get_current_context(silent=True)
+    return use_color(context.params.get("color", "auto") if context else "auto", stream=sys.stderr)
+
+
+def _rendered(module: Module, diagnostics: Sequence[Diagnostic]) -> str:
+    from irdump.report.rendering import render
+
+    return "".join(render(module, diagnostics, color=_color_on_stderr()))
+
+
 def warn(module: Module, diagnostics: Sequence[Diagnostic]) -> None:
     """Show diagnostics on stderr."""
     if diagnostics:
-        from irdump.report.rendering import render
+        click.echo(_rendered(module, diagnostics), err=True, nl=False, color=True)
 
-        context = click.get_current_context(silent=True)
-        color = use_color(context.params.get("color", "auto") if context else "auto", stream=sys.stderr)
-        for block in render(module, diagnostics, color=color):
-            click.echo(block, err=True, nl=False, color=color)
+
+def describe_error(error: IrdumpError) -> tuple[int, str]:
+    """The exit status for an error, and the lines that say what went wrong."""
+    if isinstance(error, VerificationError):
+        return 1, f"{_rendered(error.module, error.diagnostics)}irdump: {error.headline}\n"
+    if isinstance(error, UsageError | FileAccessError):
+        return 2, f"irdump: error: {error}\n"
+    return 1, f"{error}\n"
+
+
+def report_error(error: IrdumpError) -> int:
+    """Say what went wrong on stderr, and return the exit status for it."""
+    status, said = describe_error(error)
+    click.echo(said, err=True, nl=False, color=True)
+    return status

@@ -23,7 +23,7 @@ _SPECIAL = dialect.WITHOUT_CONTROL_RESULT | dialect.REGION_OPS.keys()
 
 def _op_name(op_type: str) -> str | None:
     """None if only the generic form can spell it so that it reads back."""
-    if not _is_bare_op_type(op_type) or op_type in dialect.RESERVED_OP_TYPES:
+    if not _is_bare_op_type(op_type) or op_type in dialect.RESERVED_OP_TYPES or op_type == "module":
         return None
     return f"tfg.{op_type}" if "." in op_type else op_type
 

@@ -1,0 +1,1 @@
+"""Installed as `irdump.grammar`, so that the parser finds tfg.lark."""

@@ -1,0 +1,78 @@
+"""What the parser makes of the text before it links each use to its definition."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import attrs
+
+from irdump.ir import Attributes, Function, Graph, Module, Operation, TensorType
+from irdump.ir.attributes import NO_ATTRIBUTES
+
+MAX_NESTING = 64
+"""Of attributes, types, locations and regions. Protobuf reads no attribute that is deeper than about 33."""
+
+
+class MistakeError(Exception):
+    """Something wrong at a line. `near` is the offending text, or a lark token, which knows its own place."""
+
+    def __init__(self, cause: str, near: str = "", line: int = 0, *, help: str = "", see: Note | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.near = near
+        self.line = getattr(near, "line", None) or line
+        self.help = help
+        self.see = see
+
+
+class Note(NamedTuple):
+    """A second place that a mistake involves."""
+
+    text: str
+    near: str
+    line: int
+
+
+class FunctionType(NamedTuple):
+    inputs: Sequence[Any]
+    results: Sequence[Any]
+
+
+@attrs.frozen
+class Argument:
+    name: str
+    type: TensorType
+    attributes: Attributes = NO_ATTRIBUTES
+    location: Any = None
+
+
+@attrs.define
+class Block:
+    statements: list[Statement]
+    arguments: Sequence[Argument] = ()
+    second_label: str = ""
+    """The label of a further block, which no operation of the dialect may have."""
+    has_implied_controls: bool = False
+    """Whether `arguments` leaves out the control arguments, as a function's signature does."""
+
+
+Subject: TypeAlias = Operation | Graph | Function | Module
+
+
+@attrs.define(weakref_slot=False)
+class Statement:
+    """One operation of any kind. Its `subject` has all but its inputs, its regions and its location."""
+
+    subject: Subject
+    line: int
+    results: Sequence[tuple[str, int]] = ()
+    """Each name, with how many results it stands for."""
+    inputs: Sequence[str] = ()
+    input_types: Sequence[TensorType] = ()
+    controls: Sequence[str] = ()
+    location: Any = None
+    """A location that may still hold aliases."""
+    blocks: Sequence[Block] = ()
+    control_names: Sequence[str] = ()
+    """For a return, the name of each control output."""
