@@ -7,7 +7,7 @@ from collections import defaultdict
 import attrs
 
 from irdump.ir import Operation, Region
-from irdump.ir.operations import UNRESOLVED
+from irdump.ir.operations import GET_RESULT, UNRESOLVED
 from irdump.tfg.dialect import ENTER_OPS, EXIT_OPS, MERGE_OPS, NEXT_ITERATION_OPS
 
 
@@ -47,7 +47,7 @@ class Frames:
         self._frames: dict[Operation, Frame | None] = {}
         self._by_name: dict[str, Frame] = {}
         self._guessed: set[Operation] = set()
-        if any(op.op_type in ENTER_OPS for op in region.operations):
+        if any(op.op_type in ENTER_OPS or op.op_type in EXIT_OPS for op in region.operations):
             self._place_all(region)
 
     def of(self, op: Operation) -> Frame | None:
@@ -122,4 +122,7 @@ class Frames:
 
 def is_back_edge(source: Operation, user: Operation) -> bool:
     """Whether this edge closes a v1 loop."""
-    return source.op_type in NEXT_ITERATION_OPS and user.op_type in MERGE_OPS
+    if user.op_type not in MERGE_OPS:
+        return False
+    origin = source.inputs[0].op if source.op_type == GET_RESULT and source.inputs else source
+    return origin.op_type in NEXT_ITERATION_OPS

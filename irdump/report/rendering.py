@@ -2,27 +2,101 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 
-from irdump.errors import printable
+import click
+
+from irdump.errors import counted, printable, quote
 from irdump.ir import Diagnostic, Function, Module, Operation
-from irdump.text.flags import PrintFlags
-from irdump.text.printer import Printer
+from irdump.ir.operations import ARGUMENT
+from irdump.report.excerpts import Excerpts
+from irdump.report.sources import Sources
+
+_MOST_ALIKE = 5
+_MOST_OF_A_CODE = 20
+_COLORS = {"error": "red", "warning": "yellow"}
+_PARTICULARS = re.compile(r"'[^']*'|\b\d[\d,]*")
 
 
 def render(module: Module, diagnostics: Iterable[Diagnostic], *, color: bool = False) -> Iterator[str]:
-    """One block of lines a diagnostic, each ending in a line break."""
-    printer = None
+    """One block of lines a diagnostic, each ending in a line break. Of many alike, one block sums up the rest."""
+    renderer = _Renderer(module, color)
+    groups: dict[tuple[str, str], list[Diagnostic]] = {}
     for diagnostic in diagnostics:
-        op = diagnostic.operation
-        place = ":".join(str(part) for part in (module.origin.file, op and op.line) if part)
-        lines = [f"{place}{': ' if place else ''}{diagnostic}"]
-        if op:
-            printer = printer or Printer(module, PrintFlags(elide_larger_than=8))
-            lines.append(f"    {printer.line(op, diagnostic.function)[:200]}")
-        lines += [f"  note: {note}" for note in diagnostic.notes]
-        lines += [f"  help: {diagnostic.help}"] if diagnostic.help else []
-        yield "".join(f"{printable(line)}\n" for line in lines)
+        groups.setdefault((diagnostic.severity, diagnostic.code), []).append(diagnostic)
+    for group in groups.values():
+        shown, rest = _split(group)
+        yield from map(renderer.block, shown)
+        if rest:
+            yield renderer.sum_of(rest)
+
+
+def _likeness(diagnostic: Diagnostic) -> Hashable:
+    op = diagnostic.operation
+    return _PARTICULARS.sub("", diagnostic.message), diagnostic.attribute, op and op.op_type
+
+
+def _split(group: list[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:
+    """Those to show and those to sum up, so that a thousand alike do not hide one that is different."""
+    seen: Counter[Hashable] = Counter()
+    ranks = []
+    for diagnostic in group:
+        ranks.append(seen[likeness := _likeness(diagnostic)])
+        seen[likeness] += 1
+    candidates = [position for position, rank in enumerate(ranks) if rank < _MOST_ALIKE]
+    chosen = set(sorted(candidates, key=ranks.__getitem__)[:_MOST_OF_A_CODE])
+    if len(group) - len(chosen) < 2:
+        return group, []
+    return [group[n] for n in sorted(chosen)], [other for n, other in enumerate(group) if n not in chosen]
+
+
+def _names(diagnostic: Diagnostic, function: Function) -> bool:
+    """Whether its own words say which function it is in."""
+    words = " ".join([diagnostic.message, *diagnostic.notes[:1]])
+    return any(f"{lead} {quote(function.name)}" in words for lead in ("function", "return of", "functions are named"))
+
+
+class _Renderer:
+    def __init__(self, module: Module, color: bool) -> None:
+        self._file = module.origin.file
+        self._color = color
+        self._excerpts = Excerpts(module)
+        self._sources = Sources(module)
+
+    def block(self, diagnostic: Diagnostic) -> str:
+        op, function = diagnostic.operation, diagnostic.function
+        message = diagnostic.message
+        if function and function.name and not _names(diagnostic, function):
+            message += f" (in function {quote(function.name)})"
+        line_number = (op.line if op else 0) or (function.line if function else 0)
+        lines = [self._headline(diagnostic, message, line_number), *self._excerpts.of(diagnostic)]
+        if len(lines) == 3:
+            lines[2] = self._styled(f"{lines[2]} {diagnostic.label}".rstrip(), _COLORS[diagnostic.severity])
+        if op and (source := self._sources.of(op, function)):
+            code = f": {source.code[:200]}" if source.code else ""
+            lines.append(self._remark("source", f"{source.file}:{source.line}{code}"))
+        lines += [self._remark("note", note) for note in diagnostic.notes]
+        lines += [self._remark("help", diagnostic.help)] if diagnostic.help else []
+        return "".join(f"{line}\n" for line in lines)
+
+    def sum_of(self, rest: list[Diagnostic]) -> str:
+        labels = list(dict.fromkeys(diagnostic.operation.label for diagnostic in rest if diagnostic.operation))
+        more = f" and {counted(len(labels) - 3, 'other node')}" if labels[3:] else ""
+        where = f", at {', '.join(labels[:3])}{more}" if labels else ""
+        return f"{self._headline(rest[0], f'{len(rest):,} more of this kind{where}', 0)}\n"
+
+    def _headline(self, diagnostic: Diagnostic, message: str, line_number: int) -> str:
+        place = ":".join(str(part) for part in (self._file, line_number) if part)
+        kind = self._styled(f"{diagnostic.severity}[{diagnostic.code}]", _COLORS[diagnostic.severity])
+        return f"{printable(place)}{': ' if place else ''}{kind}: {self._styled(message)}"
+
+    def _remark(self, word: str, text: str) -> str:
+        return f"  {self._styled(word, 'cyan')}: {printable(text)}"
+
+    def _styled(self, text: str, color: str | None = None) -> str:
+        return click.style(printable(text), fg=color, bold=True) if self._color else printable(text)
 
 
 def fault_comments(diagnostics: Iterable[Diagnostic]) -> dict[Operation | Function | None, list[str]]:
@@ -30,6 +104,7 @@ def fault_comments(diagnostics: Iterable[Diagnostic]) -> dict[Operation | Functi
     comments: dict[Operation | Function | None, list[str]] = {}
     for diagnostic in diagnostics:
         if diagnostic.is_error:
-            comment = f"error[{diagnostic.code}]: {diagnostic.message}"
-            comments.setdefault(diagnostic.operation or diagnostic.function, []).append(comment)
+            op = diagnostic.operation
+            place = op if op and op.op_type != ARGUMENT else diagnostic.function
+            comments.setdefault(place, []).append(f"error[{diagnostic.code}]: {diagnostic.message}")
     return comments

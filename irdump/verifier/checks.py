@@ -1,13 +1,134 @@
-"""Everything that `irdump verify` checks."""
+"""Checks that a module would load and run, and gathers every fault.
+
+Well-formed, which every dump and export demands (`well_formed.py`):
+
+- structure.py: each input names a result that exists; op types, attributes and tensors can be read.
+- functions.py: a function has a name of its own, and a return that fits its signature.
+- control_flow.py: If, Case, While and For agree with their type lists, and with their functions or regions.
+- unknown_ops.py: each op has a signature.
+
+Loadable, which TensorFlow's runtime demands on top:
+
+- Control inputs come after data inputs. The importer records this, since the IR keeps the two apart.
+- versions.py: this TensorFlow may consume the graph, and no op has been removed.
+- names.py: node names are legal and unique; a model's signatures name tensors that exist.
+- placement.py: device strings parse, and colocation targets exist.
+- attributes.py: none is missing, unknown, of the wrong kind or out of range; a constant holds its dtype.
+- inputs.py: a node has the number and dtypes of inputs that its op takes, variables where it needs them, and the
+  results that its op gives.
+- library.py: no function has an op's name; gradients exist; a function needs no feeding.
+- calls.py: called functions exist, fit the call, and do not recurse without a way out.
+- loops.py: every cycle is a v1 loop, and every edge keeps to its frame.
+- shapes.py: the shapes of a node's inputs fit each other.
+
+An error is what TensorFlow refuses at import or fails on when it runs. What it tolerates is at most a warning.
+"""
 
 from __future__ import annotations
 
-from irdump.ir import Diagnostic, Module
+from collections.abc import Iterator, Mapping
+
+import attrs
+
+from irdump.analysis.calls import CallGraph
+from irdump.analysis.order import topological_order
+from irdump.ir import Diagnostic, Module, Operation, Tensor
+from irdump.ir.types import Dims
+from irdump.verifier.advice import with_next_steps
+from irdump.verifier.attributes import check_attributes
+from irdump.verifier.calls import check_calls, has_whole_library
+from irdump.verifier.inputs import check_inputs
+from irdump.verifier.library import check_library
+from irdump.verifier.loops import check_loops
+from irdump.verifier.names import check_names
+from irdump.verifier.placement import check_placement
 from irdump.verifier.subject import Subject
+from irdump.verifier.unknown_ops import check_ops_of_runtime, check_unknown_ops, unknown_ops
+from irdump.verifier.versions import check_versions
 from irdump.verifier.well_formed import well_formed_faults
+
+_HARMLESS_TO_SHAPES = frozenset({"node-name", "device", "colocation", "input-order", "removed-op", "frame"})
+
+
+@attrs.frozen
+class Verdict:
+    """What one verification found, and what it had no way to find."""
+
+    diagnostics: list[Diagnostic]
+    """The errors, then the warnings."""
+    unchecked: list[str]
+    """Each is a few words, such as `shapes`."""
 
 
 def verify(module: Module, *, internal: bool = False, shapes: bool = True) -> list[Diagnostic]:
-    """Every fault and warning. `internal` allows what is normal between two passes."""
-    subject = Subject(module)
-    return [*well_formed_faults(subject), *subject.still_present(module.load_faults)]
+    """Every fault of a module, the errors first. It would load and run if none `is_error`.
+
+    `internal` allows what is normal between two of TensorFlow's passes, and `shapes` also infers and checks shapes.
+    """
+    return examine(module, internal=internal, shapes=shapes).diagnostics
+
+
+def examine(
+    module: Module, *, internal: bool = False, shapes: bool = True, input_shapes: Mapping[str, Dims] | None = None
+) -> Verdict:
+    """`verify`, with what it could not check. Raises UsageError if `input_shapes` do not fit the module."""
+    subject = Subject(module, internal=internal)
+    malformed = well_formed_faults(subject)
+    subject.blame(malformed)
+    shapes = shapes and not any(fault.is_error for fault in malformed)
+    found = subject.still_present(module.load_faults)
+    for check in check_versions, check_names, check_placement, check_attributes, check_calls, check_inputs, check_loops:
+        faults = list(check(subject))
+        subject.blame(fault for fault in faults if fault.code not in _HARMLESS_TO_SHAPES)
+        found += faults
+    if shapes:
+        found += _shape_faults(subject, input_shapes)
+    unknown = check_unknown_ops(subject) if module.op_sources.builtin else check_ops_of_runtime(subject)
+    diagnostics = [*malformed, *check_library(subject), *_spare_unused_functions(subject, found), *unknown]
+    diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
+    return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)))
+
+
+def _shape_faults(subject: Subject, input_shapes: Mapping[str, Dims] | None) -> list[Diagnostic]:
+    """Those that are not just the echo of a fault upstream."""
+    from irdump.verifier.shapes import check_shapes
+
+    faults = list(check_shapes(subject, input_shapes))
+    spoilt: set[Operation | None] = set(subject.blamed)
+    for body in subject.bodies if faults and spoilt else ():
+        for op in topological_order(body.region):
+            if any(value.op in spoilt for value in op.inputs):
+                spoilt.add(op)
+    return [fault for fault in faults if fault.operation not in spoilt]
+
+
+def _spare_unused_functions(subject: Subject, faults: list[Diagnostic]) -> list[Diagnostic]:
+    """TensorFlow looks into a GraphDef's function only when it is called, but loads all those of a SavedModel."""
+    module = subject.module
+    is_graph_def = not module.origin.format.startswith(("SavedModel", "MetaGraphDef"))
+    can_spare = is_graph_def and module.op_sources.builtin and any(f.function and f.is_error for f in faults)
+    if not (can_spare and module.graph and module.graph.operations):
+        return faults
+    used = {None, *CallGraph(module).reachable([module.graph])}
+    note = "nothing calls this function, so the graph loads all the same"
+    return [
+        attrs.evolve(fault, severity="warning", notes=(*fault.notes, note))
+        if fault.is_error and fault.function not in used and fault.code != "duplicate-name"
+        else fault
+        for fault in faults
+    ]
+
+
+def _unchecked(subject: Subject, has_checked_shapes: bool) -> Iterator[str]:
+    if not has_checked_shapes:
+        yield "shapes"
+    if unknown_ops(subject):
+        yield "nodes of unknown ops"
+    if any(function.is_generic for function in subject.module.functions):
+        yield "types in generic functions"
+    if not has_whole_library(subject):
+        yield "functions that the file leaves out"
+    values = (alike[0].attributes.get("value") for body in subject.bodies for alike in body.kinds.values())
+    if any(isinstance(value, Tensor) and value.is_elided for value in values):
+        yield "elided constants"
+    yield "kernels and run-time values"

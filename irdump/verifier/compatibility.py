@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from irdump.errors import counted
-from irdump.ir import OPAQUE, TensorType
+from irdump.ir import OPAQUE, DType, TensorType
+
+
+def dtype_text(dtype: DType) -> str:
+    """As the IR spells it, without the dialect's prefix: `f32`, `resource`."""
+    return dtype.spelling.removeprefix("!tf_type.")
 
 
 def are_compatible(first: TensorType, second: TensorType) -> bool:

@@ -15,6 +15,7 @@ from irdump.verifier.compatibility import mismatches
 from irdump.verifier.subject import Subject
 
 _CONTROL_FLOW_OPS = dialect.FUNCTIONAL_OPS | dialect.REGION_OPS.keys()
+_MOST_CAUSES = 6
 _LIST_ITEMS = {"Tin": DType, "Tout": DType, "T": DType, "output_shapes": Shape, "branches": FuncRef}
 _LIST_NOUNS = {DType: "types", Shape: "shapes", FuncRef: "functions"}
 
@@ -38,7 +39,9 @@ def check_control_flow(subject: Subject) -> Iterator[Diagnostic]:
             if not causes and op.op_type in dialect.FUNCTIONAL_OPS:
                 causes = list(_callee_faults(subject, op))
             named = f"{op.op_type} {quote(op.name)}" if op.name else op.op_type
-            yield from (Diagnostic("control-flow", f"{named} {cause}", op, body.function) for cause in causes)
+            if causes:  # One wrong type shows in several places, so the others are only notes.
+                notes = tuple(f"it also {cause}" for cause in causes[1:_MOST_CAUSES])
+                yield Diagnostic("control-flow", f"{named} {causes[0]}", op, body.function, notes=notes)
 
 
 def _twin(op: Operation) -> str:

@@ -8,15 +8,12 @@ from collections.abc import Iterator
 from irdump.errors import counted, quote
 from irdump.ir import OPAQUE, Attributes, Diagnostic, Function, Integer, Operation, Region, Undecodable
 from irdump.ir.attributes import walk_attribute
-from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.operations import GET_RESULT, RETURN, UNRESOLVED
 from irdump.tfg import dialect
 from irdump.tfg.names import CONTROL_PORT, parse_input
 from irdump.tfg.signatures import SignatureError
 from irdump.verifier.subject import Body, Subject
 
-_MOST_SUGGESTIONS = 10
-"""Each takes a look at every name, so a graph with thousands of missing inputs gets only the first few."""
 _RESERVED_ATTRIBUTES = frozenset({dialect.NAME, dialect.DEVICE})
 
 
@@ -68,7 +65,6 @@ class _Inputs:
     def __init__(self, subject: Subject, body: Body) -> None:
         self._subject = subject
         self._body = body
-        self._suggestions: dict[str, str] = {}
 
     @functools.cached_property
     def _by_name(self) -> dict[str, Operation]:
@@ -104,11 +100,10 @@ class _Inputs:
         name = parse_input(spelling)
         source = self._by_name.get(name.node)
         if source is None:
-            if name.node not in self._suggestions and len(self._suggestions) < _MOST_SUGGESTIONS:
-                self._suggestions[name.node] = did_you_mean(name.node, self._by_name.keys() - {op.name})
+            suggestion = self._subject.suggest(name.node, self._body, filter(op.name.__ne__, self._by_name))
             verb = "waits for" if position >= len(op.inputs) else "reads"
             cause = f"{verb} {quote(name.node)}, but no node has that name"
-            advice = self._suggestions.get(name.node) or "restore that node, or remove the nodes that depend on it"
+            advice = suggestion or "restore that node, or remove the nodes that depend on it"
             return self._fault("missing-input", op, position, cause, advice)
         if name.port == CONTROL_PORT:
             return self._fault("function-return", op, position, f"gives the control edge {quote(spelling)} as a result")

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 
 from irdump.ir import Diagnostic, Function, Graph, Module, Operation
+from irdump.ir.diagnostics import did_you_mean
 from irdump.tfg.registry import Registry
+from irdump.tfg.signatures import OpSignature
+
+_MOST_SUGGESTIONS = 10
+"""Each takes a look at every name, so a module with thousands of misspellings gets only the first few."""
 
 
 class Body:
@@ -31,11 +36,33 @@ class Body:
 class Subject:
     """What every rule is handed."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, *, internal: bool = False) -> None:
         self.module = module
+        self.internal = internal
+        """Whether to allow what is normal between two of TensorFlow's passes."""
         self.registry = Registry.of(module)
         self.functions = module.functions_by_name()
         self.bodies = [Body(region) for region in module.bodies()]
+        self.blamed: dict[Operation, list[Diagnostic]] = {}
+        """The errors found so far, which later rules must not repeat or follow downstream."""
+        self._suggestions: dict[tuple[str, Hashable], str] = {}
+
+    def suggest(self, name: str, among: Hashable, candidates: Iterable[str]) -> str:
+        """A "did you mean" or "". `among` identifies the candidates, which are read only if need be."""
+        if (name, among) not in self._suggestions and len(self._suggestions) < _MOST_SUGGESTIONS:
+            self._suggestions[name, among] = did_you_mean(name, candidates)
+        return self._suggestions.get((name, among), "")
+
+    def blame(self, faults: Iterable[Diagnostic]) -> None:
+        for fault in faults:
+            if fault.is_error and fault.operation:
+                self.blamed.setdefault(fault.operation, []).append(fault)
+
+    def known_kinds(self, body: Body) -> Iterator[tuple[OpSignature, list[Operation]]]:
+        """The body's kinds of node whose op has a signature."""
+        for (op_type, _), alike in body.kinds.items():
+            if signature := self.registry.find(op_type):
+                yield signature, alike
 
     def still_present(self, faults: Iterable[Diagnostic]) -> list[Diagnostic]:
         """Of the faults recorded on reading, those whose operation or function no edit has removed since."""

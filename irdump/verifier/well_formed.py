@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from irdump.errors import VerificationError
 from irdump.ir import Diagnostic, Module
+from irdump.verifier.advice import with_next_steps
 from irdump.verifier.control_flow import check_control_flow
 from irdump.verifier.functions import check_functions
 from irdump.verifier.structure import check_structure
@@ -13,7 +14,8 @@ from irdump.verifier.unknown_ops import check_unknown_ops
 
 def check_well_formed(module: Module) -> list[Diagnostic]:
     """The faults that keep a module from being dumped or exported, and the warnings that go with a dump."""
-    return well_formed_faults(Subject(module))
+    subject = Subject(module)
+    return with_next_steps([*well_formed_faults(subject), *check_unknown_ops(subject)])
 
 
 def well_formed_faults(subject: Subject) -> list[Diagnostic]:
@@ -22,7 +24,6 @@ def well_formed_faults(subject: Subject) -> list[Diagnostic]:
         *check_structure(subject),
         *check_functions(subject),
         *check_control_flow(subject),
-        *check_unknown_ops(subject),
     ]
 
 

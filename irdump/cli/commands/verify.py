@@ -1,0 +1,83 @@
+"""`irdump verify`."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import click
+
+from irdump.cli import options, output
+from irdump.errors import InputError, IrdumpError, NotAGraphError, UsageError
+from irdump.files.loading import graph_paths, is_plain_folder
+from irdump.ir import Module
+from irdump.ir.types import Dims
+from irdump.report.tally import Tally
+from irdump.verifier.checks import Verdict, examine
+
+
+def _paths(files: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
+    """Each input, and whether it was merely found in a folder."""
+    for file in files:
+        yield from ((path, True) for path in graph_paths(file)) if is_plain_folder(file) else [(file, False)]
+
+
+def _report(
+    tally: Tally, path: str, is_found: bool, load: options.Loader, check: Callable[[Module], Verdict]
+) -> list[str]:
+    try:
+        module = load(path)
+        verdict = check(module)
+    except IrdumpError as error:
+        if is_found and isinstance(error, NotAGraphError) and error.file == path:
+            return tally.skipped(path, error)
+        if not isinstance(error, InputError):
+            output.report_error(error)
+        return tally.refused(path, error)
+    return tally.verified(module, verdict.diagnostics, verdict.unchecked)
+
+
+@click.command("verify", short_help="Report every fault that would keep a model from loading.")
+@click.argument("files", nargs=-1, required=True, type=options.INPUT, metavar="FILE...")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--internal", is_flag=True, help="Allow what is normal between TensorFlow's passes.")
+@click.option("--no-shapes", is_flag=True, help="Do not infer and check shapes, which is faster.")
+@options.input_shape_option
+@options.format_option
+@options.load_options
+@options.color_option
+def command(
+    files: tuple[str, ...],
+    strict: bool,
+    internal: bool,
+    no_shapes: bool,
+    input_shapes: dict[str, Dims],
+    output_format: str,
+    load: options.Loader,
+    color: str,
+) -> None:
+    """Report every fault that would keep a model from loading or running in TensorFlow.
+
+    Each FILE may be a folder, in which files that are not graphs are skipped. The last line says what could not be
+    checked.
+
+    \b
+    Examples:
+      irdump verify frozen.pb
+      irdump verify --internal dumps
+      irdump verify saved_model_dir --op-defs server_ops.pbtxt --no-builtin-ops
+    """
+    if no_shapes and input_shapes:
+        raise UsageError("--input-shape has no effect with --no-shapes")
+    tally = Tally(strict=strict, as_json=output_format == "json", color=output.use_color(color))
+    check = partial(examine, internal=internal, shapes=not no_shapes, input_shapes=input_shapes)
+    for position, (path, is_found) in enumerate(_paths(files)):
+        if position:
+            gc.collect(0)  # The collector is paused, and the last module may hold cycles.
+        output.write(_report(tally, path, is_found, load, check))
+    if output_format == "json":
+        output.write_json(tally.json())
+    else:
+        output.write([tally.last_line()])
+    click.get_current_context().exit(tally.status)

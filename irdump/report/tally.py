@@ -1,0 +1,81 @@
+"""The report of one run of `irdump verify` over any number of files: its text, its JSON and its exit status."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from irdump.errors import InputError, IrdumpError, counted, printable
+from irdump.ir import Diagnostic, Module
+
+
+class Tally:
+    """Takes the files one by one, and keeps none of their modules. Each method returns the text to show now."""
+
+    def __init__(self, *, strict: bool, as_json: bool, color: bool) -> None:
+        self._strict = strict
+        self._as_json = as_json
+        self._color = color
+        self._files: list[dict[str, object]] = []
+        self._skipped: list[dict[str, object]] = []
+        self._unchecked: dict[str, None] = {}
+        self._errors = self._warnings = self._failed = 0
+        self._is_incomplete = False
+
+    @property
+    def status(self) -> int:
+        return 2 if self._is_incomplete else 1 if self._failed or not self._files else 0
+
+    def verified(self, module: Module, diagnostics: Sequence[Diagnostic], unchecked: Sequence[str]) -> list[str]:
+        errors = sum(diagnostic.is_error for diagnostic in diagnostics)
+        entry = self._add(module.origin.file, errors, len(diagnostics) - errors, unchecked)
+        if not diagnostics:
+            return []
+        # Most runs find nothing, and need not pay for importing the printer.
+        if self._as_json:
+            from irdump.report.json_form import diagnostics_as_json
+
+            entry["diagnostics"] = diagnostics_as_json(module, diagnostics)
+            return []
+        from irdump.report.rendering import render
+
+        return list(render(module, diagnostics, color=self._color))
+
+    def refused(self, file: str, error: IrdumpError) -> list[str]:
+        """A file that could not be verified at all."""
+        from irdump.report.json_form import error_as_json
+
+        is_at_fault = isinstance(error, InputError)
+        self._is_incomplete |= not is_at_fault
+        self._add(file, 1, 0, ["what could not be read"])["diagnostics"] = [error_as_json(error, file)]
+        return [f"{error}\n"] if is_at_fault and not self._as_json else []
+
+    def skipped(self, file: str, error: InputError) -> list[str]:
+        """A file in a folder that is no graph."""
+        self._skipped.append({"file": file, "reason": error.cause})
+        return [] if self._as_json else [f"{printable(f'{file}: note: skipped, since {error.cause}')}\n"]
+
+    def last_line(self) -> str:
+        if len(self._files) == 1 and not self._skipped:
+            head = printable(str(self._files[0]["file"]))
+        else:
+            head = f"{counted(len(self._files), 'file')}, {self._failed:,} failed"
+            head += f", {len(self._skipped):,} skipped" if self._skipped else ""
+        if not self._files:
+            return f"{head}: no graph was found\n"
+        counts = f"{counted(self._errors, 'error')}, {counted(self._warnings, 'warning')}"
+        strictly = " (--strict)" if self._strict and self._warnings else ""
+        return f"{head}: {counts}{strictly}; not checked: {', '.join(self._unchecked)}\n"
+
+    def json(self) -> dict[str, object]:
+        counts = {"ok": not self.status, "errors": self._errors, "warnings": self._warnings}
+        return {**counts, "files": self._files, "skipped": self._skipped}
+
+    def _add(self, file: str, errors: int, warnings: int, unchecked: Sequence[str]) -> dict[str, object]:
+        has_failed = bool(errors or (self._strict and warnings))
+        self._errors += errors
+        self._warnings += warnings
+        self._failed += has_failed
+        self._unchecked |= dict.fromkeys(unchecked)
+        counts = {"ok": not has_failed, "errors": errors, "warnings": warnings}
+        self._files.append({"file": file, **counts, "not_checked": list(unchecked), "diagnostics": []})
+        return self._files[-1]

@@ -1,0 +1,135 @@
+"""Each function that a node names exists and fits the call, and no function calls itself without a way out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from irdump.analysis.calls import CallGraph, functions_named_in
+from irdump.errors import counted, quote
+from irdump.ir import Attribute, Diagnostic, DType, FuncRef, Function, Operation
+from irdump.tfg import dialect
+from irdump.tfg.signatures import OpSignature, SignatureError
+from irdump.verifier.attributes import as_exported
+from irdump.verifier.compatibility import dtype_text
+from irdump.verifier.cycles import cycle_text, find_cycles
+from irdump.verifier.subject import Subject
+
+
+class _Convention(NamedTuple):
+    """The attributes in which an op names its function, and lists the dtypes that it passes and expects."""
+
+    function: str
+    arguments: tuple[str, ...]
+    results: str = ""
+    passes_element: bool = False
+    """Whether the parts of a dataset's element come before the listed arguments."""
+
+
+_CONVENTIONS = {
+    **dict.fromkeys([*dialect.PARTITIONED_CALLS, "TPUPartitionedCall"], _Convention("f", ("Tin",), "Tout")),
+    "BatchFunction": _Convention("f", ("Tin", "Tcaptured"), "Tout"),
+    **dict.fromkeys(
+        ["MapDataset", "ParallelMapDataset", "ParallelMapDatasetV2"],
+        _Convention("f", ("Targuments",), "output_types", passes_element=True),
+    ),
+    "FilterDataset": _Convention("predicate", ("Targuments",), passes_element=True),
+    "FlatMapDataset": _Convention("f", ("Targuments",), passes_element=True),
+}
+_NEED_NO_LIBRARY = frozenset({"SymbolicGradient", "RemoteCall"})
+"""The one may name an op, and the other a function of another process."""
+
+
+def has_whole_library(subject: Subject) -> bool:
+    """A lone function comes without its callees, and so do some of the graphs that TensorFlow dumps."""
+    return subject.module.graph is not None and bool(subject.functions or not subject.internal)
+
+
+def check_calls(subject: Subject) -> Iterator[Diagnostic]:
+    for body in subject.bodies:
+        is_generic = body.function and body.function.is_generic
+        for signature, alike in subject.known_kinds(body):
+            faults = list(_missing_functions(subject, signature, alike[0]))
+            if signature.name in _CONVENTIONS and not is_generic:
+                faults += _call_faults(subject, signature, alike[0])
+            for code, cause, key, advice in faults:
+                for op in alike:
+                    if code == "missing-function" or op not in subject.blamed:
+                        yield Diagnostic(code, f"{op.label} {cause}", op, body.function, attribute=key, help=advice)
+    yield from _recursion(subject)
+
+
+def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[str, str, str, str]]:
+    for key, attr in signature.attributes.items():
+        if "func" not in attr.type or signature.name in _NEED_NO_LIBRARY or not has_whole_library(subject):
+            continue
+        value = op.attributes.get(key, ())
+        # Elsewhere an empty name means that there is no function.
+        if value == FuncRef("") and (op.op_type in _CONVENTIONS or op.op_type in dialect.FUNCTIONAL_OPS):
+            yield "missing-function", f"names no function in its attribute {quote(key)}", key, ""
+        for reference in value if isinstance(value, tuple) else (value,):
+            for name in functions_named_in({key: reference})[:1]:
+                if name not in subject.functions and name not in _NEED_NO_LIBRARY:
+                    advice = subject.suggest(name, "functions", subject.functions)
+                    advice = advice or "a rewrite that copies nodes to a new graph must copy `library` too"
+                    yield "missing-function", f"calls {quote(name)}, which is not in the library", key, advice
+
+
+def _call_faults(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[str, str, str, str]]:
+    convention = _CONVENTIONS[signature.name]
+    attributes = as_exported(signature, op.attributes)
+    reference = attributes.get(convention.function)
+    if not isinstance(reference, FuncRef) or not subject.registry.is_function(reference.name):
+        return
+    callee = subject.registry.find(reference.name)
+    assert callee, "a function always has a signature"
+    head = f"calls {quote(reference.name)}"
+    try:
+        bound = as_exported(callee, reference.attributes)
+        takes, gives = callee.input_dtypes(bound), callee.output_dtypes(bound)
+    except SignatureError as error:
+        if subject.functions[reference.name].is_generic:
+            yield "call", f"{head}, whose {error}", convention.function, "set it in the reference to the function"
+        return
+    passed = [dtype for key in convention.arguments for dtype in _listed(attributes.get(key))]
+    if convention.passes_element:
+        passed = [*takes[: max(0, len(takes) - len(passed))], *passed]
+    advice = "change the call or the function, so that the two agree"
+    if cause := _difference("takes", "argument", takes, passed):
+        yield "call", f"{head}, {cause}", convention.arguments[0], advice
+    expected = _listed(attributes.get(convention.results))
+    if convention.results and (cause := _difference("gives", "result", gives, expected)):
+        yield "call", f"{head}, {cause}", convention.results, advice
+
+
+def _listed(value: Attribute | None) -> list[DType]:
+    return [item for item in value if isinstance(item, DType)] if isinstance(value, tuple) else []
+
+
+def _difference(verb: str, noun: str, declared: Sequence[DType], of_call: Sequence[DType]) -> str:
+    if len(declared) != len(of_call):
+        return f"which {verb} {counted(len(declared), noun)}, not {len(of_call)}"
+    for position, (one, other) in enumerate(zip(declared, of_call, strict=True)):
+        if one.base is not other.base:
+            return f"which {verb} {dtype_text(one)} as {noun} {position}, not {dtype_text(other)}"
+    return ""
+
+
+def _recursion(subject: Subject) -> Iterator[Diagnostic]:
+    """Recursion through a branch of an If or a Case can end. Through plain calls alone, it crashes the importer."""
+    call_graph = CallGraph(subject.module)
+    calls: dict[Function, dict[Function, Operation]] = {}
+    for body in subject.bodies:
+        if body.function:
+            callers = body.region.operations if len(body.region.regions()) > 1 else [a[0] for a in body.kinds.values()]
+            calls[body.function] = {callee: op for op in callers if (callee := call_graph.direct_callee(op))}
+    for cycle in find_cycles(calls):
+        function, callee = cycle[0], cycle[1 % len(cycle)]
+        yield Diagnostic(
+            "recursion",
+            f"function {quote(function.name)} calls itself, with no condition that could end it",
+            calls[function][callee],
+            function,
+            notes=(f"the calls are {cycle_text([quote(member.name) for member in cycle])}",),
+            help="put the call in a branch of an If",
+        )

@@ -1,0 +1,87 @@
+"""Node names are legal and unique, and a model's signatures name tensors that exist."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from irdump.errors import counted, quote
+from irdump.ir import Diagnostic, Graph, Operation
+from irdump.ir.operations import ARGUMENT
+from irdump.tfg import dialect
+from irdump.tfg.names import parse_input
+from irdump.verifier.subject import Body, Subject
+
+_REST = "[A-Za-z0-9_./-]*+(?:>[A-Za-z0-9.][A-Za-z0-9_./-]*+)*+"
+_NAME = re.compile(f"[A-Za-z0-9.]{_REST}")
+_INTERNAL_NAME = re.compile(f"[A-Za-z0-9._]{_REST}")
+"""TensorFlow keeps a leading underscore for its own nodes, and does not look for it inside functions."""
+
+
+def check_names(subject: Subject) -> Iterator[Diagnostic]:
+    for body in subject.bodies:
+        pattern = _INTERNAL_NAME if subject.internal or body.function else _NAME
+        for region in body.region.regions():
+            nodes = [*region.arguments, *region.operations]
+            names = [op.name for op in nodes]
+            if not all(map(pattern.fullmatch, names)):
+                yield from _illegal_names(subject, body, [op for op in nodes if not pattern.fullmatch(op.name)])
+            if len(set(names)) < len(names):
+                yield from _repeated_names(subject, body, nodes)
+    if subject.module.graph and not subject.internal:
+        yield from _model_signatures(subject, subject.module.graph)
+
+
+def _illegal_names(subject: Subject, body: Body, nodes: list[Operation]) -> Iterator[Diagnostic]:
+    for op in nodes:
+        advice = "a name is letters, digits and `_./-`, and starts with a letter, a digit or a dot"
+        if not op.name:
+            # Text may leave a name out, and export then makes one up.
+            if not (op.line or subject.internal or op.op_type.startswith("tfg.")):
+                yield Diagnostic("node-name", f"a node of the op {quote(op.op_type)} has no name", op, body.function)
+            continue
+        if _INTERNAL_NAME.fullmatch(op.name):
+            cause = "starts with an underscore, which TensorFlow keeps for its own nodes"
+            advice = "rename it; if TensorFlow dumped this graph between two passes, verify it with --internal"
+        elif stray := re.search(r"[^A-Za-z0-9_./>-]", op.name):
+            cause = f"has the character {quote(stray[0])}"
+        elif op.name[0] in "/>-":
+            cause = f"starts with {quote(op.name[0])}"
+        else:
+            cause = "has a '>' that no letter, digit or dot follows"
+        message = f"the node name {op.label} {cause}"
+        yield Diagnostic("node-name", message, op, body.function, attribute=dialect.NAME, help=advice)
+
+
+def _repeated_names(subject: Subject, body: Body, nodes: list[Operation]) -> Iterator[Diagnostic]:
+    by_name: dict[str, list[Operation]] = {}
+    for op in nodes:
+        by_name.setdefault(op.name, []).append(op)
+    for name, (first, *others) in by_name.items():
+        if not name or not others or any(f.code == "duplicate-name" for f in subject.blamed.get(others[0], ())):
+            continue
+        what = "an argument" if first.op_type == ARGUMENT else f"a {first.op_type}"
+        yield Diagnostic(
+            "duplicate-name",
+            f"{'two' if len(others) == 1 else f'{len(others) + 1:,}'} nodes are named {quote(name)}",
+            others[0],
+            body.function,
+            attribute=dialect.NAME,
+            notes=(f"the first is {what}{f', on line {first.line}' if first.line else ''}",),
+        )
+
+
+def _model_signatures(subject: Subject, graph: Graph) -> Iterator[Diagnostic]:
+    signatures = subject.module.origin.signatures
+    nodes = {op.name: op for op in graph} if signatures else {}
+    for key, signature in signatures.items():
+        for role, endpoint in itertools.chain(signature.inputs.items(), signature.outputs.items()):
+            name = parse_input(endpoint.tensor)
+            op = nodes.get(name.node)
+            head = f"the model's signature {quote(key)} takes {quote(role)} from {quote(endpoint.tensor)}"
+            if op is None and name.node:
+                advice = subject.suggest(name.node, graph, nodes) or "keep that node when you rewrite the graph"
+                yield Diagnostic("model-signature", f"{head}, but no node has that name", help=advice)
+            elif op and name.port >= max(1, len(op.result_types)) and subject.registry.find(op.op_type):
+                yield Diagnostic("model-signature", f"{head}, which has {counted(len(op.result_types), 'result')}", op)

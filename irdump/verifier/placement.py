@@ -1,0 +1,79 @@
+"""Device strings can be parsed, and each node that another wants to be placed with exists."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from irdump.errors import quote
+from irdump.ir import Diagnostic, Graph
+from irdump.tfg import dialect
+from irdump.verifier.subject import Body, Subject
+
+_WORD = r"(?:[A-Za-z][A-Za-z0-9_]*+|\*)"
+_ID = r"(?:[0-9]++|\*)"
+_TASK = rf"job:{_WORD}|(?:replica|task):{_ID}"
+# TensorFlow has two parsers. Python's rewrites each device of the graph on import, and the runtime's reads the result.
+_RUNTIME_DEVICE = re.compile(rf"/|(?:/(?:{_TASK}|device:{_WORD}(?::{_ID})?|(?:cpu|CPU|gpu|GPU):{_ID}))*+")
+_PYTHON_PART = rf"(?:{_TASK}|device:{_WORD}:{_ID}|(?i:[cgte]pu|custom)(?::{_ID})?)?"
+_PYTHON_DEVICE = re.compile(rf"{_PYTHON_PART}(?:/{_PYTHON_PART})*+")
+_DEVICE_HELP = "a device reads /job:NAME/replica:0/task:0/device:CPU:0, and any of those four parts may be left out"
+
+_COLOCATION = "_class"
+_COLOCATION_PREFIX = "loc:@"
+
+
+def check_placement(subject: Subject) -> Iterator[Diagnostic]:
+    for body in subject.bodies:
+        yield from _devices(subject, body)
+        # Inside a function, and between passes, a target is just the name of a group.
+        if isinstance(body.region, Graph) and not subject.internal:
+            yield from _colocations(subject, body)
+
+
+def _device_fault(device: str, *, python_reads_it: bool) -> tuple[str, bool] | None:
+    """What is wrong with it, and whether that is an error."""
+    suits_runtime = _RUNTIME_DEVICE.fullmatch(device)
+    if not python_reads_it or not _PYTHON_DEVICE.fullmatch(device):
+        if not suits_runtime:
+            return "which TensorFlow cannot parse", True
+        return ("which tf.import_graph_def cannot parse", True) if python_reads_it else None
+    return None if suits_runtime else ("which only TensorFlow's Python loader can parse", False)
+
+
+def _devices(subject: Subject, body: Body) -> Iterator[Diagnostic]:
+    python_reads_it = not (body.function or subject.internal)
+    devices = {op.device for op in body.operations}
+    faults = {device: fault for device in devices if (fault := _device_fault(device, python_reads_it=python_reads_it))}
+    for op in body.operations if faults else ():
+        if op.device in faults:
+            cause, is_error = faults[op.device]
+            yield Diagnostic(
+                "device",
+                f"{op.label} asks for the device {quote(op.device)}, {cause}",
+                op,
+                body.function,
+                severity="error" if is_error else "warning",
+                attribute=dialect.DEVICE,
+                help=_DEVICE_HELP,
+            )
+
+
+def _colocations(subject: Subject, body: Body) -> Iterator[Diagnostic]:
+    colocated = [alike for alike in body.kinds.values() if _COLOCATION in alike[0].attributes]
+    names = {op.name: op for op in body.operations} if colocated else {}
+    for alike in colocated:
+        groups = alike[0].attributes[_COLOCATION]
+        if not isinstance(groups, tuple) or not all(isinstance(group, str) for group in groups):
+            for op in alike:
+                cause = f"{op.label} has an attribute {quote(_COLOCATION)} that is not a list of strings"
+                yield Diagnostic("colocation", cause, op, attribute=_COLOCATION, help='write it as ["loc:@NODE"]')
+            continue
+        for group in map(str, dict.fromkeys(groups)):
+            target = group.removeprefix(_COLOCATION_PREFIX)
+            if target != group and target not in names:
+                advice = subject.suggest(target, body, names) or f"remove {quote(group)} from the attribute"
+                notes = ("a rewrite that renames or removes a node must update `_class` too",)
+                for op in alike:
+                    cause = f"{op.label} must be placed with {quote(target)}, but no node has that name"
+                    yield Diagnostic("colocation", cause, op, attribute=_COLOCATION, notes=notes, help=advice)

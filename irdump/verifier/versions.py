@@ -1,0 +1,34 @@
+"""This TensorFlow may consume the graph, and the graph's version still has the ops that it uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from irdump.errors import quote
+from irdump.ir import Diagnostic, Versions
+from irdump.tfg.registry import GRAPH_DEF_VERSION
+from irdump.verifier.subject import Subject
+
+
+def check_versions(subject: Subject) -> Iterator[Diagnostic]:
+    graph = subject.module.graph
+    versions = graph.versions if graph else Versions(GRAPH_DEF_VERSION)
+    ours = (f"the built-in ops are those of consumer version {GRAPH_DEF_VERSION}",)
+    if versions.producer < 0:
+        cause = f"the graph's producer version is {versions.producer}, and the oldest is 0"
+        yield Diagnostic("version", cause, help="export the graph again")
+    if versions.min_consumer > GRAPH_DEF_VERSION:
+        cause = f"the graph's min_consumer demands version {versions.min_consumer} or later"
+        yield Diagnostic("version", cause, notes=ours, help="load it with a newer TensorFlow")
+    if GRAPH_DEF_VERSION in versions.bad_consumers:
+        cause = f"the graph's bad_consumers rule out version {GRAPH_DEF_VERSION}"
+        yield Diagnostic("version", cause, notes=ours, help="load it with another TensorFlow")
+    for body in subject.bodies:
+        for signature, alike in subject.known_kinds(body):
+            if 0 < signature.removed_in <= versions.producer:
+                cause = f"uses the op {quote(signature.name)}, which was removed in version {signature.removed_in}"
+                notes = (f"the graph's producer version is {versions.producer}",)
+                for op in alike:
+                    yield Diagnostic(
+                        "removed-op", f"{op.label} {cause}", op, body.function, notes=notes, help=signature.removal_note
+                    )
