@@ -1,0 +1,41 @@
+"""`irdump view`."""
+
+from __future__ import annotations
+
+import click
+
+from irdump.cli import options, output
+from irdump.errors import UsageError
+from irdump.files.loading import is_plain_folder
+from irdump.ir.types import Dims
+from irdump.viewer.graph_page import graph_page
+
+
+@click.command("view", short_help="Write a page for browsing a graph or a dump folder.")
+@click.argument("file", metavar="FILE_OR_DIR", type=options.INPUT)
+@click.option("-o", "--output", "target", required=True, type=click.Path(allow_dash=True), help="The HTML file.")
+@click.option("--shapes", is_flag=True, help="Infer shapes, and show ranked types.")
+@options.input_shape_option
+@options.load_options
+def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims], load: options.Loader) -> None:
+    """Write one HTML page that works offline: the IR with search, an outline, a drawing and any faults in place.
+
+    For a dump folder, the page has a timeline of the passes, with what each changed.
+
+    \b
+    Examples:
+      irdump view saved_model_dir --shapes -o model.html
+      irdump view dumps -o passes.html
+    """
+    if not is_plain_folder(file):
+        output.write([graph_page(load(file), input_shapes if shapes or input_shapes else None)], target)
+        return
+    if input_shapes:
+        raise UsageError("--input-shape is for one graph, and a dump folder holds several")
+    from irdump.compare import trace
+    from irdump.viewer.folder_page import folder_page
+
+    page = folder_page(trace(file, load=load), load, shapes=shapes)
+    for warning in page.warnings:
+        click.echo(f"irdump: warning: {warning}", err=True)
+    output.write([page.html], target)

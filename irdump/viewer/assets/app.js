@@ -1,0 +1,147 @@
+"use strict";
+// Holds the graph and the selection, and keeps every pane in step with them.
+
+const NOTHING = { line: null, node: null, body: null };
+
+class App {
+  selection = NOTHING;
+  timeline = null;
+
+  async start() {
+    const manifest = await readBlock("manifest");
+    this.sideTabs = new Tabs(byId("side-tabs"));
+    this.mainTabs = new Tabs(byId("main-tabs"), (panel) => this.showMain(panel));
+    this.listing = new Listing(this);
+    this.outline = new Outline(this);
+    this.problems = new Problems(this);
+    this.search = new Search(this);
+    this.drawing = new Drawing(this);
+    this.address = new Address(() => this.#follow());
+    if (manifest.folder) this.timeline = new Timeline(this, manifest.folder);
+    else this.load(await readBlock(manifest.snapshot));
+    this.sideTabs.show(this.timeline ? "passes" : this.graph.diagnostics.some(isError) ? "problems" : "outline");
+    this.mainTabs.show("listing");
+    makeSplitter(byId("side-splitter"), byId("side"), "--side");
+    makeSplitter(byId("dock-splitter"), byId("dock"), "--dock");
+    byId("theme").addEventListener("click", toggleTheme);
+    byId("home").addEventListener("click", () => this.select(NOTHING));
+    await this.#follow();
+    installKeys(this);
+    if (!this.timeline && !location.hash && this.graph.diagnostics.some(isError)) this.problems.cycle(1);
+    this.mainList.element.focus();
+  }
+
+  load(snapshot) {
+    const graph = (this.graph = new Graph(snapshot));
+    this.selection = NOTHING;
+    for (const pane of [this.search, this.listing, this.outline, this.problems]) pane.load(graph);
+    const nodes = this.outline.roots.reduce((sum, root) => sum + root.nodes.length, 0);
+    const functions = graph.bodies.filter((body) => body.symbol).length;
+    const totals = [graph.lines.length && counted(nodes, "node"), functions && counted(functions, "function")];
+    byId("totals").textContent = totals.filter(Boolean).join(" · ");
+  }
+
+  get mainList() { return this.mainTabs.current === "changes" ? this.timeline.changes : this.listing; }
+
+  selectNode(node, options) { this.select({ line: this.graph.line(node), node }, options); }
+  selectLine(line, options) { this.select({ line, node: this.graph.nodeAt(line) }, options); }
+  selectBody(body, options) { this.selectLine(this.graph.bodies[body].first, options); }
+
+  /** `isJump` centres the line and lets Back return. `keepsView` stays on a pass's changes. */
+  select({ line, node }, { isJump = true, keepsView = false } = {}) {
+    if (line !== null && !keepsView) this.mainTabs.show("listing");
+    this.#show(line, node, isJump);
+    this.record(isJump);
+    this.notify("");
+  }
+
+  /** Writes what is shown into the address. */
+  record(isJump) {
+    this.address.write({ ...this.timeline?.fields(), ...fieldsOf(this.graph, this.selection) }, isJump);
+  }
+
+  showMain(panel) {
+    this.mainTabs.show(panel);
+    this.listing.show(this.selection, true);
+    this.record(false);
+  }
+
+  toggleChanges() {
+    this.showMain(this.mainTabs.current === "changes" ? "listing" : "changes");
+    this.mainList.element.focus();
+  }
+
+  notify(message) {
+    Object.assign(byId("notice"), { textContent: message, hidden: !message });
+  }
+
+  enterCallee() {
+    const [callee] = this.selection.node === null ? [] : this.graph.kind(this.selection.node).callees;
+    if (callee !== undefined) this.selectBody(callee);
+  }
+
+  revealInOutline(name = this.selection.node === null ? "" : this.graph.name(this.selection.node)) {
+    this.sideTabs.focus("outline");
+    if (this.selection.body !== null) this.outline.reveal(this.selection.body, name);
+  }
+
+  dismiss() {
+    if (this.search.input.value || document.activeElement === this.search.input) this.search.run("");
+    else this.select(NOTHING);
+    this.mainList.element.focus();
+  }
+
+  /** Shows what the address names. */
+  async #follow() {
+    const fields = this.address.read();
+    if (this.timeline) await this.timeline.follow(fields);
+    else this.notify(this.showFields(fields));
+  }
+
+  /** Selects what these fields of an address name. If that is not here, returns a message that says so. */
+  showFields(fields) {
+    const { graph } = this;
+    const [name, functionName, number] = ["node", "function", "line"].map((key) => fields.get(key) ?? null);
+    const node = name === null ? null : graph.findNode(name, functionName);
+    const body = functionName === null ? null : graph.findBody(functionName);
+    const line = /^[1-9]\d*$/.test(number) && number <= graph.lines.length ? number - 1 : null;
+    if (node !== null) this.#show(graph.line(node), node, true);
+    else if (body !== null) this.#show(graph.bodies[body].first, null, true);
+    else this.#show(line, line === null ? null : graph.nodeAt(line), true);
+    if (functionName !== null && body === null) return `There is no function “${functionName}” here.`;
+    return name !== null && node === null ? `There is no node “${name}” here.` : "";
+  }
+
+  #show(line, node, centre) {
+    const body = line === null ? null : this.graph.bodyAt(line);
+    this.selection = { line, node, body };
+    const dock = byId("dock");
+    const hadFocus = dock.contains(document.activeElement);
+    byId("overview").hidden = node !== null;
+    byId("drawing").hidden = byId("details").hidden = node === null;
+    if (node === null) fill(byId("overview"), overview(this, body));
+    else fill(byId("details"), nodeDetails(this, node)).scrollTop = 0;
+    this.drawing.show(this.graph, node);
+    this.listing.show(this.selection, centre);
+    this.outline.restyleAll();
+    this.#showCrumbs();
+    if (hadFocus) (node === null ? this.mainList : this.drawing).element.focus();
+  }
+
+  #showCrumbs() {
+    const { graph, selection: { line, node, body } } = this;
+    const crumb = (label, name) => html("button.quiet", { click: () => this.revealInOutline(name), tabindex: -1 }, tail(label));
+    const name = node === null ? "" : graph.name(node);
+    const parts = [...name.matchAll(/[^/]+\/?/g)].slice(-8);
+    const scopes = parts.map((part) => crumb(part[0].replace("/", ""), name.slice(0, part.index + part[0].length)));
+    const hint = html("span.hint", {}, "Click a line to see its neighbourhood, or a value to go to its definition.");
+    fill(byId("crumbs"), body === null ? hint : [crumb(graph.bodies[body].symbol ?? "graph", ""), scopes]);
+    const lines = graph.lines.length;
+    byId("position").textContent = line === null ? counted(lines, "line") : `line ${grouped(line + 1)} of ${grouped(lines)}`;
+  }
+}
+
+new App().start().catch((error) => {
+  Object.assign(byId("notice"), { textContent: `This page cannot be shown: ${error}`, hidden: false });
+  throw error;
+});

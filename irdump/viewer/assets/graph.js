@@ -1,0 +1,145 @@
+"use strict";
+// One module, as snapshot.py writes it. A node is a number, and so are a line and a body (the graph or a function).
+
+const CONTROL_PORT = -1;
+const ARGUMENT = "tfg.argument";
+const UNRESOLVED = "tfg.unresolved";
+
+const FAMILIES = [
+  ["missing", /^tfg\.unresolved$/],
+  ["port", /^(tfg\.(argument|return|yield|condition)|Placeholder\w*|_Arg|_Retval)$/],
+  ["constant", /^(Host)?Const$/],
+  ["flow", /^((Stateless|Stateful)?(If|Case|While|For)(Region)?|(Ref)?(Switch|Merge|Enter|Exit|NextIteration)|LoopCond)$/],
+  ["state", /Variable|^VarHandleOp$|^Resource|^Assign/],
+];
+
+class Graph {
+  constructor(data) {
+    Object.assign(this, data);
+    this.size = data.nodes.name.length;
+    this.#link(data.edges);
+    // Nodes are in the order of their lines, apart from the missing ones, which come last.
+    this.present = bisect(this.size, (node) => this.op(node) === UNRESOLVED);
+    this.bodyOfSymbol = new Map(data.bodies.map((body, index) => [body.symbol, index]).reverse());
+    this.diagnosticsOnLine = new Map();
+    for (const diagnostic of data.diagnostics) addTo(this.diagnosticsOnLine, diagnostic.line, diagnostic);
+  }
+
+  /** Builds the edge lists of both directions: those of a node lie between its start and the next node's. */
+  #link({ count, back, port }) {
+    const inputs = { start: new Int32Array(this.size + 1), node: new Int32Array(back.length), port };
+    const users = { start: new Int32Array(this.size + 1), node: new Int32Array(back.length), port: [...port] };
+    for (let node = 0, edge = 0; node < this.size; node++) {
+      inputs.start[node + 1] = edge + count[node];
+      for (; edge < inputs.start[node + 1]; edge++) {
+        inputs.node[edge] = node - back[edge];
+        users.start[inputs.node[edge] + 1]++;
+      }
+    }
+    for (let node = 0; node < this.size; node++) users.start[node + 1] += users.start[node];
+    const next = users.start.slice();
+    for (let node = 0, edge = 0; node < this.size; node++) {
+      for (; edge < inputs.start[node + 1]; edge++) {
+        const slot = next[inputs.node[edge]]++;
+        users.node[slot] = node;
+        users.port[slot] = port[edge];
+      }
+    }
+    this.sides = { inputs, users };
+  }
+
+  name(node) { return this.nodes.name[node]; }
+  line(node) { return this.nodes.line[node]; }
+  kind(node) { return this.kinds[this.nodes.kind[node]]; }
+  op(node) { return this.kind(node).op; }
+  frames(node) { return this.stacks[this.nodes.stack[node]]; }
+  bodyName(body) { return this.bodies[body].name ?? "graph"; }
+
+  /** Whether it is a node of the graph, and not an argument, a terminator or the like. */
+  isProper(node) { return !this.op(node).startsWith("tfg."); }
+
+  opLabel(node) { return this.op(node) === UNRESOLVED ? "missing" : this.op(node).replace(/^tfg\./, ""); }
+  label(node) { return this.name(node) || this.nodes.value[node] || this.opLabel(node); }
+
+  description(node) {
+    return [this.label(node), this.opLabel(node), ...this.kind(node).types.slice(0, 4)].join("\n");
+  }
+
+  /** Picks the node's colour. */
+  family(node) {
+    const kind = this.kind(node);
+    return (kind.family ??= FAMILIES.find(([, ops]) => ops.test(kind.op))?.[0] ?? (kind.callees.length ? "call" : "plain"));
+  }
+
+  /** The edges on the side "inputs" or "users". `port` is the result that the edge carries. */
+  edgesOf(node, side) {
+    const list = this.sides[side];
+    const edges = [];
+    for (let edge = list.start[node]; edge < list.start[node + 1]; edge++) {
+      edges.push({ node: list.node[edge], port: list.port[edge] });
+    }
+    return edges;
+  }
+
+  neighbours(node, side) {
+    const list = this.sides[side];
+    return [...new Set(list.node.subarray(list.start[node], list.start[node + 1]))];
+  }
+
+  /** The nodes from the start of one line to the end of another. */
+  nodesBetween(first, last) {
+    const from = (line) => bisect(this.present, (node) => this.line(node) >= line);
+    const start = from(first);
+    return Array.from({ length: from(last + 1) - start }, (_, index) => start + index);
+  }
+
+  nodesIn(body) { return this.nodesBetween(this.bodies[body].first, this.bodies[body].last); }
+  countIn(body) { return this.nodesIn(body).filter((node) => this.isProper(node)).length; }
+
+  /** The node that a line stands for, or null. A function's first line stands for the function. */
+  nodeAt(line) {
+    if (this.bodies[this.bodyAt(line)]?.first === line) return null;
+    return this.nodesBetween(line, line)[0] ?? null;
+  }
+
+  bodyAt(line) {
+    const body = bisect(this.bodies.length, (index) => this.bodies[index].last >= line);
+    return this.bodies[body]?.first <= line ? body : null;
+  }
+
+  /** The function of this name, or for null the graph. */
+  findBody(name) {
+    const body = this.bodies.findIndex((candidate) => candidate.name === name);
+    return body < 0 ? null : body;
+  }
+
+  findNode(name, functionName) {
+    const body = this.findBody(functionName);
+    if (body === null) return null;
+    const named = this.nodesIn(body).filter((node) => this.name(node) === name);
+    return named.find((node) => this.isProper(node)) ?? named[0] ?? null;
+  }
+
+  callersOf(body) {
+    const calling = this.kinds.map((kind) => kind.callees.includes(body));
+    return [...this.nodes.kind.keys()].filter((node) => calling[this.nodes.kind[node]]);
+  }
+
+  /** Each op type with the number of its nodes, the most frequent first. */
+  opCounts(nodes) {
+    const counts = new Map();
+    for (const node of nodes) if (this.isProper(node)) counts.set(this.op(node), (counts.get(this.op(node)) ?? 0) + 1);
+    return [...counts].sort((a, b) => b[1] - a[1]);
+  }
+
+  /** What the values on a line stand for, by their spelling. */
+  valuesOn(line) {
+    const values = new Map();
+    for (const owner of this.nodesBetween(line, line)) {
+      for (const node of [...this.neighbours(owner, "inputs"), owner]) {
+        values.set(this.nodes.value[node], node).set(this.nodes.control[node], node);
+      }
+    }
+    return values;
+  }
+}

@@ -1,0 +1,60 @@
+"use strict";
+// The side bar's list of a folder's graphs and passes, in which a run of passes that changed nothing is one row.
+
+class Passes extends VirtualList {
+  /** A row is a graph's `isTitle`, a fold of `folded` steps from `step` on, or one `step`. */
+  #rows = [];
+  #unfolded = new Set();
+
+  constructor(timeline) {
+    super(byId("passes"), 42);
+    this.timeline = timeline;
+  }
+
+  /** Lists the current graph's passes, and puts the cursor on the current one. */
+  update() {
+    const { graphs, graph: current, step: currentStep } = this.timeline;
+    this.#rows = graphs.flatMap((_, graph) => [{ graph, isTitle: true }, ...(graph === current ? this.#stepRows(graph) : [])]);
+    this.reset(this.#rows.length);
+    this.setCursor(this.#rows.findIndex((row) => row.step === currentStep));
+  }
+
+  #stepRows(graph) {
+    const rows = [];
+    this.timeline.graphs[graph].steps.forEach((entry, step) => {
+      const folds = entry.isUnchanged && step !== this.timeline.step && !this.#unfolded.has(entry);
+      if (folds && rows.at(-1)?.folded) rows.at(-1).folded++;
+      else rows.push({ graph, step, folded: folds ? 1 : 0 });
+    });
+    return rows;
+  }
+
+  build(index) {
+    const { graph, step, folded, isTitle } = this.#rows[index];
+    const { name, steps } = this.timeline.graphs[graph];
+    if (isTitle) {
+      const size = `${counted(steps.length, "dump")}, ${grouped(steps[0].nodes)} → ${counted(steps.at(-1).nodes, "node")}`;
+      const breaks = steps.some((entry) => entry.breaks) && html("b.error", {}, "breaks");
+      return html("div.two-lines.title", { title: name }, html("div", {}, html("span.label", {}, name)), html("div.second", {}, size, breaks));
+    }
+    if (folded) {
+      const title = steps.slice(step, step + folded).map((entry) => entry.name).join("\n");
+      return html("div.pass.fold", { title }, `${grouped(folded)} ${folded === 1 ? "pass" : "passes"} changed nothing`);
+    }
+    const entry = steps[step];
+    return html(
+      `div.two-lines.pass.${stepTone(entry)}`,
+      { title: `${entry.name}\n${entry.summary}` },
+      html("div", {}, html("span.label", {}, entry.name), html("span.aside", {}, grouped(entry.nodes))),
+      html("div.second", {}, entry.breaks && html("b", {}, "breaks"), html("span.label", {}, entry.summary)),
+    );
+  }
+
+  activate(index) {
+    const { graph, step = 0, folded = 0 } = this.#rows[index];
+    for (const entry of this.timeline.graphs[graph].steps.slice(step, step + folded)) this.#unfolded.add(entry);
+    this.timeline.go(graph, step);
+  }
+}
+
+const stepTone = (step) => (step.errors ? "error" : step.isUnchanged ? "idle" : "plain");

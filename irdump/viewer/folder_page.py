@@ -1,0 +1,97 @@
+"""The page for a dump folder: a timeline a graph, each pass's changes, and as much of the IR as a page can carry."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+import attrs
+
+from irdump.compare import wording
+from irdump.compare.changes import Change, Diff
+from irdump.compare.timeline import Step, Timeline, Trace
+from irdump.errors import counted, printable
+from irdump.ir import Module
+from irdump.viewer.graph_page import checked_snapshot, short_title
+from irdump.viewer.page import Page
+from irdump.viewer.snapshot import Json
+
+_IR_BYTES = 20_000_000
+_CHANGES_A_STEP = 5_000
+_DETAILS_A_CHANGE = 50
+
+
+@attrs.frozen
+class FolderPage:
+    """`warnings` are on the page too."""
+
+    html: str
+    warnings: list[str]
+
+
+def folder_page(trace: Trace, load: Callable[[str], Module], *, shapes: bool = False) -> FolderPage:
+    page = Page()
+    wanted = _by_importance(trace)
+    snapshots: dict[str, str] = {}
+    for step in wanted:
+        if page.size < _IR_BYTES:
+            snapshots[step.path] = page.add(checked_snapshot(load(step.path), {} if shapes else None, internal=True))
+    warnings = [trace.order.warning] if trace.order.warning else []
+    warnings += [f"{os.path.basename(skipped.path)} is skipped: {skipped.reason}" for skipped in trace.skipped]
+    if left_out := len(wanted) - len(snapshots):
+        warnings.append(f"to keep the page small, it has the changes but not the IR of {counted(left_out, 'dump')}")
+    warnings = [printable(warning) for warning in warnings]
+    folder = {
+        "order": printable(trace.order.description),
+        "warnings": warnings,
+        "graphs": [_timeline(timeline, trace.folder, snapshots, page) for timeline in trace.timelines],
+    }
+    return FolderPage(page.html(short_title(trace.folder), {"folder": folder}), warnings)
+
+
+def _by_importance(trace: Trace) -> list[Step]:
+    """The dumps that differ from the one before: where a graph breaks, then each graph's ends, then the others."""
+    ranked: list[tuple[int, Step]] = []
+    for timeline in trace.timelines:
+        steps = [step for step in timeline.steps if not step.is_unchanged]
+        ranked += [(0 if step.breaks else 1 if step is steps[0] or step is steps[-1] else 2, step) for step in steps]
+    return [step for _, step in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def _timeline(timeline: Timeline, folder: str, snapshots: dict[str, str], page: Page) -> Json:
+    steps: list[Json] = [
+        {
+            "name": printable(step.name),
+            "stage": printable(step.stage),
+            "file": printable(os.path.relpath(step.path, folder)),
+            "nodes": step.node_count,
+            "summary": wording.summary(step.diff) if step.diff else "the first dump",
+            "isUnchanged": step.is_unchanged,
+            "errors": step.error_count,
+            "breaks": step.breaks,
+            "snapshot": snapshots.get(step.path),
+        }
+        for step in timeline.steps
+    ]
+    diffs = [_diff(step.diff or Diff()) for step in timeline.steps]
+    return {"name": printable(timeline.name), "steps": steps, "diffs": page.add(diffs)}
+
+
+def _diff(diff: Diff) -> Json:
+    notes = [printable(note) for note in wording.notes(diff)]
+    if (surplus := len(diff.changes) - _CHANGES_A_STEP) > 0:
+        notes.append(f"and {counted(surplus, 'more change')}, which irdump diff lists")
+    return {"changes": [_change(change) for change in diff.changes[:_CHANGES_A_STEP]], "notes": notes}
+
+
+def _change(change: Change) -> Json:
+    details = [wording.describe(detail) for detail in change.details[:_DETAILS_A_CHANGE]]
+    if (surplus := len(change.details) - _DETAILS_A_CHANGE) > 0:
+        details.append(f"and {surplus:,} more")
+    return {
+        "kind": change.kind,
+        "function": change.function and printable(change.function),
+        "node": change.node and printable(change.node),
+        "op": printable(change.op or "").removeprefix("tfg."),
+        "details": details,
+    }

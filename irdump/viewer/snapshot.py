@@ -1,0 +1,160 @@
+"""One module as the data that the page's `Graph` reads. Nodes are numbers, and their fields are columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from irdump.analysis.calls import CallGraph, functions_named_in
+from irdump.errors import printable
+from irdump.ir import Attributes, Diagnostic, FileLocation, Function, Location, Module, Operation, TensorType
+from irdump.ir.locations import walk_location
+from irdump.ir.module import Endpoint
+from irdump.text.attribute_text import AttributePrinter, sorted_keys
+from irdump.text.literals import key_literal
+from irdump.tfg.names import CONTROL_PORT
+from irdump.viewer.listing import FLAGS, Listing, Span, elided, shortened
+
+Json: TypeAlias = dict[str, Any]
+
+_MOST_FRAMES = 20
+
+
+def snapshot(module: Module, diagnostics: Sequence[Diagnostic]) -> Json:
+    listing = Listing(module)
+    line_of = dict(listing.line_of)
+    for op, line in listing.line_of.items():
+        for source in op.sources():
+            line_of.setdefault(source, line)  # A missing input stands where it is first used.
+    numbers = {op: number for number, op in enumerate(line_of)}
+    kinds = _Kinds(module, listing.spans)
+    locations = {location: number for number, location in enumerate(dict.fromkeys(op.location for op in numbers))}
+    first_lines = {span.body: span.first for span in listing.spans}
+
+    def place(diagnostic: Diagnostic) -> Json:
+        if diagnostic.operation in numbers:
+            return {"node": numbers[diagnostic.operation], "line": line_of[diagnostic.operation]}
+        return {"node": None, "line": first_lines.get(diagnostic.function, 0) if diagnostic.function else 0}
+
+    return {
+        "facts": _facts(module),
+        "signatures": _signatures(module),
+        "lines": listing.lines,
+        "bodies": [kinds.body(span) for span in listing.spans],
+        "nodes": {
+            "name": [printable(op.name) for op in numbers],
+            "line": list(line_of.values()),
+            "kind": [kinds.number(op) for op in numbers],
+            "value": [listing.names.data[op] if op.result_types else "" for op in numbers],
+            "control": [listing.names.control[op] for op in numbers],
+            "stack": [locations[op.location] for op in numbers],
+        },
+        "edges": _edges(numbers),
+        "kinds": kinds.table,
+        "stacks": [_frames(location) for location in locations],
+        "diagnostics": [_diagnostic(diagnostic) | place(diagnostic) for diagnostic in diagnostics],
+    }
+
+
+def _edges(numbers: dict[Operation, int]) -> Json:
+    """Each node's inputs in turn. A source is given by how far back it is, which compresses far better."""
+    back: list[int] = []
+    ports: list[int] = []
+    counts: list[int] = []
+    for op, number in numbers.items():
+        for source, port in op.inputs:
+            back.append(number - numbers[source])
+            ports.append(port)
+        for source in op.controls:
+            back.append(number - numbers[source])
+            ports.append(CONTROL_PORT)
+        counts.append(len(op.inputs) + len(op.controls))
+    return {"count": counts, "back": back, "port": ports}
+
+
+class _Kinds:
+    """What alike nodes have in common, stored once."""
+
+    def __init__(self, module: Module, spans: Sequence[Span]) -> None:
+        self.table: list[Json] = []
+        self._numbers: dict[tuple[str, str, int, tuple[TensorType, ...]], int] = {}
+        self._printer = AttributePrinter(FLAGS)
+        self._calls = CallGraph(module)
+        self._body_numbers = {span.body: number for number, span in enumerate(spans)}
+
+    def number(self, op: Operation) -> int:
+        key = op.op_type, op.device, id(op.attributes), op.result_types
+        if key not in self._numbers:
+            self._numbers[key] = len(self.table)
+            named = map(self._calls.functions.get, functions_named_in(op.attributes))
+            callees = dict.fromkeys(filter(None, [self._calls.direct_callee(op), *named]))
+            self.table.append(
+                {
+                    "op": printable(op.op_type),
+                    "device": printable(op.device),
+                    "types": [result.spelling for result in op.result_types],
+                    "attributes": self._attributes(op.attributes),
+                    "callees": [self._body_numbers[callee] for callee in callees],
+                }
+            )
+        return self._numbers[key]
+
+    def body(self, span: Span) -> Json:
+        name = span.body.name if isinstance(span.body, Function) else None
+        return {
+            "name": name and printable(name),
+            "symbol": None if name is None else f"@{key_literal(name)}",
+            "first": span.first,
+            "last": span.last,
+            "attributes": self._attributes(span.body.attributes),
+        }
+
+    def _attributes(self, attributes: Attributes) -> list[tuple[str, str]]:
+        short = elided(attributes)
+        return [(key_literal(key), shortened(self._printer.text(short[key]))) for key in sorted_keys(short)]
+
+
+def _frames(location: Location) -> list[str]:
+    places = [part for part in walk_location(location) if isinstance(part, FileLocation)]
+    return [printable(f"{place.file}:{place.line}") for place in places[:_MOST_FRAMES]]
+
+
+def _diagnostic(diagnostic: Diagnostic) -> Json:
+    return {
+        "severity": diagnostic.severity,
+        "code": diagnostic.code,
+        "message": printable(diagnostic.message),
+        "operand": diagnostic.operand,
+        "attribute": diagnostic.attribute and key_literal(diagnostic.attribute),
+        "label": printable(diagnostic.label),
+        "notes": [printable(note) for note in diagnostic.notes],
+        "help": printable(diagnostic.help),
+    }
+
+
+def _facts(module: Module) -> list[tuple[str, str]]:
+    origin = module.origin
+    facts = {
+        "Format": origin.format,
+        "Tags": ", ".join(origin.tags),
+        "TensorFlow": origin.tensorflow_version,
+        "Producer": str(module.graph.versions.producer) if module.graph else "",
+    }
+    return [(title, printable(fact)) for title, fact in facts.items() if fact]
+
+
+def _signatures(module: Module) -> list[Json]:
+    def endpoint(role: str, key: str, end: Endpoint) -> Json:
+        node = end.tensor.partition(":")[0]
+        return {"role": role, "key": printable(key), "node": printable(node), "type": end.type.spelling}
+
+    return [
+        {
+            "name": printable(name),
+            "endpoints": [
+                *(endpoint("in", *entry) for entry in signature.inputs.items()),
+                *(endpoint("out", *entry) for entry in signature.outputs.items()),
+            ],
+        }
+        for name, signature in module.origin.signatures.items()
+    ]
