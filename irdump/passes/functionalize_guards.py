@@ -1,0 +1,231 @@
+"""Works out when each node of a body without v1 loops runs.
+
+A Switch gives a value on one side and a *dead* tensor on the others. A node with a dead input does not run, but a Merge
+takes whichever input is live. So each node has a guard: the sides that must all be taken for it to run.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import attrs
+
+from irdump.analysis.order import topological_order
+from irdump.ir import Operation, Region, Value
+from irdump.passes.interface import RefusalError
+from irdump.tfg.dialect import MERGE_OPS, SWITCH_OPS
+
+
+class Question(NamedTuple):
+    """What a Switch asks: which of so many sides a value picks."""
+
+    selector: Value
+    side_count: int
+
+
+@attrs.define(eq=False, repr=False)
+class Guard:
+    """One side of a choice, with all the sides that enclose it."""
+
+    choice: Choice | None = None
+    side: int = 0
+    depth: int = 0
+
+    @property
+    def outer(self) -> Guard:
+        return self.choice.outer if self.choice else self
+
+    def below(self, ancestor: Guard) -> list[tuple[Choice, int]]:
+        """The choices and their sides that lead from the ancestor to this."""
+        path, guard = [], self
+        while guard is not ancestor and guard.choice:
+            path.append((guard.choice, guard.side))
+            guard = guard.outer
+        return path[::-1]
+
+    def shared_with(self, other: Guard) -> Guard:
+        """The deepest guard that encloses both."""
+        guard = self
+        while guard is not other:
+            if not (guard.depth and other.depth):
+                return ALWAYS
+            guard, other = (guard.outer, other) if guard.depth > other.depth else (guard, other.outer)
+        return guard
+
+
+ALWAYS = Guard()
+NEVER = Guard()
+
+
+@attrs.define(eq=False, repr=False)
+class Choice:
+    """A question that is asked under a guard. All the Switches that ask it there share this."""
+
+    outer: Guard
+    question: Question
+    sides: list[Guard] = attrs.Factory(list)
+    is_merged: bool = False
+
+
+@attrs.frozen
+class Merging:
+    """How a Merge picks its input."""
+
+    inputs: Mapping[Guard, int]
+    """The position of the input that is live under each guard."""
+    choices: list[Choice]
+    """Those that it joins, the innermost first."""
+
+
+class Guards:
+    """The guards of a region's nodes.
+
+    `known` are the predicates whose side is settled outside the region. The `fed` nodes may not forward their input.
+    """
+
+    def __init__(self, region: Region, known: Mapping[Question, int], fed: set[Operation]) -> None:
+        self.order = topological_order(region)
+        self.of: dict[Operation, Guard] = dict.fromkeys(region.arguments, ALWAYS)
+        self.choices: dict[Operation, Choice] = {}
+        """Of each Switch, unless its guard settles the side already."""
+        self.mergings: dict[Operation, Merging] = {}
+        self._known = known
+        self._fed = fed
+        self._results: dict[Value, Guard] = {}
+        self._selectors: dict[Operation, tuple[Value, bool]] = {}
+        self._choices: dict[Question, dict[Guard, Choice]] = defaultdict(dict)
+        for op in self.order:
+            try:
+                self._visit(op)
+            except KeyError:
+                cause = f"{op.label} is on a cycle: it is in no loop, or a loop needs one of its own results"
+                raise RefusalError(cause, op) from None
+
+    def of_value(self, value: Value) -> Guard:
+        return self._results.get(value) or self.of[value.op]
+
+    def of_all(self, guards: Iterable[Guard]) -> Guard:
+        """The guard that holds when all of these do."""
+        joined = ALWAYS
+        for guard in guards:
+            if guard is not ALWAYS and guard is not joined:
+                joined = self._join(joined, guard)
+        return joined
+
+    def selector(self, value: Value) -> tuple[Value, bool]:
+        """The value that this is a copy of, and whether any node on the way waits for others."""
+        return self._selectors.get(value.op, (value, False))
+
+    def side_taken(self, guard: Guard, question: Question) -> int | None:
+        """The answer, if the guard gives it."""
+        if question in self._known:
+            return self._known[question]
+        asked = self._choices.get(question)
+        while asked and guard.choice and guard not in asked:
+            if guard.choice.question == question:
+                return guard.side
+            guard = guard.outer
+        return None
+
+    def _visit(self, op: Operation) -> None:
+        waits = [self.of[source] for source in op.controls]
+        if op.op_type in MERGE_OPS:  # Neither of these minds a dead control input.
+            self.of[op] = self._merge(op)
+        elif op.op_type == "ControlTrigger":
+            self.of[op] = ALWAYS
+        else:
+            self.of[op] = self.of_all([*map(self.of_value, op.inputs), *waits])
+        if op.op_type in SWITCH_OPS and self.of[op] is not NEVER:
+            self._switch(op)
+        if (op.op_type == "Identity" or op.op_type in SWITCH_OPS) and op not in self._fed:
+            source = op.inputs[0]
+            # Two reads of a ref variable may differ.
+            if not source.dtype.is_ref and source.op.op_type not in ("Variable", "VariableV2", "TemporaryVariable"):
+                selector, is_ordered = self.selector(source)
+                is_ordered = is_ordered or bool(op.controls) or self.selector(op.inputs[-1])[1]
+                self._selectors[op] = selector, is_ordered
+
+    def _switch(self, op: Operation) -> None:
+        guard = self.of[op]
+        question = Question(self.selector(op.inputs[1])[0], len(op.result_types))
+        taken = self.side_taken(guard, question)
+        if taken is None:
+            choice = self.choices[op] = self._choice(guard, question)
+            self._results.update(zip(op.results, choice.sides, strict=True))
+        else:
+            self._results.update({value: NEVER for value in op.results if value.port != taken})
+
+    def _choice(self, outer: Guard, question: Question) -> Choice:
+        if outer not in self._choices[question]:
+            choice = self._choices[question][outer] = Choice(outer, question)
+            choice.sides = [Guard(choice, side, outer.depth + 1) for side in range(question.side_count)]
+        return self._choices[question][outer]
+
+    def _join(self, first: Guard, second: Guard) -> Guard:
+        if first is NEVER or second is NEVER:
+            return NEVER
+        shared = first.shared_with(second)
+        return second if shared is first else self._narrowed(first, second.below(shared))
+
+    def _narrowed(self, guard: Guard, sides: Iterable[tuple[Choice, int]]) -> Guard:
+        for choice, side in sides:
+            taken = self.side_taken(guard, choice.question)
+            if taken is None:
+                guard = self._choice(guard, choice.question).sides[side]
+            elif taken != side:
+                return NEVER
+        return guard
+
+    def _merge(self, op: Operation) -> Guard:
+        # The same value twice is how TensorFlow spells a Merge of one input.
+        positions = {value: position for position, value in reversed(list(enumerate(op.inputs)))}
+        live = [(self.of_value(value), n) for value, n in positions.items() if self.of_value(value) is not NEVER]
+        if not live:
+            return NEVER
+        guards = [guard for guard, _ in live]
+        choices = _joined_choices(guards)
+        if choices is None:
+            guards = self._with_shared_sides_first(guards)
+            choices = _joined_choices(guards)
+        if choices is None:
+            names = " and ".join(op.inputs[position].op.label for _, position in live[:-3:-1])
+            cause = f"the Merge {op.label} does not join the sides of a conditional: its inputs, such as {names},"
+            raise RefusalError(f"{cause} can be live together, or leave a side out", op)
+        for choice in choices:
+            choice.is_merged = True
+        self.mergings[op] = Merging({guard: n for guard, (_, n) in zip(guards, live, strict=True)}, choices)
+        return choices[-1].outer if choices else guards[0]
+
+    def _with_shared_sides_first(self, guards: list[Guard]) -> list[Guard]:
+        """The same guards in another order of nesting: `p, q` and `not p, q` differ in their outer choice."""
+        paths = [guard.below(ALWAYS) for guard in guards]
+        shared = set.intersection(*({(choice.question, side) for choice, side in path} for path in paths))
+        outer = self._narrowed(
+            ALWAYS, [(choice, side) for choice, side in paths[0] if (choice.question, side) in shared]
+        )
+        return [self._narrowed(outer, path) for path in paths]
+
+
+def _joined_choices(guards: list[Guard]) -> list[Choice] | None:
+    """The choices whose sides join these guards into one, or None if they overlap or leave a side out."""
+    left = set(guards)
+    if len(left) < len(guards):
+        return None
+    by_depth: dict[int, list[Guard]] = defaultdict(list)
+    for guard in guards:
+        by_depth[guard.depth].append(guard)
+    choices: list[Choice] = []
+    depth = max(by_depth)
+    while len(left) > 1:
+        for guard in by_depth[depth]:
+            if guard in left:
+                if not guard.choice or not left.issuperset(guard.choice.sides) or guard.outer in left:
+                    return None
+                left.difference_update(guard.choice.sides)
+                left.add(guard.outer)
+                by_depth[depth - 1].append(guard.outer)
+                choices.append(guard.choice)
+        depth -= 1
+    return choices

@@ -1,0 +1,93 @@
+"""The functions that `functionalize` makes: their names, their signatures, and whether they have state."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import attrs
+
+from irdump.ir import OPAQUE, UNIT, FuncRef, Function, Module, Operation, Result, TensorType, Value
+from irdump.ir.operations import ARGUMENT, RETURN
+from irdump.passes.interface import RefusalError
+from irdump.tfg import dialect
+from irdump.tfg.names import UniqueNames
+from irdump.tfg.registry import Registry
+
+
+@attrs.frozen
+class Loop:
+    """The functions behind a While that stands for a v1 loop. They still hold v1 conditionals."""
+
+    condition: Function
+    body: Function
+    first_invariant: int
+    """The While's inputs are the loop variables, and from here on the invariants."""
+    deciding: Sequence[int]
+    """The inputs that the condition depends on."""
+
+
+class Library:
+    """Makes the functions for one module. The caller adds to the module those that stay in use."""
+
+    def __init__(self, module: Module) -> None:
+        self.registry = Registry.of(module)
+        self._names = UniqueNames(function.name for function in module.functions)
+        self._loops: dict[str, Loop] = {}
+
+    def add_loop(self, loop: Loop) -> None:
+        self._loops[loop.body.name] = loop
+
+    def loop_of(self, op: Operation) -> Loop | None:
+        """By the name of its body, because a While in a loop's condition may be copied."""
+        body = op.attributes.get("body") if op.op_type == "While" else None
+        return self._loops.get(body.name) if isinstance(body, FuncRef) else None
+
+    def has_state(self, op: Operation) -> bool:
+        """Whether it matters how often this runs."""
+        if loop := self.loop_of(op):
+            return dialect.IS_STATEFUL in loop.condition.attributes or dialect.IS_STATEFUL in loop.body.attributes
+        signature = self.registry.find(op.op_type)
+        return signature is None or signature.is_stateful
+
+    def function(
+        self,
+        name: str,
+        arguments: list[Operation],
+        operations: list[Operation],
+        results: Sequence[tuple[Value, TensorType]],
+        control_results: Sequence[Operation] = (),
+    ) -> Function:
+        """A function of these operations. The arguments' names are changed to ones that a signature allows."""
+        names = UniqueNames(op.name for op in operations)
+        for op in arguments:
+            op.name = names.claim(re.sub(r"^(?![a-z])", "arg", re.sub(r"[^a-z0-9]", "_", op.name.lower())))
+        return Function(
+            operations,
+            arguments,
+            Operation(RETURN, "", [value for value, _ in results], control_results),
+            name=self._names.claim(re.sub(r"^(?![A-Za-z])", "f", re.sub(r"[^A-Za-z0-9]", "_", name))),
+            results=[Result(names.claim(f"result{n}"), result_type) for n, (_, result_type) in enumerate(results)],
+            control_outputs=[names.claim(f"done{n}") for n in range(len(control_results))],
+            attributes={dialect.IS_STATEFUL: UNIT} if any(map(self.has_state, operations)) else {},
+        )
+
+
+def passed_type(value: Value) -> TensorType:
+    """The type with which a value goes into a function or comes out of one."""
+    if value.type is OPAQUE:
+        cause = f"a result of {value.op.label} has to pass through a function, but its type is not known"
+        raise RefusalError(cause, value.op, help="pass the op's signature with --op-defs")
+    return value.dtype.base.tensor
+
+
+def argument(name: str, value_type: TensorType) -> Operation:
+    return Operation(ARGUMENT, name, result_types=(value_type,))
+
+
+def become_identity(op: Operation, values: Sequence[Value]) -> None:
+    """Make the node forward these values as its first results. It keeps its name, its device and its controls."""
+    op.inputs, op.result_types = values, op.result_types[: len(values)]
+    dtypes = tuple(result.dtype for result in op.result_types)
+    op.op_type = "Identity" if len(values) == 1 else "IdentityN"
+    op.attributes = {"T": dtypes[0] if len(values) == 1 else dtypes}
