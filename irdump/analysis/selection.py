@@ -17,8 +17,8 @@ def select(
 ) -> set[Operation | Graph | Function]:
     """The operations at most `depth` edges from the nodes `around`, or else all, with the bodies that hold them.
 
-    A node is looked for in `function` if one is given; else in the graph, and failing that in every function. A tensor's
-    name stands for its node. Raises UsageError for a name that is not there.
+    A node is looked for in `function` if one is given; else in the graph, and failing that in every function.
+    A tensor's name stands for its node. Raises UsageError for a name that is not there.
     """
     bodies = module.bodies() if function is None else [_function_named(module, function)]
     if not around:

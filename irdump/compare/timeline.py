@@ -17,7 +17,7 @@ class Step:
     name: str
     """The pass that it follows, such as `constant_folding`, or else what the file's name says."""
     stage: str
-    """Where in TensorFlow's pipeline that is, such as `Grappler iteration 0`, or empty."""
+    """Where in TensorFlow's pipeline that is, such as `Grappler 0` for its first iteration, or empty."""
     node_count: int
     """Of the graph, or of the function if the dump is a lone one."""
     diff: Diff | None

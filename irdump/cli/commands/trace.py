@@ -1,0 +1,90 @@
+"""`irdump trace`."""
+
+from __future__ import annotations
+
+import gc
+
+import click
+
+from irdump.cli import options, output
+from irdump.compare import json_form, trace_wording, wording
+from irdump.compare.story import Story, follow
+from irdump.compare.tracing import trace
+from irdump.errors import printable
+from irdump.ir import Module
+
+_NODES_BETWEEN_COLLECTIONS = 50_000
+
+
+def collecting(load: options.Loader) -> options.Loader:
+    """The command line pauses the garbage collector, but a graph with a loop is not freed without it."""
+    nodes = 0
+
+    def load_next(path: str) -> Module:
+        nonlocal nodes
+        if nodes > _NODES_BETWEEN_COLLECTIONS:
+            gc.collect()
+            nodes = 0
+        module = load(path)
+        nodes += sum(len(body.operations) for body in module.bodies())
+        return module
+
+    return load_next
+
+
+@click.command("trace", short_help="Follow a dump folder pass by pass.")
+@click.argument("folder", type=options.INPUT, metavar="DIR")
+@click.option("--node", metavar="NAME", help="Tell where this node appeared, changed and went.")
+@click.option("--graph", default="", metavar="NAME", help="Just the graphs whose names contain this.")
+@click.option("--changes", is_flag=True, help="Show each pass's file and whole diff.")
+@click.option(
+    "--ignore", multiple=True, callback=options.comma_separated, metavar="NAME,...", help="As for irdump diff."
+)
+@options.format_option
+@options.output_option
+@options.load_options
+@options.color_option
+def command(
+    folder: str,
+    node: str | None,
+    graph: str,
+    changes: bool,
+    ignore: list[str],
+    output_format: str,
+    target: str | None,
+    load: options.Loader,
+    color: str,
+) -> None:
+    """Order a folder of dumps, group them by graph, and show what each pass changed and where a graph breaks.
+
+    The exit status is 1 if a dump could not be read; the others are still traced.
+
+    \b
+    Examples:
+      irdump trace dumps
+      irdump trace dumps --node dense/MatMul
+    """
+    load = collecting(load)
+    found = (
+        trace(folder, graph=graph, ignore=ignore, load=load)
+        if node is None
+        else follow(folder, node, graph=graph, ignore=ignore, load=load)
+    )
+    if output_format == "json":
+        output.write_json(
+            json_form.story_as_json(found)
+            if isinstance(found, Story)
+            else json_form.trace_as_json(found, with_changes=changes),
+            target,
+        )
+    else:
+        lines = (
+            trace_wording.story_lines(found)
+            if isinstance(found, Story)
+            else trace_wording.trace_lines(found, with_changes=changes)
+        )
+        output.write(wording.as_text(lines, color=output.use_color(color, target)), target)
+    warnings = [f"{skipped.path} is skipped: {skipped.reason}" for skipped in found.skipped]
+    for warning in filter(None, [*warnings, found.order.warning]):
+        click.echo(f"irdump: warning: {printable(warning)}", err=True)
+    click.get_current_context().exit(1 if found.skipped else 0)

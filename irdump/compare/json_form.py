@@ -1,0 +1,63 @@
+"""Diffs, traces and stories as JSON."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import attrs
+
+from irdump.compare.changes import Diff
+from irdump.compare.timeline import Step, Trace
+
+if TYPE_CHECKING:
+    from irdump.compare.story import Story
+
+
+def diff_as_json(diff: Diff, *, with_changes: bool = True) -> dict[str, object]:
+    return {
+        "equal": diff.is_equal,
+        "counts": diff.counts(),
+        **({"changes": [attrs.asdict(change) for change in diff.changes]} if with_changes else {}),
+        "renumbered": dict(diff.renumbered),
+        "notes": diff.notes,
+    }
+
+
+def _about_folder(found: Trace | Story) -> dict[str, object]:
+    order = found.order
+    return {
+        "folder": found.folder,
+        "order": {"source": order.source, "is_guess": bool(order.warning), "warning": order.warning or None},
+        "skipped": [{"file": skipped.path, "reason": skipped.reason} for skipped in found.skipped],
+    }
+
+
+def _about_step(step: Step) -> dict[str, object]:
+    return {"file": step.path, "pass": step.name, "stage": step.stage or None}
+
+
+def trace_as_json(trace: Trace, *, with_changes: bool) -> dict[str, object]:
+    def as_json(step: Step) -> dict[str, object]:
+        return _about_step(step) | {
+            "node_count": step.node_count,
+            "diff": step.diff and diff_as_json(step.diff, with_changes=with_changes),
+            "error_count": step.error_count,
+            "first_error": step.first_error or None,
+            "breaks": step.breaks,
+        }
+
+    graphs = [{"name": timeline.name, "steps": list(map(as_json, timeline.steps))} for timeline in trace.timelines]
+    return _about_folder(trace) | {"graphs": graphs}
+
+
+def story_as_json(story: Story) -> dict[str, object]:
+    graphs = [
+        {
+            "name": name,
+            "events": [
+                _about_step(event.step) | attrs.asdict(event, filter=attrs.filters.exclude("step")) for event in events
+            ],
+        }
+        for name, events in story.events.items()
+    ]
+    return _about_folder(story) | {"node": story.node, "graphs": graphs}
