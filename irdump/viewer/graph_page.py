@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from irdump.ir import Module
 from irdump.ir.types import Dims
-from irdump.verifier.checks import verify
+from irdump.verifier.checks import examine
 from irdump.viewer.page import Page
 from irdump.viewer.snapshot import Json, snapshot
 
@@ -20,12 +20,12 @@ def graph_page(module: Module, input_shapes: Mapping[str, Dims] | None = None) -
 
 
 def checked_snapshot(module: Module, input_shapes: Mapping[str, Dims] | None, *, internal: bool) -> Json:
-    diagnostics = verify(module, internal=internal)
+    verdict = examine(module, internal=internal, input_shapes=input_shapes)
     if input_shapes is not None:
         from irdump.analysis.shapes import apply_shapes
 
         apply_shapes(module, input_shapes)
-    return snapshot(module, diagnostics)
+    return snapshot(module, verdict)
 
 
 def short_title(path: str) -> str:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import attrs
 
 from irdump.errors import printable
-from irdump.ir import Attribute, Attributes, Function, Graph, Module, Operation, Region, Tensor
+from irdump.ir import Attribute, Function, Graph, Module, Operation, Region, Tensor
 from irdump.text.flags import PrintFlags
 from irdump.text.printer import Printer
 from irdump.text.tensor_text import prints_as_proto
 from irdump.text.value_names import ValueNames
 
-FLAGS = PrintFlags(elide_larger_than=16)
-_MOST_PROTO_ELEMENTS = 16
+_MOST_ELEMENTS = 16
+FLAGS = PrintFlags(elide_larger_than=_MOST_ELEMENTS)
 _LONGEST_STRING = 600
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
@@ -70,17 +70,12 @@ def shortened(text: str) -> str:
     return printable(_STRING.sub(cut, text) if len(text) > _LONGEST_STRING else text)
 
 
-def elided(attributes: Attributes) -> Attributes:
+def elided(value: Attribute) -> Attribute:
     """Without the large constants that the printer, like TensorFlow, never elides; the same object if it has none."""
-    changed = {key: short for key, value in attributes.items() if (short := _elided_value(value)) is not value}
-    return {**attributes, **changed} if changed else attributes
-
-
-def _elided_value(value: Attribute) -> Attribute:
-    if isinstance(value, Tensor) and prints_as_proto(value.dtype) and value.count > _MOST_PROTO_ELEMENTS:
+    if isinstance(value, Tensor) and prints_as_proto(value.dtype) and value.count > _MOST_ELEMENTS:
         return attrs.evolve(value, data=b"", strings=(), is_elided=True)
     if isinstance(value, tuple):
-        items = tuple(map(_elided_value, value))
+        items = tuple(map(elided, value))
         return items if any(new is not old for new, old in zip(items, value, strict=True)) else value
     return value
 
@@ -88,10 +83,11 @@ def _elided_value(value: Attribute) -> Attribute:
 def _without_large_protos(module: Module) -> Module:
     """The module itself, or a copy if it has something to elide."""
     distinct = {id(op.attributes): op.attributes for body in module.bodies() for op in body.walk()}
-    if all(elided(attributes) is attributes for attributes in distinct.values()):
+    if all(elided(value) is value for attributes in distinct.values() for value in attributes.values()):
         return module
+    short = {key: {name: elided(value) for name, value in old.items()} for key, old in distinct.items()}
     copy = module.copy()
     for body in copy.bodies():
         for op in body.walk():
-            op.attributes = elided(op.attributes)
+            op.attributes = short[id(op.attributes)]
     return copy

@@ -7,12 +7,14 @@ from typing import Any, TypeAlias
 
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.errors import printable
-from irdump.ir import Attributes, Diagnostic, FileLocation, Function, Location, Module, Operation, TensorType
+from irdump.ir import Attribute, Attributes, Diagnostic, FileLocation, Function, Location, Module, Operation, TensorType
 from irdump.ir.locations import walk_location
 from irdump.ir.module import Endpoint
+from irdump.ir.operations import ARGUMENT
 from irdump.text.attribute_text import AttributePrinter, sorted_keys
 from irdump.text.literals import key_literal
 from irdump.tfg.names import CONTROL_PORT
+from irdump.verifier.checks import Verdict
 from irdump.viewer.listing import FLAGS, Listing, Span, elided, shortened
 
 Json: TypeAlias = dict[str, Any]
@@ -20,7 +22,7 @@ Json: TypeAlias = dict[str, Any]
 _MOST_FRAMES = 20
 
 
-def snapshot(module: Module, diagnostics: Sequence[Diagnostic]) -> Json:
+def snapshot(module: Module, verdict: Verdict) -> Json:
     listing = Listing(module)
     line_of = dict(listing.line_of)
     for op, line in listing.line_of.items():
@@ -37,7 +39,7 @@ def snapshot(module: Module, diagnostics: Sequence[Diagnostic]) -> Json:
         return {"node": None, "line": first_lines.get(diagnostic.function, 0) if diagnostic.function else 0}
 
     return {
-        "facts": _facts(module),
+        "facts": _facts(module, verdict),
         "signatures": _signatures(module),
         "lines": listing.lines,
         "bodies": [kinds.body(span) for span in listing.spans],
@@ -45,14 +47,19 @@ def snapshot(module: Module, diagnostics: Sequence[Diagnostic]) -> Json:
             "name": [printable(op.name) for op in numbers],
             "line": list(line_of.values()),
             "kind": [kinds.number(op) for op in numbers],
-            "value": [listing.names.data[op] if op.result_types else "" for op in numbers],
-            "control": [listing.names.control[op] for op in numbers],
             "stack": [locations[op.location] for op in numbers],
+        },
+        # The page reads the other nodes' value names off their lines.
+        "spellings": {
+            number: [listing.names.data[op], listing.names.control[op]]
+            for op, number in numbers.items()
+            if op.op_type == ARGUMENT or op not in listing.line_of
         },
         "edges": _edges(numbers),
         "kinds": kinds.table,
+        "attributes": kinds.attributes,
         "stacks": [_frames(location) for location in locations],
-        "diagnostics": [_diagnostic(diagnostic) | place(diagnostic) for diagnostic in diagnostics],
+        "diagnostics": [_diagnostic(diagnostic) | place(diagnostic) for diagnostic in verdict.diagnostics],
     }
 
 
@@ -77,6 +84,9 @@ class _Kinds:
 
     def __init__(self, module: Module, spans: Sequence[Span]) -> None:
         self.table: list[Json] = []
+        self.attributes: list[tuple[str, str]] = []
+        """Each distinct key with the text of its value. A kind or a body lists its own by number."""
+        self._attribute_numbers: dict[tuple[str, int], int] = {}
         self._numbers: dict[tuple[str, str, int, tuple[TensorType, ...]], int] = {}
         self._printer = AttributePrinter(FLAGS)
         self._calls = CallGraph(module)
@@ -109,9 +119,14 @@ class _Kinds:
             "attributes": self._attributes(span.body.attributes),
         }
 
-    def _attributes(self, attributes: Attributes) -> list[tuple[str, str]]:
-        short = elided(attributes)
-        return [(key_literal(key), shortened(self._printer.text(short[key]))) for key in sorted_keys(short)]
+    def _attributes(self, attributes: Attributes) -> list[int]:
+        return [self._attribute(key, attributes[key]) for key in sorted_keys(attributes)]
+
+    def _attribute(self, key: str, value: Attribute) -> int:
+        number = self._attribute_numbers.setdefault((key, id(value)), len(self.attributes))
+        if number == len(self.attributes):
+            self.attributes.append((key_literal(key), shortened(self._printer.text(elided(value)))))
+        return number
 
 
 def _frames(location: Location) -> list[str]:
@@ -132,13 +147,14 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
     }
 
 
-def _facts(module: Module) -> list[tuple[str, str]]:
+def _facts(module: Module, verdict: Verdict) -> list[tuple[str, str]]:
     origin = module.origin
     facts = {
         "Format": origin.format,
         "Tags": ", ".join(origin.tags),
         "TensorFlow": origin.tensorflow_version,
         "Producer": str(module.graph.versions.producer) if module.graph else "",
+        "Not checked": "; ".join(verdict.unchecked),
     }
     return [(title, printable(fact)) for title, fact in facts.items() if fact]
 

@@ -19,9 +19,13 @@ class Address {
     });
   }
 
-  read() { return new URLSearchParams(this.#fragment.slice(1)); }
+  read() {
+    return new URLSearchParams(this.#fragment.slice(1));
+  }
 
-  url() { return new URL(this.#fragment || "#", location.href).href; }
+  url() {
+    return new URL(this.#fragment || "#", location.href).href;
+  }
 
   /** A jump adds to the browser's history; anything else replaces the current entry. */
   write(fields, isJump) {

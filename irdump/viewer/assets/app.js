@@ -41,11 +41,19 @@ class App {
     byId("totals").textContent = totals.filter(Boolean).join(" · ");
   }
 
-  get mainList() { return this.mainTabs.current === "changes" ? this.timeline.changes : this.listing; }
+  get mainList() {
+    return this.mainTabs.current === "changes" ? this.timeline.changes : this.listing;
+  }
 
-  selectNode(node, options) { this.select({ line: this.graph.line(node), node }, options); }
-  selectLine(line, options) { this.select({ line, node: this.graph.nodeAt(line) }, options); }
-  selectBody(body, options) { this.selectLine(this.graph.bodies[body].first, options); }
+  selectNode(node, options) {
+    this.select({ line: this.graph.line(node), node }, options);
+  }
+  selectLine(line, options) {
+    this.select({ line, node: this.graph.nodeAt(line) }, options);
+  }
+  selectBody(body, options) {
+    this.selectLine(this.graph.bodies[body].first, options);
+  }
 
   /** `isJump` centres the line and lets Back return. `keepsView` stays on a pass's changes. */
   select({ line, node }, { isJump = true, keepsView = false } = {}) {
@@ -129,15 +137,20 @@ class App {
   }
 
   #showCrumbs() {
-    const { graph, selection: { line, node, body } } = this;
-    const crumb = (label, name) => html("button.quiet", { click: () => this.revealInOutline(name), tabindex: -1 }, tail(label));
+    const {
+      graph,
+      selection: { line, node, body },
+    } = this;
+    const crumb = (label, name) =>
+      html("button.quiet", { click: () => this.revealInOutline(name), tabindex: -1 }, tail(label));
     const name = node === null ? "" : graph.name(node);
     const parts = [...name.matchAll(/[^/]+\/?/g)].slice(-8);
     const scopes = parts.map((part) => crumb(part[0].replace("/", ""), name.slice(0, part.index + part[0].length)));
     const hint = html("span.hint", {}, "Click a line to see its neighbourhood, or a value to go to its definition.");
     fill(byId("crumbs"), body === null ? hint : [crumb(graph.bodies[body].symbol ?? "graph", ""), scopes]);
     const lines = graph.lines.length;
-    byId("position").textContent = line === null ? counted(lines, "line") : `line ${grouped(line + 1)} of ${grouped(lines)}`;
+    byId("position").textContent =
+      line === null ? counted(lines, "line") : `line ${grouped(line + 1)} of ${grouped(lines)}`;
   }
 }
 

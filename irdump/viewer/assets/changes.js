@@ -42,7 +42,11 @@ class Changes extends VirtualList {
       change.node === null
         ? html("span.keyword", {}, change.function === null ? "graph" : `@${change.function}`)
         : ["  ", html("span.op", {}, change.op), " ", html("span.name", {}, change.node)];
-    const open = html("button.open", { tabindex: -1 }, change.kind === "removed" ? "show before this pass" : "show in the IR");
+    const open = html(
+      "button.open",
+      { tabindex: -1 },
+      change.kind === "removed" ? "show before this pass" : "show in the IR",
+    );
     return html(`div.${change.kind}`, {}, gutter(MARKS[change.kind]), subject, open);
   }
 

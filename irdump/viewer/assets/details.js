@@ -19,18 +19,34 @@ function section(title, items, build, { isCounted = true } = {}) {
   return html("section", { "aria-label": title }, html("h3", {}, title, count), list, more);
 }
 
-const pair = (key, ...value) => html("div.pair", {}, html("span", { title: key }, key), html("span", {}, value));
-const attributeSection = (attributes) => section("Attributes", attributes, ([key, text]) => pair(key, html("code", {}, highlighted(text))));
+const pair = (key, ...value) => html("div.pair", {}, html("span", {}, key), html("span", {}, value));
 
-function nodeLink(app, node, aside = app.graph.opLabel(node)) {
+function attributeSection(graph, numbers) {
+  const attribute = ([key, text]) => pair(key, html("code", {}, highlighted(text)));
+  return section("Attributes", numbers, (number) => attribute(graph.attributes[number]));
+}
+
+function nodeLink(app, node, { label = app.graph.label(node), aside = app.graph.opLabel(node) } = {}) {
   const { graph } = app;
   const attributes = { click: () => app.selectNode(node), title: graph.description(node) };
-  return html("button.link", attributes, html(`span.dot.${graph.family(node)}`), tail(graph.label(node)), html("span.aside", {}, aside));
+  return html(
+    "button.link",
+    attributes,
+    html(`span.dot.${graph.family(node)}`),
+    tail(label),
+    html("span.aside", {}, aside),
+  );
 }
 
 function bodyLink(app, body) {
   const size = html("span.aside", {}, counted(app.graph.countIn(body), "node"));
-  return html("button.link", { click: () => app.selectBody(body) }, html("span.sigil", {}, "@"), tail(app.graph.bodyName(body)), size);
+  return html(
+    "button.link",
+    { click: () => app.selectBody(body) },
+    html("span.sigil", {}, "@"),
+    tail(app.graph.bodyName(body)),
+    size,
+  );
 }
 
 function copyButton(label, text) {
@@ -50,22 +66,43 @@ function copyButton(label, text) {
 function nodeDetails(app, node) {
   const { graph } = app;
   const { types, device, attributes, callees } = graph.kind(node);
-  const portText = (source, port) => (port === CONTROL_PORT ? "control" : port || graph.kind(source).types.length > 1 ? `#${port}` : "");
+  const portText = (source, port) =>
+    port === CONTROL_PORT ? "control" : port || graph.kind(source).types.length > 1 ? `#${port}` : "";
   const edges = (title, side) =>
     section(title, graph.edgesOf(node, side), (edge) => {
       const port = portText(side === "inputs" ? edge.node : node, edge.port);
-      return nodeLink(app, edge.node, [port && html("span.tag", {}, port), graph.opLabel(edge.node)]);
+      const aside = [port && html("span.tag", {}, port), graph.opLabel(edge.node)];
+      return nodeLink(app, edge.node, { label: graph.labelBeside(edge.node, node), aside });
     });
   const problem = (diagnostic) =>
-    html(`div.problem.${diagnostic.severity}`, {}, remarksOf(diagnostic).map(({ lead, text }) => html("p", {}, html("b", {}, lead), text)));
-  const diagnostics = (graph.diagnosticsOnLine.get(graph.line(node)) ?? []).filter((diagnostic) => diagnostic.node === node);
+    html(
+      `div.problem.${diagnostic.severity}`,
+      {},
+      remarksOf(diagnostic).map(({ lead, text }) => html("p", {}, html("b", {}, lead), " ", text)),
+    );
+  const diagnostics = (graph.diagnosticsOnLine.get(graph.line(node)) ?? []).filter(
+    (diagnostic) => diagnostic.node === node,
+  );
   const result = ([port, type]) => pair(types.length > 1 ? `result #${port}` : "result", html("code.type", {}, type));
   return [
     html(
       "header",
       {},
-      html("div", {}, html(`span.badge.${graph.family(node)}`, {}, graph.opLabel(node)), copyButton("Copy name", () => graph.label(node)), copyButton("Copy link", () => app.address.url())),
-      html("h2", {}, graph.label(node)),
+      html(
+        "div",
+        {},
+        html(`span.badge.${graph.family(node)}`, {}, graph.opLabel(node)),
+        copyButton("Copy name", () => graph.label(node)),
+        copyButton("Copy link", () => app.address.url()),
+      ),
+      html(
+        "h2",
+        {},
+        graph
+          .label(node)
+          .split(/(?<=\/)/)
+          .map((part) => [html("span", {}, part), html("wbr")]),
+      ),
       types.length === 1 && html("code.type", {}, types[0]),
       device && html("code", {}, device),
     ),
@@ -73,7 +110,7 @@ function nodeDetails(app, node) {
     section("Calls", callees, (body) => bodyLink(app, body)),
     edges("Inputs", "inputs"),
     edges("Users", "users"),
-    attributeSection(attributes),
+    attributeSection(graph, attributes),
     types.length > 1 && section("Results", [...types.entries()], result),
     section("Source", graph.frames(node), (frame) => html("code", {}, frame), { isCounted: false }),
     app.timeline?.historyOf(node),

@@ -62,7 +62,11 @@ class Drawing {
     const hadFocus = this.element.contains(document.activeElement);
     fill(
       this.element,
-      svg("svg", { "aria-hidden": true }, columns.slice(1).map((column, index) => this.#edges(columns[index], column))),
+      svg(
+        "svg",
+        { "aria-hidden": true },
+        columns.slice(1).map((column, index) => this.#edges(columns[index], column)),
+      ),
       columns.map((column) => [this.#captions(column), column.nodes.map((node) => this.#box(node, column))]),
     );
     if (hadFocus) this.element.focus();
@@ -92,18 +96,32 @@ class Drawing {
         const d = `M${from},${start} C${middle},${start} ${middle},${end} ${to},${end}`;
         return svg("path", { d, class: `edge ${strength} ${isControl ? "control" : "data"}` });
       });
-      return [paths, edges.length > 0 && svg("path", { d: `M${to - 1},${end - 3.5} l6,3.5 -6,3.5z`, class: `head ${strength}` })];
+      return [
+        paths,
+        edges.length > 0 && svg("path", { d: `M${to - 1},${end - 3.5} l6,3.5 -6,3.5z`, class: `head ${strength}` }),
+      ];
     });
   }
 
   #box(node, column) {
     const { graph } = this;
-    const style = { left: `${column.x}px`, top: `${column.y.get(node) - BOX.height / 2}px`, width: `${this.boxWidth}px` };
+    const style = {
+      left: `${column.x}px`,
+      top: `${column.y.get(node) - BOX.height / 2}px`,
+      width: `${this.boxWidth}px`,
+    };
     const click = () => (column.isNear ? this.#step(this.node, column.side, node) : this.app.selectNode(node));
-    const attributes = { style, click, tabindex: -1, title: graph.description(node), "data-side": column.side ?? "centre" };
-    const box = html(`button.box.${graph.family(node)}`, attributes, html("b", {}, graph.opLabel(node)), tail(graph.label(node)));
+    const attributes = {
+      style,
+      click,
+      tabindex: -1,
+      title: graph.description(node),
+      "data-side": column.side ?? "centre",
+    };
+    const texts = [html("b", {}, graph.opLabel(node)), tail(graph.labelBeside(node, this.node))];
+    const box = html(`button.box.${graph.family(node)}`, attributes, texts);
     box.classList.toggle("near", Boolean(column.isNear));
-    box.classList.toggle("goes-on", Boolean(column.isOutermost) && graph.neighbours(node, column.side).length > 0);
+    box.classList.toggle("goes-on", Boolean(column.isOutermost) && graph.hasEdges(node, column.side));
     box.classList.toggle("came-from", node === this.#trail?.from);
     box.classList.toggle("faulty", Boolean(graph.diagnosticsOnLine.get(graph.line(node))?.some(isError)));
     return box;
@@ -112,7 +130,8 @@ class Drawing {
   #captions({ x, side, isNear, start, total, nodes }) {
     const style = { left: `${x - BOX.gap / 2}px`, width: `${this.boxWidth + BOX.gap}px` };
     if (!side) return html("div.foot", { style }, this.#hint());
-    if (!isNear) return total > nodes.length && html("div.foot", { style }, `and ${grouped(total - nodes.length)} more`);
+    if (!isNear)
+      return total > nodes.length && html("div.foot", { style }, `and ${grouped(total - nodes.length)} more`);
     const pages = Math.ceil(total / this.capacity);
     const turn = (step, label, sign) => {
       const click = () => {

@@ -2,14 +2,17 @@
 // One module, as snapshot.py writes it. A node is a number, and so are a line and a body (the graph or a function).
 
 const CONTROL_PORT = -1;
-const ARGUMENT = "tfg.argument";
 const UNRESOLVED = "tfg.unresolved";
+const DEFINITION = /^\s*(%[\w$.-]+)(?::\d+)?(?:, (%[\w$.-]+))? = /;
 
 const FAMILIES = [
   ["missing", /^tfg\.unresolved$/],
   ["port", /^(tfg\.(argument|return|yield|condition)|Placeholder\w*|_Arg|_Retval)$/],
   ["constant", /^(Host)?Const$/],
-  ["flow", /^((Stateless|Stateful)?(If|Case|While|For)(Region)?|(Ref)?(Switch|Merge|Enter|Exit|NextIteration)|LoopCond)$/],
+  [
+    "flow",
+    /^((Stateless|Stateful)?(If|Case|While|For)(Region)?|(Ref)?(Switch|Merge|Enter|Exit|NextIteration)|LoopCond)$/,
+  ],
   ["state", /Variable|^VarHandleOp$|^Resource|^Assign/],
 ];
 
@@ -48,18 +51,47 @@ class Graph {
     this.sides = { inputs, users };
   }
 
-  name(node) { return this.nodes.name[node]; }
-  line(node) { return this.nodes.line[node]; }
-  kind(node) { return this.kinds[this.nodes.kind[node]]; }
-  op(node) { return this.kind(node).op; }
-  frames(node) { return this.stacks[this.nodes.stack[node]]; }
-  bodyName(body) { return this.bodies[body].name ?? "graph"; }
+  name(node) {
+    return this.nodes.name[node];
+  }
+  line(node) {
+    return this.nodes.line[node];
+  }
+  kind(node) {
+    return this.kinds[this.nodes.kind[node]];
+  }
+  op(node) {
+    return this.kind(node).op;
+  }
+  frames(node) {
+    return this.stacks[this.nodes.stack[node]];
+  }
+  bodyName(body) {
+    return this.bodies[body].name ?? "graph";
+  }
 
   /** Whether it is a node of the graph, and not an argument, a terminator or the like. */
-  isProper(node) { return !this.op(node).startsWith("tfg."); }
+  isProper(node) {
+    return !this.op(node).startsWith("tfg.");
+  }
 
-  opLabel(node) { return this.op(node) === UNRESOLVED ? "missing" : this.op(node).replace(/^tfg\./, ""); }
-  label(node) { return this.name(node) || this.nodes.value[node] || this.opLabel(node); }
+  opLabel(node) {
+    return this.op(node) === UNRESOLVED ? "missing" : this.op(node).replace(/^tfg\./, "");
+  }
+  label(node) {
+    return this.name(node) || this.valueNames(node)[0] || this.opLabel(node);
+  }
+
+  /** The label without the scopes that it shares with another node, beside which it is shown. */
+  labelBeside(node, other) {
+    const scope = sharedScope([this.label(node), this.label(other)]);
+    return scope && scope !== this.label(node) ? `…/${this.label(node).slice(scope.length)}` : this.label(node);
+  }
+
+  /** How the text spells the node's results and its control. */
+  valueNames(node) {
+    return this.spellings[node] ?? this.lines[this.line(node)].match(DEFINITION)?.slice(1).filter(Boolean) ?? [];
+  }
 
   description(node) {
     return [this.label(node), this.opLabel(node), ...this.kind(node).types.slice(0, 4)].join("\n");
@@ -68,7 +100,8 @@ class Graph {
   /** Picks the node's colour. */
   family(node) {
     const kind = this.kind(node);
-    return (kind.family ??= FAMILIES.find(([, ops]) => ops.test(kind.op))?.[0] ?? (kind.callees.length ? "call" : "plain"));
+    return (kind.family ??=
+      FAMILIES.find(([, ops]) => ops.test(kind.op))?.[0] ?? (kind.callees.length ? "call" : "plain"));
   }
 
   /** The edges on the side "inputs" or "users". `port` is the result that the edge carries. */
@@ -81,6 +114,10 @@ class Graph {
     return edges;
   }
 
+  hasEdges(node, side) {
+    return this.sides[side].start[node] < this.sides[side].start[node + 1];
+  }
+
   neighbours(node, side) {
     const list = this.sides[side];
     return [...new Set(list.node.subarray(list.start[node], list.start[node + 1]))];
@@ -90,11 +127,15 @@ class Graph {
   nodesBetween(first, last) {
     const from = (line) => bisect(this.present, (node) => this.line(node) >= line);
     const start = from(first);
-    return Array.from({ length: from(last + 1) - start }, (_, index) => start + index);
+    return [...new Int32Array(from(last + 1) - start).map((_, index) => start + index)];
   }
 
-  nodesIn(body) { return this.nodesBetween(this.bodies[body].first, this.bodies[body].last); }
-  countIn(body) { return this.nodesIn(body).filter((node) => this.isProper(node)).length; }
+  nodesIn(body) {
+    return this.nodesBetween(this.bodies[body].first, this.bodies[body].last);
+  }
+  countIn(body) {
+    return this.nodesIn(body).filter((node) => this.isProper(node)).length;
+  }
 
   /** The node that a line stands for, or null. A function's first line stands for the function. */
   nodeAt(line) {
@@ -137,9 +178,20 @@ class Graph {
     const values = new Map();
     for (const owner of this.nodesBetween(line, line)) {
       for (const node of [...this.neighbours(owner, "inputs"), owner]) {
-        values.set(this.nodes.value[node], node).set(this.nodes.control[node], node);
+        for (const name of this.valueNames(node)) values.set(name, node);
       }
     }
     return values;
   }
+}
+
+/** The longest scope, with its closing slash, that all the names lie in. */
+function sharedScope(names) {
+  let length = names[0].length;
+  for (const name of names) {
+    let same = 0;
+    while (same < length && name[same] === names[0][same]) same++;
+    length = same;
+  }
+  return names[0].slice(0, names[0].slice(0, length).lastIndexOf("/") + 1);
 }

@@ -6,11 +6,15 @@ const KEY_NAMES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDo
 /** Each entry is a description, and the action of each of its keys. */
 function keyBindings(app) {
   const { drawing, listing, search, problems, timeline } = app;
-  const vertical = (step) => () => (document.activeElement === drawing.element ? drawing.sidestep(step) : app.mainList.move(step));
+  const vertical = (step) => () =>
+    document.activeElement === drawing.element ? drawing.sidestep(step) : app.mainList.move(step);
   const sideways = (step) => () => app.mainList.element.scrollBy(step * 240, 0);
   const walk = (side) => () => drawing.walk(side);
   const folderKeys = timeline && [
-    ["Previous or next pass that changed something", { "[": () => timeline.advance(-1), "]": () => timeline.advance(1) }],
+    [
+      "Previous or next pass that changed something",
+      { "[": () => timeline.advance(-1), "]": () => timeline.advance(1) },
+    ],
     ["Switch between the changes and the IR", { d: () => app.toggleChanges() }],
     ["Go to the list of passes", { p: () => app.sideTabs.focus("passes") }],
   ];
@@ -19,7 +23,10 @@ function keyBindings(app) {
     ["Next or previous match", { n: () => search.cycle(1), N: () => search.cycle(-1) }],
     ["Next or previous problem", { e: () => problems.cycle(1), E: () => problems.cycle(-1) }],
     ["Next or previous line", { ArrowDown: vertical(1), ArrowUp: vertical(-1), j: vertical(1), k: vertical(-1) }],
-    ["Walk to an input or a user", { ArrowLeft: walk("inputs"), ArrowRight: walk("users"), h: walk("inputs"), l: walk("users") }],
+    [
+      "Walk to an input or a user",
+      { ArrowLeft: walk("inputs"), ArrowRight: walk("users"), h: walk("inputs"), l: walk("users") },
+    ],
     ["Try the next or previous input or user instead", { J: () => drawing.sidestep(1), K: () => drawing.sidestep(-1) }],
     ["Enter the function that the node calls", { f: () => app.enterCallee() }],
     ["Go back", { b: () => history.back() }],
@@ -38,7 +45,10 @@ function installKeys(app) {
   const actions = new Map(bindings.flatMap(([, keys]) => Object.entries(keys)));
   const dialog = byId("keys");
   const caps = (keys) => Object.keys(keys).map((key) => html("kbd", {}, KEY_NAMES[key] ?? key));
-  fill(dialog.querySelector("dl"), bindings.map(([description, keys]) => [html("dt", {}, caps(keys)), html("dd", {}, description)]));
+  fill(
+    dialog.querySelector("dl"),
+    bindings.map(([description, keys]) => [html("dt", {}, caps(keys)), html("dd", {}, description)]),
+  );
   byId("show-keys").addEventListener("click", () => dialog.showModal());
   addEventListener("keydown", (event) => {
     const isTyping = event.target === app.search.input && event.key !== "Escape";

@@ -31,6 +31,8 @@ class Listing extends VirtualList {
     for (const side of node === null ? [] : ["inputs", "users"]) {
       for (const other of this.graph.neighbours(node, side)) this.#related.set(this.graph.line(other), side);
     }
+    this.#related.delete(line);
+    if (centre) this.element.scrollLeft = 0;
     const rowOf = (wanted) => bisect(this.count, (row) => this.#lineOfRow[row] >= wanted);
     if (line !== null && this.graph.diagnosticsOnLine.has(line)) this.setCursor(rowOf(line + 1) - 1, { centre });
     this.setCursor(line === null ? -1 : rowOf(line), { centre });
@@ -42,7 +44,7 @@ class Listing extends VirtualList {
     if (remark) {
       const indent = " ".repeat(this.graph.lines[line].search(/\S/));
       const lead = html(`b${remark.isDetail ? ".detail" : ""}`, {}, remark.lead);
-      return html(`div.remark.${remark.severity}`, {}, html("span.gutter"), indent, lead, remark.text);
+      return html(`div.remark.${remark.severity}`, {}, html("span.gutter"), indent, lead, " ", remark.text);
     }
     const diagnostics = this.graph.diagnosticsOnLine.get(line) ?? [];
     const row = html("div", {}, html("span.gutter", {}, String(line + 1)), this.#code(line, diagnostics));
@@ -112,8 +114,8 @@ const isError = (diagnostic) => diagnostic.severity === "error";
 function remarksOf({ severity, code, message, label, notes, help }) {
   const detail = (lead, text) => ({ severity, lead, text, isDetail: true });
   return [
-    { severity, lead: `${severity}[${code}]`, text: label ? `${message} (${label})` : message },
-    ...notes.map((note) => detail("note", note)),
-    ...(help ? [detail("help", help)] : []),
+    { severity, lead: `${severity}[${code}]:`, text: label ? `${message} (${label})` : message },
+    ...notes.map((note) => detail("note:", note)),
+    ...(help ? [detail("help:", help)] : []),
   ];
 }

@@ -63,7 +63,16 @@ class VirtualList {
   /** Handles a key, and says whether it was one of the list's. */
   press(key) {
     const page = Math.max(1, Math.floor(this.element.clientHeight / this.rowHeight) - 1);
-    const steps = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity };
+    const steps = {
+      ArrowDown: 1,
+      j: 1,
+      ArrowUp: -1,
+      k: -1,
+      PageDown: page,
+      PageUp: -page,
+      End: Infinity,
+      Home: -Infinity,
+    };
     if (!this.count) return false;
     if (key in steps) this.move(steps[key]);
     else if (key === "Enter") this.click(Math.max(this.cursor, 0));
@@ -71,7 +80,9 @@ class VirtualList {
     return true;
   }
 
-  move(step) { this.setCursor(clamp(this.cursor + step, 0, this.count - 1)); }
+  move(step) {
+    this.setCursor(clamp(this.cursor + step, 0, this.count - 1));
+  }
 
   click(index) {
     this.setCursor(index);
@@ -83,7 +94,9 @@ class VirtualList {
     return full > TALLEST_ELEMENT ? (full - height) / (TALLEST_ELEMENT - height) : 1;
   }
 
-  get #offset() { return this.element.scrollTop * this.#scale; }
+  get #offset() {
+    return this.element.scrollTop * this.#scale;
+  }
 
   #draw() {
     const offset = this.#offset;
@@ -108,7 +121,9 @@ class VirtualList {
       this.#rows.set(index, row);
     }
     // The sheet never narrows while scrolled sideways, or the view would jump back at a run of short lines.
-    this.sheet.style.minWidth = this.element.scrollLeft ? `${this.element.scrollLeft + this.element.clientWidth}px` : "";
+    this.sheet.style.minWidth = this.element.scrollLeft
+      ? `${this.element.scrollLeft + this.element.clientWidth}px`
+      : "";
   }
 
   #style(row, index) {
@@ -125,6 +140,7 @@ class JumpList extends VirtualList {
   }
 
   cycle(step) {
-    if (this.count) this.click(this.cursor < 0 && step < 0 ? this.count - 1 : (this.cursor + step + this.count) % this.count);
+    if (this.count)
+      this.click(this.cursor < 0 && step < 0 ? this.count - 1 : (this.cursor + step + this.count) % this.count);
   }
 }

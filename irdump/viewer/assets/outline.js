@@ -14,7 +14,14 @@ class Outline extends VirtualList {
     this.graph = graph;
     this.roots = graph.bodies.map((_, body) => {
       const nodes = graph.nodesIn(body).filter((node) => graph.isProper(node));
-      return { body, depth: 0, label: graph.bodyName(body), prefix: "", nodes, isOpen: graph.bodies[body].name === null };
+      return {
+        body,
+        depth: 0,
+        label: graph.bodyName(body),
+        prefix: "",
+        nodes,
+        isOpen: graph.bodies[body].name === null,
+      };
     });
     this.#flatten();
   }
@@ -52,7 +59,10 @@ class Outline extends VirtualList {
       const prefix = sharedScope(nodes.map((node) => this.graph.name(node)));
       return { ...common, nodes, prefix, label: prefix.slice(parent.prefix.length, -1) };
     });
-    return (parent.children = [...children.filter((child) => child.nodes), ...children.filter((child) => !child.nodes)]);
+    return (parent.children = [
+      ...children.filter((child) => child.nodes),
+      ...children.filter((child) => !child.nodes),
+    ]);
   }
 
   #flatten() {
@@ -117,15 +127,4 @@ class Outline extends VirtualList {
     entry.isOpen = !entry.isOpen;
     this.#flatten();
   }
-}
-
-/** The longest scope, with its closing slash, that all the names lie in. */
-function sharedScope(names) {
-  let length = names[0].length;
-  for (const name of names) {
-    let same = 0;
-    while (same < length && name[same] === names[0][same]) same++;
-    length = same;
-  }
-  return names[0].slice(0, names[0].lastIndexOf("/", length - 1) + 1);
 }

@@ -14,7 +14,10 @@ class Passes extends VirtualList {
   /** Lists the current graph's passes, and puts the cursor on the current one. */
   update() {
     const { graphs, graph: current, step: currentStep } = this.timeline;
-    this.#rows = graphs.flatMap((_, graph) => [{ graph, isTitle: true }, ...(graph === current ? this.#stepRows(graph) : [])]);
+    this.#rows = graphs.flatMap((_, graph) => [
+      { graph, isTitle: true },
+      ...(graph === current ? this.#stepRows(graph) : []),
+    ]);
     this.reset(this.#rows.length);
     this.setCursor(this.#rows.findIndex((row) => row.step === currentStep));
   }
@@ -35,10 +38,18 @@ class Passes extends VirtualList {
     if (isTitle) {
       const size = `${counted(steps.length, "dump")}, ${grouped(steps[0].nodes)} → ${counted(steps.at(-1).nodes, "node")}`;
       const breaks = steps.some((entry) => entry.breaks) && html("b.error", {}, "breaks");
-      return html("div.two-lines.title", { title: name }, html("div", {}, html("span.label", {}, name)), html("div.second", {}, size, breaks));
+      return html(
+        "div.two-lines.title",
+        { title: name },
+        html("div", {}, html("span.label", {}, name)),
+        html("div.second", {}, size, breaks),
+      );
     }
     if (folded) {
-      const title = steps.slice(step, step + folded).map((entry) => entry.name).join("\n");
+      const title = steps
+        .slice(step, step + folded)
+        .map((entry) => entry.name)
+        .join("\n");
       return html("div.pass.fold", { title }, `${grouped(folded)} ${folded === 1 ? "pass" : "passes"} changed nothing`);
     }
     const entry = steps[step];

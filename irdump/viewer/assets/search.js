@@ -73,7 +73,8 @@ class Search extends JumpList {
       const node = next < graph.present && graph.line(next) === line ? next : null;
       if (ops.length && !isWanted[graph.nodes.kind[node]]) continue;
       const name = node === null ? "" : graph.name(node);
-      if (phrase && (name === phrase || graph.nodes.value[node] === phrase)) exact.push(line);
+      const defines = node !== null && phrase.startsWith("%") && graph.valueNames(node).includes(phrase);
+      if (defines || (phrase && name === phrase)) exact.push(line);
       else if (this.#words.every((word) => word.test(name))) byName.push(line);
       else if (this.#words.every((word) => word.test(graph.lines[line]))) byText.push(line);
     }
@@ -95,5 +96,7 @@ class Search extends JumpList {
     );
   }
 
-  activate(index) { this.app.selectLine(this.#found[index]); }
+  activate(index) {
+    this.app.selectLine(this.#found[index]);
+  }
 }

@@ -15,7 +15,9 @@ const TOKEN = new RegExp(
     /(?<keyword>\b(?:module|tfg\.graph|tfg\.func|generic|attributes|return|yield|condition|then|else|do)\b|\^bb\d+)/,
     /(?<number>-?\b(?:0x[\dA-F]+|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)\b|\b(?:true|false)\b)/,
     /(?<word>#?[A-Za-z_][\w$.]*)/,
-  ].map((pattern) => pattern.source).join("|"),
+  ]
+    .map((pattern) => pattern.source)
+    .join("|"),
   "g",
 );
 

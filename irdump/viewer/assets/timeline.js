@@ -2,7 +2,13 @@
 // A dump folder: which dump is shown, the chart above the IR, and the way from pass to pass.
 
 const NO_SNAPSHOT = {
-  facts: [], signatures: [], lines: [], bodies: [], kinds: [], stacks: [], diagnostics: [],
+  facts: [],
+  signatures: [],
+  lines: [],
+  bodies: [],
+  kinds: [],
+  stacks: [],
+  diagnostics: [],
   nodes: { name: [], line: [], kind: [] },
   edges: { count: [], back: [], port: [] },
 };
@@ -25,10 +31,16 @@ class Timeline {
     byId("listing").dataset.empty = "To keep the page small, this dump's IR is left out. Run irdump view on its file.";
   }
 
-  get steps() { return this.graphs[this.graph].steps; }
+  get steps() {
+    return this.graphs[this.graph].steps;
+  }
 
   fields() {
-    return { graph: this.graph + 1, step: this.step + 1, view: this.app.mainTabs.current === "changes" ? "changes" : null };
+    return {
+      graph: this.graph + 1,
+      step: this.step + 1,
+      view: this.app.mainTabs.current === "changes" ? "changes" : null,
+    };
   }
 
   facts() {
@@ -39,11 +51,19 @@ class Timeline {
 
   /** Shows what an address names; by default where a graph breaks, or else the start of the largest graph. */
   follow(fields) {
-    const weight = ({ steps }) => (steps.some((step) => step.breaks) ? Infinity : steps.reduce((sum, step) => sum + step.nodes, 0));
+    const weight = ({ steps }) =>
+      steps.some((step) => step.breaks) ? Infinity : steps.reduce((sum, step) => sum + step.nodes, 0);
     const number = (key, items) => (items[fields.get(key) - 1] ? fields.get(key) - 1 : null);
-    const graph = number("graph", this.graphs) ?? this.graphs.indexOf(this.graphs.reduce((a, b) => (weight(b) > weight(a) ? b : a)));
+    const graph =
+      number("graph", this.graphs) ??
+      this.graphs.indexOf(this.graphs.reduce((a, b) => (weight(b) > weight(a) ? b : a)));
     const { steps } = this.graphs[graph];
-    const step = number("step", steps) ?? Math.max(0, steps.findIndex((entry) => entry.breaks));
+    const step =
+      number("step", steps) ??
+      Math.max(
+        0,
+        steps.findIndex((entry) => entry.breaks),
+      );
     return this.#enqueue(async () => {
       const absence = await this.#show(graph, step, fields);
       const more = this.warnings.length > 3 ? [`and ${grouped(this.warnings.length - 3)} more`] : [];
@@ -52,7 +72,9 @@ class Timeline {
   }
 
   /** Goes to a step, and keeps the selected node if it is there too. */
-  go(graph, step) { this.#enqueue(() => this.#move(graph, step)); }
+  go(graph, step) {
+    this.#enqueue(() => this.#move(graph, step));
+  }
 
   /** Goes to the next or previous step that changed something. */
   advance(direction) {
@@ -72,19 +94,30 @@ class Timeline {
     });
   }
 
-  changeOf(node) { return node === null ? undefined : this.#changeKinds.get(this.#keyOf(node)); }
+  changeOf(node) {
+    return node === null ? undefined : this.#changeKinds.get(this.#keyOf(node));
+  }
 
   /** The passes that touched a node of this name. */
   historyOf(node) {
     const { node: name, function: functionName } = this.#namesOf(node);
     const events = this.#diffs.flatMap(({ changes }, step) =>
-      changes.filter((change) => change.node === name && change.function === functionName).map((change) => ({ change, step })),
+      changes
+        .filter((change) => change.node === name && change.function === functionName)
+        .map((change) => ({ change, step })),
     );
     const link = ({ change, step }) => {
-      const click = () => this.#enqueue(() => this.#move(this.graph, step, { ...this.#namesOf(node), view: "changes" }));
+      const click = () =>
+        this.#enqueue(() => this.#move(this.graph, step, { ...this.#namesOf(node), view: "changes" }));
       const what = html("span.aside", {}, change.details[0] ?? change.kind);
       const attributes = { click, title: change.details.join("\n") };
-      return html("button.link", attributes, html(`span.dot.${change.kind}`), html("span.label", {}, this.steps[step].name), what);
+      return html(
+        "button.link",
+        attributes,
+        html(`span.dot.${change.kind}`),
+        html("span.label", {}, this.steps[step].name),
+        what,
+      );
     };
     return section("History", events, link);
   }
@@ -94,7 +127,9 @@ class Timeline {
     return { function: graph.bodies[graph.bodyAt(graph.line(node))].name, node: graph.name(node) };
   }
 
-  #keyOf(node) { return JSON.stringify(Object.values(this.#namesOf(node))); }
+  #keyOf(node) {
+    return JSON.stringify(Object.values(this.#namesOf(node)));
+  }
 
   #enqueue(move) {
     return (this.#queue = this.#queue.then(move).catch((error) => {
@@ -130,9 +165,14 @@ class Timeline {
       if (graph !== this.graph) this.#diffs = await readBlock(diffs);
       [this.graph, this.step] = [graph, step];
       const diff = this.#diffs[step];
-      this.#changeKinds = new Map(diff.changes.map((change) => [JSON.stringify([change.function, change.node]), change.kind]));
+      this.#changeKinds = new Map(
+        diff.changes.map((change) => [JSON.stringify([change.function, change.node]), change.kind]),
+      );
       app.load(snapshot);
-      this.changes.load(diff, step ? "This pass changed nothing." : "This is the first dump, so there is nothing to compare it with.");
+      this.changes.load(
+        diff,
+        step ? "This pass changed nothing." : "This is the first dump, so there is nothing to compare it with.",
+      );
       this.passes.update();
       this.#draw();
     }
@@ -145,7 +185,8 @@ class Timeline {
   #draw() {
     const { steps } = this;
     const { name, stage, summary, breaks } = steps[this.step];
-    const button = (direction, label, sign) => html("button.quiet", { click: () => this.advance(direction), title: label, "aria-label": label }, sign);
+    const button = (direction, label, sign) =>
+      html("button.quiet", { click: () => this.advance(direction), title: label, "aria-label": label }, sign);
     const place = [`Dump ${this.step + 1} of ${steps.length}`, stage].filter(Boolean).join(" · ");
     fill(
       byId("step"),
@@ -162,8 +203,17 @@ class Timeline {
     const most = steps.reduce((high, step) => Math.max(high, step.nodes), 1);
     const bar = (step, index) => {
       const title = `${step.name}\n${counted(step.nodes, "node")}\n${step.summary}`;
-      const attributes = { click: () => this.go(this.graph, index), title, tabindex: -1, "aria-current": index === this.step };
-      return html(`button.${stepTone(step)}`, attributes, html("span", { style: { height: `${(100 * step.nodes) / most}%` } }));
+      const attributes = {
+        click: () => this.go(this.graph, index),
+        title,
+        tabindex: -1,
+        "aria-current": index === this.step,
+      };
+      return html(
+        `button.${stepTone(step)}`,
+        attributes,
+        html("span", { style: { height: `${(100 * step.nodes) / most}%` } }),
+      );
     };
     fill(byId("chart"), steps.map(bar));
   }

@@ -1,0 +1,70 @@
+import pytest
+
+from irdump.viewer import folder_page
+from tests.support import run
+from tests.viewer.pages import MODEL, blocks, write_dumps
+
+EDITED = MODEL.replace('"Neg"', '"Exp"').replace('"Abs"', '"Sin"')
+PASSES = {
+    "Start": MODEL,
+    "Idle": MODEL,
+    "Edit": EDITED,
+    "Break": EDITED.replace('input: "^x"', 'input: "^gone"'),
+    "Undo": MODEL,
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_dumps(tmp_path / "dumps", PASSES)
+
+
+def view(folder, *options):
+    result = run("view", folder, "-o", "-", *options)
+    assert result.exit_code == 0
+    data = blocks(result.stdout)
+    (graph,) = data["manifest"]["folder"]["graphs"]
+    return data, graph, result.stderr
+
+
+def test_each_step_has_its_changes_and_equal_dumps_are_stored_once(folder):
+    data, graph, _ = view(folder, "--shapes")
+    start, idle, edit, broken, undo = graph["steps"]
+    assert [step["name"] for step in graph["steps"]] == list(PASSES)
+    assert (idle["isUnchanged"], idle["snapshot"], undo["snapshot"]) == (True, None, start["snapshot"])
+    assert (edit["breaks"], broken["breaks"]) == (False, True)
+    assert data[broken["snapshot"]]["diagnostics"][0]["code"] == "missing-input"
+    assert "Exp(" in data[edit["snapshot"]]["lines"][3] and "?x3xf32" in data[edit["snapshot"]]["lines"][3]
+    changes = data[graph["diffs"]][2]["changes"]
+    assert [(change["node"], change["op"]) for change in changes] == [("net/a/left", "Exp"), ("net/a/right", "Sin")]
+    assert str(folder) not in str(data)
+
+
+def test_past_the_size_limit_the_ir_stays_where_the_graph_breaks(folder, monkeypatch):
+    monkeypatch.setattr(folder_page, "_IR_BYTES", 1)
+    _, graph, warnings = view(folder)
+    assert [step["name"] for step in graph["steps"] if step["snapshot"]] == ["Break"]
+    assert "not the IR of 3 dumps" in warnings
+
+
+def test_long_diffs_are_cut_and_say_so(folder, monkeypatch):
+    monkeypatch.setattr(folder_page, "_CHANGES_A_STEP", 1)
+    monkeypatch.setattr(folder_page, "_DETAILS_A_CHANGE", 0)
+    data, graph, _ = view(folder)
+    diff = data[graph["diffs"]][2]
+    assert [change["details"] for change in diff["changes"]] == [["and 1 more"]]
+    assert diff["notes"] == ["and 1 more change, which irdump diff lists"]
+
+
+def test_an_unreadable_dump_is_named(folder):
+    (folder / "main.0009.graph_opt_pass.after_opt_group_0_phase_0_Cut.pbtxt").write_text('node { name: "')
+    data, _, warnings = view(folder)
+    assert "Cut.pbtxt is skipped" in warnings
+    assert str(folder) not in str(data)
+
+
+def test_what_cannot_be_shown(folder, tmp_path):
+    assert run("view", folder, "-o", "-", "--input-shape", "x=1,3").exit_code == 2
+    (tmp_path / "empty").mkdir()
+    result = run("view", tmp_path / "empty", "-o", "-")
+    assert (result.exit_code, result.stdout) == (1, "")
