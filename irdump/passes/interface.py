@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import attrs
 
-from irdump.errors import InputError, quote
+from irdump.errors import InputError, UsageError, quote
 from irdump.ir import Function, Module, Operation
 from irdump.tfg.names import parse_input
 
@@ -23,6 +23,16 @@ class Endpoints:
     feeds: tuple[str, ...] = attrs.field(default=(), converter=_names)
     fetches: tuple[str, ...] = attrs.field(default=(), converter=_names)
     targets: tuple[str, ...] = attrs.field(default=(), converter=_names)
+
+    def with_signature(self, module: Module, key: str) -> Endpoints:
+        """These, with the inputs and outputs of one of a SavedModel's signatures."""
+        signatures = module.origin.signatures
+        if key not in signatures:
+            offered = ", ".join(map(quote, signatures)) or "none"
+            raise UsageError(f"the model has no signature {quote(key)}; it has {offered}")
+        feeds = [end.tensor for end in signatures[key].inputs.values()]
+        fetches = [end.tensor for end in signatures[key].outputs.values()]
+        return Endpoints((*self.feeds, *feeds), (*self.fetches, *fetches), self.targets)
 
     @property
     def fed_nodes(self) -> set[str]:
@@ -51,7 +61,7 @@ class Pass:
 
 
 class RefusalError(InputError):
-    """A pass cannot handle the graph. `cause` names the culprit, which is `operation`, in `function` if there is one."""
+    """A pass cannot handle the graph. `cause` names the culprit, `operation`, which may be in a `function`."""
 
     code = "refused"
 

@@ -1,0 +1,129 @@
+"""`irdump opt`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+
+import click
+
+from irdump.cli import options, output
+from irdump.dump.config import DumpConfig
+from irdump.dump.hook import use_mlir_for_graph_dump
+from irdump.errors import UsageError
+from irdump.files.saving import write_module
+from irdump.passes.catalogue import find_pass
+from irdump.passes.interface import Endpoints
+from irdump.passes.manager import Observer, PassManager
+from irdump.passes.observers import IrPrinter, Timer
+from irdump.runtime.execution_state import ALL_PASSES, GraphExecutionState, StageDumper
+from irdump.runtime.real_tensorflow import require_tensorflow
+from irdump.text.flags import PrintFlags
+from irdump.text.printer import Printer
+
+_list_option = functools.partial(click.option, multiple=True, callback=options.comma_separated)
+
+
+def _list_passes(context: click.Context, _parameter: click.Parameter, is_asked: bool) -> None:
+    if is_asked:
+        width = max(map(len, ALL_PASSES))
+        output.write(f"{name:{width}}  {each.summary}\n" for name, each in ALL_PASSES.items())
+        context.exit()
+
+
+def _to_stderr(chunks: Iterable[str]) -> None:
+    for chunk in chunks:
+        click.echo(chunk, err=True, nl=False)
+
+
+@click.command("opt", short_help="Transform a graph with passes.")
+@click.argument("file", type=options.INPUT)
+@_list_option("-p", "--passes", "names", metavar="PASS,...", help="The passes to run; by default, the whole pipeline.")
+@click.option(
+    "--list-passes", is_flag=True, is_eager=True, expose_value=False, callback=_list_passes, help="List the passes."
+)
+@_list_option("--feed", "feeds", metavar="TENSOR", help="A tensor that will be fed.")
+@_list_option("--fetch", "fetches", metavar="TENSOR", help="A tensor that will be fetched.")
+@_list_option("--target", "targets", metavar="NODE", help="A node that will be run.")
+@_list_option("--signature", "signatures", metavar="KEY", help="Take feeds and fetches from a SavedModel's signature.")
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    type=click.Path(allow_dash=True),
+    help="Write a .mlir, .pbtxt or .pb file, and not text to stdout.",
+)
+@click.option("--xla-launch", is_flag=True, help="In the whole pipeline, build XlaLaunch ops.")
+@click.option("--grappler", is_flag=True, help="In the whole pipeline, optimise with Grappler.")
+@click.option("--no-optimize-functions", is_flag=True, help="In the whole pipeline, optimise the graph alone.")
+@click.option("--dump-dir", type=click.Path(), metavar="DIR", help="Dump each stage as text, for irdump trace.")
+@click.option("--mlir-print-ir-before-all", "before_all", is_flag=True, help="Print the IR before each pass.")
+@click.option("--mlir-print-ir-after-all", "after_all", is_flag=True, help="Print the IR after each pass.")
+@click.option("--mlir-print-ir-after-change", "after_change", is_flag=True, help="Print it after those that change it.")
+@click.option("--mlir-timing", "timing", is_flag=True, help="Report the time that each pass takes.")
+@options.load_options
+@options.print_options
+@options.color_option
+def command(
+    *,
+    file: str,
+    names: list[str],
+    feeds: list[str],
+    fetches: list[str],
+    targets: list[str],
+    signatures: list[str],
+    path: str | None,
+    xla_launch: bool,
+    grappler: bool,
+    no_optimize_functions: bool,
+    dump_dir: str | None,
+    before_all: bool,
+    after_all: bool,
+    after_change: bool,
+    timing: bool,
+    load: options.Loader,
+    flags: PrintFlags,
+    color: str,
+) -> None:
+    """Transform a graph, and verify it after each pass.
+
+    With no -p, this prepares the graph as TensorFlow's serving runtime does: it prunes it, turns v1 control flow into
+    If and While, and cleans up. The IR that is printed between passes, and the timings, go to stderr.
+
+    \b
+    Examples:
+      irdump opt frozen.pb -p prune,cse --fetch logits -o small.pb
+      irdump opt saved_model_dir --signature serving_default --dump-dir stages
+    """
+    passes = [find_pass(name, ALL_PASSES) for name in names]
+    if passes and (xla_launch or grappler or no_optimize_functions):
+        raise UsageError("--xla-launch, --grappler and --no-optimize-functions shape the whole pipeline; drop -p")
+    if grappler:
+        require_tensorflow("--grappler")
+    timer = Timer()
+    observers: list[Observer] = [timer, IrPrinter(_to_stderr, flags, before_all, after_all, after_change)]
+    module = load(file)
+    endpoints = Endpoints(feeds, fetches, targets)
+    for key in signatures:
+        endpoints = endpoints.with_signature(module, key)
+    with use_mlir_for_graph_dump(DumpConfig(flags)):
+        if passes:
+            observers += [StageDumper(dump_dir)] if dump_dir else []
+            module = PassManager(passes, observers=observers).run(module, endpoints).module
+        else:
+            state = GraphExecutionState(
+                module,
+                optimize_functions=not no_optimize_functions,
+                build_xla_launch=xla_launch,
+                use_grappler=grappler,
+                dump_dir=dump_dir,
+            )
+            module = state.create_optimized_graph(
+                endpoints.feeds, endpoints.fetches, endpoints.targets, observers=observers
+            ).module
+    if path and not output.is_stdout(path):
+        write_module(module, path, flags=flags)
+    else:
+        output.write_ir(Printer(module, flags).chunks(), None, color)
+    if timing:
+        click.echo(timer.report(), err=True)

@@ -1,0 +1,40 @@
+"""The passes that irdump brings, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from irdump.errors import UsageError, quote
+from irdump.ir.diagnostics import did_you_mean
+from irdump.passes.build_xla_launch import build_xla_launch
+from irdump.passes.cse import cse
+from irdump.passes.eliminate_ref_variables import eliminate_ref_variables
+from irdump.passes.fold_constants import fold_constants
+from irdump.passes.functionalize import functionalize
+from irdump.passes.inline import inline
+from irdump.passes.interface import Pass, Transform
+from irdump.passes.prune import prune
+from irdump.passes.remove_dead_functions import remove_dead_functions
+from irdump.passes.remove_identities import remove_identities
+from irdump.passes.remove_input_shapes import remove_input_shapes
+
+_PREPARATIONS = prune, eliminate_ref_variables, remove_input_shapes, functionalize, build_xla_launch
+CLEAN_UPS = inline, remove_identities, fold_constants, cse
+"""In the order in which each leaves most for the next."""
+
+
+def named_pass(transform: Transform) -> Pass:
+    """The pass that is called as its function is, with dashes."""
+    return Pass(getattr(transform, "__name__", type(transform).__name__).replace("_", "-"), transform)
+
+
+PASSES: Mapping[str, Pass] = {
+    each.name: each for each in map(named_pass, (*_PREPARATIONS, *CLEAN_UPS, remove_dead_functions))
+}
+
+
+def find_pass(name: str, passes: Mapping[str, Pass] = PASSES) -> Pass:
+    if name not in passes:
+        hint = did_you_mean(name, passes) or f"the passes are {', '.join(passes)}"
+        raise UsageError(f"there is no pass {quote(name)}; {hint}")
+    return passes[name]

@@ -1,0 +1,146 @@
+"""Runs passes one after another on a copy of a module, and verifies what each leaves."""
+
+from __future__ import annotations
+
+import functools
+import time
+from collections import Counter
+from collections.abc import Iterable
+
+import attrs
+
+from irdump.errors import InputError, VerificationError, quote
+from irdump.ir import Diagnostic, Module
+from irdump.passes.catalogue import PASSES, find_pass, named_pass
+from irdump.passes.interface import Endpoints, Pass, RefusalError, Transform
+from irdump.passes.protection import check_endpoints
+from irdump.tfg.outlining import without_regions
+from irdump.verifier.checks import verify
+from irdump.verifier.well_formed import require_well_formed
+
+
+@attrs.frozen
+class Stage:
+    """One run of one pass."""
+
+    name: str
+    changed: bool
+    seconds: float
+    """In the pass itself, with no verification or printing."""
+
+
+@attrs.frozen
+class PassResult:
+    """A new module, and how it came about."""
+
+    module: Module
+    stages: tuple[Stage, ...]
+
+    @property
+    def changed(self) -> bool:
+        return any(stage.changed for stage in self.stages)
+
+
+class Observer:
+    """Watches a manager at work. The module that it is shown changes later, so it must copy what it keeps."""
+
+    def before_pass(self, name: str, module: Module) -> None:
+        """Does nothing, unless it is overridden."""
+
+    def after_pass(self, stage: Stage, module: Module) -> None:
+        """Called before verification, so that it sees a broken result too."""
+
+
+class PassManager:
+    """A pipeline. Each pass is the name of a built-in one, a function, or a `Pass`."""
+
+    def __init__(self, passes: Iterable[str | Pass | Transform], *, observers: Iterable[Observer] = ()) -> None:
+        self._passes = [
+            find_pass(each) if isinstance(each, str) else each if isinstance(each, Pass) else named_pass(each)
+            for each in (passes.split(",") if isinstance(passes, str) else passes)
+        ]
+        self._observers = list(observers)
+
+    def run(self, module: Module, endpoints: Endpoints | None = None) -> PassResult:
+        """Leaves `module` as it is.
+
+        Raises RefusalError if a pass cannot handle the graph, and VerificationError if the module is not well-formed
+        or a pass adds a fault to it.
+        """
+        endpoints = endpoints or Endpoints()
+        require_well_formed(module)
+        current = without_regions(module)
+        faults = FaultBaseline(current)
+        current = current.copy()
+        stages = []
+        try:
+            check_endpoints(current, endpoints)
+            for each in self._passes:
+                stages.append(self._run_one(each, current, endpoints))
+                # A pass from elsewhere is not trusted to know whether it changed anything.
+                if (stages[-1].changed or each != PASSES.get(each.name)) and (added := faults.added_in(current)):
+                    raise VerificationError(current, added, f"the pass {quote(each.name)} broke the graph")
+        except InputError as error:
+            error.file = error.file or module.origin.file
+            raise
+        return PassResult(current, tuple(stages))
+
+    def _run_one(self, each: Pass, module: Module, endpoints: Endpoints) -> Stage:
+        for observer in self._observers:
+            observer.before_pass(each.name, module)
+        start = time.perf_counter()
+        try:
+            changed = each.transform(module, endpoints)
+        except RefusalError as refusal:
+            refusal.cause = f"{each.name}: {refusal.cause}"
+            raise
+        except Exception as error:
+            error.add_note(f"in the pass {quote(each.name)}")
+            raise
+        stage = Stage(each.name, changed is None or bool(changed), time.perf_counter() - start)
+        for observer in self._observers:
+            observer.after_pass(stage, module)
+        return stage
+
+
+class FaultBaseline:
+    """Tells the faults that an edit adds from those that a module had. That module must not change."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+
+    @functools.cached_property
+    def _known(self) -> set[tuple[str, str]]:
+        """Found only once a result has faults, which spares a sound graph one verification."""
+        return {(fault.code, _place(fault)) for fault in _errors(self._module)}
+
+    def added_in(self, edited: Module) -> list[Diagnostic]:
+        """A fault is old if its node had it, under that name or, before it was inlined, under the end of that name.
+
+        Where a fault has gone, another of its kind counts as the same one moved: a cycle is reported at any one node.
+        """
+        faults = _errors(edited)
+        if not faults:
+            return []
+        gone, new = set(self._known), []
+        for fault in faults:
+            parts = _place(fault).split("/")
+            matches = self._known.intersection((fault.code, "/".join(parts[start:])) for start in range(len(parts)))
+            gone -= matches
+            if not matches:
+                new.append(fault)
+        excuses = Counter(code for code, _ in gone)
+        added = []
+        for fault in new:
+            excuses[fault.code] -= 1
+            if excuses[fault.code] < 0:
+                added.append(fault)
+        return added
+
+
+def _errors(module: Module) -> list[Diagnostic]:
+    return [fault for fault in verify(module, internal=True, shapes=False) if fault.is_error]
+
+
+def _place(fault: Diagnostic) -> str:
+    return (fault.operation and fault.operation.name) or (fault.function.name if fault.function else "")
