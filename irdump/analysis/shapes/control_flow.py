@@ -1,0 +1,121 @@
+"""Facts through calls, branches and loops, whether they name functions or hold regions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from irdump.analysis.calls import CallGraph
+from irdump.analysis.shapes.declarations import declared_arguments, listed_shapes
+from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
+from irdump.analysis.shapes.visits import Request, Steps, Visit
+from irdump.ir import Attribute, FuncRef, Operation, Region
+from irdump.tfg import dialect
+
+_IFS = dialect.IF_OPS | {"_If"}
+_WHILES = dialect.WHILE_OPS | {"_While"}
+CONTROL_FLOW = dialect.FUNCTIONAL_OPS | _IFS | _WHILES | set(dialect.REGION_OPS)
+BRANCHING = frozenset(name for name in CONTROL_FLOW if dialect.REGION_OPS.get(name, name) in _IFS | dialect.CASE_OPS)
+_MAX_ROUNDS = 12
+
+Results: TypeAlias = tuple[Fact, ...]
+
+
+def callees_of(op: Operation, calls: CallGraph) -> Sequence[Region]:
+    """What a call or a control-flow op runs, in the order of its regions. Nothing if any of it cannot be followed."""
+    if op.op_type in dialect.REGION_OPS:
+        return op.regions
+    if op.op_type in CONTROL_FLOW:
+        named: list[Attribute | None] = [op.attributes.get("body")]
+        if op.op_type in _IFS:
+            named = [op.attributes.get("then_branch"), op.attributes.get("else_branch")]
+        elif op.op_type in _WHILES:
+            named.insert(0, op.attributes.get("cond"))
+        elif isinstance(branches := op.attributes.get("branches"), tuple):
+            named = list(branches)
+        functions = [calls.functions.get(name.name) if isinstance(name, FuncRef) else None for name in named]
+    else:
+        functions = [calls.direct_callee(op)]
+    followed = [function for function in functions if function and not function.is_generic]
+    return followed if len(followed) == len(functions) else ()
+
+
+def stated_results(op: Operation, declared: Sequence[Fact]) -> list[Fact]:
+    """What a node's `output_shapes` and its other declarations say."""
+    unknown = [UNKNOWN] * len(op.result_types)
+    own = listed_shapes(op.attributes.get("output_shapes")) if op.op_type in CONTROL_FLOW else []
+    return list(map(refine, own if len(own) == len(unknown) else unknown, declared or unknown))
+
+
+def _truth(fact: Fact) -> bool | None:
+    return bool(fact.elements[0]) if fact.shape == () and fact.elements else None
+
+
+class Call:
+    """One evaluation of a node that runs functions or regions."""
+
+    def __init__(
+        self, op: Operation, stated: Sequence[Fact], captured: Callable[[Region], Results], *, trusts: bool
+    ) -> None:
+        self._op = op
+        self._stated = stated
+        self._captured = captured
+        self.trusts = trusts
+        """Whether declared shapes still count. They stop once one turns out to be false."""
+        self.may_run: list[Visit] = []
+
+    def results(self, callees: Sequence[Region], inputs: Results) -> Steps[Results]:
+        op_type = dialect.REGION_OPS.get(self._op.op_type, self._op.op_type)
+        if op_type in _WHILES and len(callees) == 2:
+            results = yield from self._loop(callees[0], callees[1], (), inputs)
+        elif op_type == "For":
+            results = yield from self._loop(None, callees[0], (SCALAR,), inputs[3:])
+        elif op_type in BRANCHING and inputs:
+            results = yield from self._branch(callees, inputs, is_if=op_type in _IFS)
+        else:
+            results = yield from self._run(callees[0], inputs)
+        results = self._checked(results)
+        return tuple(map(refine, results, self._stated)) if self.trusts else results
+
+    def _run(self, callee: Region, arguments: Results, *, may_run: bool = True) -> Steps[Results]:
+        visit = yield Request(callee, arguments, self._captured(callee), self.trusts)
+        if may_run and visit.is_troubled:
+            self.may_run.append(visit)
+        return visit.results
+
+    def _checked(self, results: Results) -> Results:
+        if len(results) != len(self._stated):
+            return (UNKNOWN,) * len(self._stated)
+        self.trusts = self.trusts and all(map(agrees, results, self._stated))
+        return results
+
+    def _branch(self, branches: Sequence[Region], inputs: Results, *, is_if: bool) -> Steps[Results]:
+        """All branches count, even one that is never taken: the text must give each a type that fits the node's."""
+        taken = None
+        if (truth := _truth(inputs[0])) is not None:
+            index = int(not truth) if is_if else (inputs[0].elements or ())[0]
+            taken = index if 0 <= index < len(branches) else len(branches) - 1
+        joined: Results = ()
+        for position, branch in enumerate(branches):
+            results = self._checked((yield from self._run(branch, inputs[1:], may_run=taken in (None, position))))
+            joined = tuple(map(join, joined, results)) if position else results
+        return joined
+
+    def _loop(self, test: Region | None, body: Region, counter: Results, carried: Results) -> Steps[Results]:
+        """Run the body on ever vaguer facts until they hold for every iteration."""
+        if len(self._checked(carried)) != len(carried):
+            carried = (UNKNOWN,) * len(self._stated)
+        invariants = declared_arguments(body)[len(counter) :]
+        may_run, rounds = None, 0
+        while True:
+            verdict = (yield from self._run(test, carried)) if test else ()
+            if may_run is None:
+                may_run = not verdict or _truth(verdict[0]) is not False
+            results = self._checked((yield from self._run(body, counter + carried, may_run=may_run)))
+            self.trusts = self.trusts and all(map(agrees, carried + results, invariants * 2))
+            widened = tuple(map(join, carried, results))
+            if widened == carried:
+                return carried
+            # Values that feed each other in a chain would lose their shapes one round at a time.
+            rounds += 1
+            carried = widened if rounds < _MAX_ROUNDS else (UNKNOWN,) * len(carried)

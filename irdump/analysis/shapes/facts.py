@@ -1,0 +1,148 @@
+"""What is known of a value before the graph runs, and the two ways in which such knowledge combines.
+
+To *merge* is to take two statements about one tensor together. To *join* is to keep what holds for either of two.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from irdump.ir import DType
+from irdump.ir.types import Dims as Dims
+from irdump.ir.types import dims_text
+
+Dim: TypeAlias = int | None
+Elements: TypeAlias = tuple[Any, ...]
+"""In row-major order: numbers or flags, with None for each that is not known."""
+
+MAX_ELEMENTS = 64
+"""The largest tensor whose elements are followed."""
+MAX_RANK = 254
+_DIM_LIMIT = 2**63
+
+
+class Held(NamedTuple):
+    """A tensor behind a handle: a variable's value, a queue's component or a list's elements."""
+
+    dtype: DType
+    shape: Dims | None
+    """As declared."""
+    written: Dims | None = None
+    """Of a list, what holds for all the elements that were put in it."""
+    is_blank: bool = False
+    """Whether nothing was put in the list yet."""
+    length: Dim = None
+
+
+class Fact(NamedTuple):
+    """What holds for a value whenever it is computed."""
+
+    shape: Dims | None = None
+    elements: Elements | None = None
+    held: tuple[Held, ...] = ()
+
+
+UNKNOWN = Fact()
+SCALAR = Fact(())
+
+
+def known_dims(dims: Iterable[Dim] | None) -> Dims | None:
+    """With None for each size that TensorFlow takes for unknown or could not hold."""
+    if dims is None:
+        return None
+    sizes = tuple([size if type(size) is int and 0 <= size < _DIM_LIMIT else None for size in dims])
+    return sizes if len(sizes) <= MAX_RANK else None
+
+
+def unknown_dims(rank: Dim) -> Dims | None:
+    return (None,) * rank if rank is not None and 0 <= rank <= MAX_RANK else None
+
+
+def shape_text(shape: Dims | None) -> str:
+    return "unknown" if shape is None else dims_text(shape) or "scalar"
+
+
+def product(dims: Sequence[Dim] | None) -> Dim:
+    if dims is None or None in dims:
+        return 0 if dims and 0 in dims else None
+    return math.prod(dims)  # type: ignore[arg-type]
+
+
+def total(dims: Sequence[Dim]) -> Dim:
+    return None if None in dims else sum(dims)  # type: ignore[arg-type]
+
+
+def with_elements(shape: Dims | None, elements: Iterable[Any] | None) -> Fact:
+    """A fact that keeps the elements only if they fill the shape, are few, and say something."""
+    count = product(shape)
+    if elements is None or count is None or count > MAX_ELEMENTS:
+        return Fact(shape)
+    kept = tuple(elements)
+    return Fact(shape, kept if len(kept) == count and (not kept or kept.count(None) < count) else None)
+
+
+def vector(elements: Sequence[Any] | None) -> Fact:
+    return Fact((None,)) if elements is None else with_elements((len(elements),), elements)
+
+
+def scalar(element: Any) -> Fact:
+    return SCALAR if element is None else Fact((), (element,))
+
+
+def compatible(first: Dims | None, second: Dims | None) -> bool:
+    if first is None or second is None or first == second:
+        return True
+    return len(first) == len(second) and all(
+        a == b or a is None or b is None for a, b in zip(first, second, strict=True)
+    )
+
+
+def merge_dims(first: Dims | None, second: Dims | None) -> Dims | None:
+    """Where they are not compatible, the first counts."""
+    if first is None:
+        return second
+    if second is None or None not in first or not compatible(first, second):
+        return first
+    return tuple([b if a is None else a for a, b in zip(first, second, strict=True)])
+
+
+def join_dims(first: Elements | None, second: Elements | None) -> Elements | None:
+    if first == second:
+        return first
+    if first is None or second is None or len(first) != len(second):
+        return None
+    return tuple([a if a == b else None for a, b in zip(first, second, strict=True)])
+
+
+def join_held(first: Held, second: Held) -> Held:
+    if first.is_blank or second.is_blank:
+        written = second.written if first.is_blank else first.written
+    else:
+        written = join_dims(first.written, second.written)
+    length = first.length if first.length == second.length else None
+    return Held(first.dtype, join_dims(first.shape, second.shape), written, first.is_blank and second.is_blank, length)
+
+
+def join(first: Fact, second: Fact) -> Fact:
+    if first == second:
+        return first
+    fact = with_elements(join_dims(first.shape, second.shape), join_dims(first.elements, second.elements))
+    if first.held and [part.dtype for part in first.held] == [part.dtype for part in second.held]:
+        return fact._replace(held=tuple(map(join_held, first.held, second.held)))
+    return fact
+
+
+def agrees(fact: Fact, declared: Fact) -> bool:
+    pairs = zip(fact.held, declared.held, strict=False)
+    return compatible(fact.shape, declared.shape) and all(compatible(a.shape, b.shape) for a, b in pairs)
+
+
+def refine(fact: Fact, declared: Fact) -> Fact:
+    """Fill in what a declaration adds."""
+    shape, held = merge_dims(fact.shape, declared.shape), fact.held or declared.held
+    if fact.held and len(fact.held) == len(declared.held):
+        pairs = zip(fact.held, declared.held, strict=True)
+        held = tuple([own._replace(shape=merge_dims(own.shape, other.shape)) for own, other in pairs])
+    return fact if shape is fact.shape and held == fact.held else Fact(shape, fact.elements, held)

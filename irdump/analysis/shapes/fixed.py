@@ -1,0 +1,1 @@
+FIXED: dict[str, str] = {}

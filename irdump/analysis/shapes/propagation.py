@@ -1,0 +1,150 @@
+"""Carries facts through the nodes of one graph, function or region."""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING
+
+from irdump.analysis.shapes.control_flow import Call, stated_results
+from irdump.analysis.shapes.declarations import declared_arguments
+from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
+from irdump.analysis.shapes.node import MismatchError, Node
+from irdump.analysis.shapes.schedule import JOINS
+from irdump.analysis.shapes.visits import Mismatch, Misstatement, Request, Steps, Visit, fact_of
+from irdump.ir import Operation, Region
+from irdump.tfg.dialect import NEXT_ITERATION_OPS
+
+if TYPE_CHECKING:
+    from irdump.analysis.shapes.engine import Engine, Plan
+
+
+class Propagation:
+    """Fills in one visit."""
+
+    def __init__(self, engine: Engine, request: Request, visit: Visit) -> None:
+        self._engine = engine
+        self._request = request
+        self._visit = visit
+        self._facts = visit.facts
+        self._schedule = engine.schedule(request.region)
+        self._trusts = engine.trusts_declarations and request.trusts_declarations
+        self._suspect: set[Operation] = set()
+        """At or after a node that is not as declared. One edit makes all later declarations stale, so none counts."""
+        self._failed: set[Operation] = set()
+        """At or after a mismatch, and so never computed."""
+
+    def steps(self) -> Steps[None]:
+        engine, facts, suspect = self._engine, self._facts, self._suspect
+        self._bind_arguments()
+        plans, fed = engine.plans, engine.fed
+        for op in self._schedule.operations(lambda op: (facts.get(op), op in suspect, op in self._failed)):
+            plan = plans.get((op.op_type, id(op.attributes), id(op.result_types))) or engine.plan(op)
+            try:
+                inputs = tuple([facts[source][port] for source, port in op.inputs])
+            except LookupError:
+                inputs = tuple([fact_of(facts, value) for value in op.inputs])
+            if suspect:
+                self._inherit_doubts(op)
+            if plan.callees or op.regions:
+                results = yield from self._call(op, plan, inputs)
+            else:
+                if op.op_type in JOINS:
+                    results = self._join(op, plan)
+                elif (known := plan.results.get(inputs)) is None:
+                    results = self._apply_rule(op, plan, inputs)
+                else:
+                    results = known
+                if plan.touches_variable:
+                    results = self._watch_variable(op, inputs, results)
+                if plan.declared and self._trusts and op not in suspect:
+                    results = self._with_declared(op, plan, results)
+            facts[op] = self._with_fed(op, results) if op in fed else results
+        if terminator := self._request.region.terminator:
+            self._visit.results = tuple([fact_of(facts, value) for value in terminator.inputs])
+
+    def _bind_arguments(self) -> None:
+        region, given, captured, _ = self._request
+        if len(given) != len(region.arguments):
+            given = (UNKNOWN,) * len(region.arguments)
+        declared = declared_arguments(region)
+        self._trusts = self._trusts and all(map(agrees, given, declared))
+        for argument, fact in zip(region.arguments, map(refine, given, declared) if self._trusts else given):  # noqa: B905
+            self._facts[argument] = self._with_fed(argument, (fact,))
+        for (op, port), fact in zip(self._engine.captured(region), captured, strict=False):
+            results = list(self._facts.get(op) or [UNKNOWN] * len(op.result_types))
+            results[port : port + 1] = [fact]
+            self._facts[op] = tuple(results)
+
+    def _inherit_doubts(self, op: Operation) -> None:
+        sources = [value.op for value in op.inputs]
+        if not self._suspect.isdisjoint(sources):
+            self._suspect.add(op)
+        self._visit.mismatches.pop(op, None)  # From an earlier round of a v1 loop.
+        if op.op_type in JOINS:
+            has_failed = bool(sources) and all(source in self._failed for source in sources)
+        else:
+            has_failed = not self._failed.isdisjoint(sources)
+        (self._failed.add if has_failed else self._failed.discard)(op)
+
+    def _apply_rule(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> tuple[Fact, ...]:
+        try:
+            results = plan.results[inputs] = Node(op, inputs, self._engine.producer).apply(plan.rule)
+        except MismatchError as error:
+            self._visit.mismatches[op] = Mismatch(str(error), error.positions, error.runs)
+            self._suspect.add(op)
+            if not error.runs:
+                self._failed.add(op)
+            return (UNKNOWN,) * len(op.result_types)
+        return results
+
+    def _join(self, op: Operation, plan: Plan) -> tuple[Fact, ...]:
+        """A Merge or a pop. What comes round a loop counts from the round in which it is known."""
+        values = self._schedule.pushed.get(op, ()) if op.op_type.startswith("Stack") else op.inputs
+        if not self._engine.follows_flow and any(
+            op in self._schedule.pushed or value.op.op_type in NEXT_ITERATION_OPS for value in values
+        ):
+            values = ()
+        arrived = [value for value in values if value.op in self._facts or value.op.op_type not in NEXT_ITERATION_OPS]
+        options = [fact_of(self._facts, value) for value in arrived if value.op not in self._failed] or [UNKNOWN]
+        if plan.declared and not all(agrees(option, plan.declared[0]) for option in options) and len(set(options)) > 1:
+            self._suspect.add(op)
+        joined = functools.reduce(join, [*self._facts.get(op, ())[:1], *options])
+        return (joined, SCALAR, *[UNKNOWN] * len(op.result_types))[: len(op.result_types)]
+
+    def _call(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> Steps[tuple[Fact, ...]]:
+        trusts = self._trusts and op not in self._suspect
+        stated = stated_results(op, plan.declared)
+        if not self._engine.follows_flow:
+            return tuple(stated) if trusts else (UNKNOWN,) * len(stated)
+
+        def captured(region: Region) -> tuple[Fact, ...]:
+            return tuple([fact_of(self._facts, value) for value in self._engine.captured(region)])
+
+        call = Call(op, stated, captured, trusts=trusts)
+        results = yield from call.results(op.regions or plan.callees, inputs)
+        if call.may_run:
+            self._visit.troubled_callees[op] = call.may_run
+        else:
+            self._visit.troubled_callees.pop(op, None)
+        if trusts and not call.trusts:
+            self._with_declared(op, plan, results)
+            self._suspect.add(op)
+        return results
+
+    def _watch_variable(self, op: Operation, inputs: tuple[Fact, ...], results: tuple[Fact, ...]) -> tuple[Fact, ...]:
+        steady = self._engine.variables.watch(Node(op, inputs, self._engine.producer), results)
+        if steady is not results:
+            self._suspect.add(op)
+        return steady
+
+    def _with_declared(self, op: Operation, plan: Plan, results: tuple[Fact, ...]) -> tuple[Fact, ...]:
+        for port, (fact, declared) in enumerate(zip(results, plan.declared, strict=False)):
+            if not agrees(fact, declared):
+                self._visit.misstatements.setdefault(op, Misstatement(port, fact, declared))
+                self._suspect.add(op)
+                return results
+        return tuple(map(refine, results, plan.declared))
+
+    def _with_fed(self, op: Operation, results: tuple[Fact, ...]) -> tuple[Fact, ...]:
+        fed = self._engine.fed.get(op, {})
+        return tuple([refine(Fact(fed[port]), fact) if port in fed else fact for port, fact in enumerate(results)])

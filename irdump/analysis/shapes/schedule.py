@@ -1,0 +1,76 @@
+"""The order in which a region's nodes are evaluated, which in a v1 loop means again until nothing changes."""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from irdump.analysis.order import topological_order
+from irdump.ir import Operation, Region, Value
+from irdump.tfg import dialect
+
+POPS = frozenset({"StackPop", "StackPopV2"})
+JOINS = dialect.MERGE_OPS | POPS
+"""The ops whose result is any one of several values."""
+_PUSHES = frozenset({"StackPush", "StackPushV2"})
+_FORWARDS = dialect.ENTER_OPS | dialect.SWITCH_OPS | {"Identity", "RefIdentity"}
+
+
+class Schedule:
+    """The nodes of one region, with the edges along which facts flow backwards."""
+
+    def __init__(self, region: Region) -> None:
+        self._order = topological_order(region)
+        op_types = {op.op_type for op in self._order}
+        self.pushed = {} if op_types.isdisjoint(POPS) else _pushed_values(self._order)
+        """For each pop from a v1 stack, the values that it may give."""
+        self._users: dict[Operation, list[int]] = defaultdict(list)
+        if self.pushed or not op_types.isdisjoint(dialect.NEXT_ITERATION_OPS):
+            for position, op in enumerate(self._order):
+                for value in self.pushed.get(op, op.inputs):
+                    self._users[value.op].append(position)
+
+    def operations(self, state: Callable[[Operation], object]) -> Iterator[Operation]:
+        """Each node when it is due. `state` tells whether its evaluation changed anything."""
+        return self._until_settled(state) if self._users else iter(self._order)
+
+    def _until_settled(self, state: Callable[[Operation], object]) -> Iterator[Operation]:
+        due = list(range(len(self._order)))
+        waiting = set(due)
+        while due:
+            next_round = []
+            while due:
+                position = heapq.heappop(due)
+                waiting.remove(position)
+                op = self._order[position]
+                before = state(op)
+                yield op
+                for user in self._users.get(op, ()) if state(op) != before else ():
+                    if user in waiting:
+                        continue
+                    if user > position:
+                        heapq.heappush(due, user)
+                    elif self._order[user].op_type in JOINS:
+                        next_round.append(user)
+                    else:  # Only a join may close a cycle, as only its facts are sure to settle.
+                        continue
+                    waiting.add(user)
+            due = sorted(next_round)
+
+
+def _pushed_values(order: Sequence[Operation]) -> dict[Operation, list[Value]]:
+    stacks: dict[Operation, Operation] = {}
+    pushed: dict[Operation | None, list[Value]] = defaultdict(list)
+    for op in order:
+        stack = stacks.get(op.inputs[0].op) if op.inputs else None
+        if op.op_type in ("Stack", "StackV2"):
+            stacks[op] = op
+        elif op.op_type in _PUSHES:
+            pushed[stack] += op.inputs[1:]
+        elif stack and op.op_type in _FORWARDS | POPS:
+            stacks[op] = stack
+    if None in pushed:  # A push to a stack that cannot be traced may go to any.
+        return {}
+    # TensorFlow's gradients push in one place. More would multiply the edges.
+    return {op: pushed[stack] for op, stack in stacks.items() if op.op_type in POPS and len(pushed[stack]) == 1}
