@@ -11,7 +11,7 @@ from collections.abc import Mapping
 
 from irdump.errors import counted, quote
 from irdump.ir import Function, Graph, Module, Operation, Value
-from irdump.ir.operations import ARGUMENT
+from irdump.passes.colocation import COLOCATION, with_colocation_renamed
 from irdump.passes.functionalize_conditionals import replace_conditionals
 from irdump.passes.functionalize_guards import ALWAYS, NEVER, Guards, Question
 from irdump.passes.functionalize_library import Library
@@ -19,7 +19,6 @@ from irdump.passes.functionalize_loops import LOOP_OPS, replace_loops
 from irdump.passes.interface import Endpoints, RefusalError
 from irdump.tfg import dialect
 from irdump.tfg.names import parse_input
-from irdump.tfg.signatures import SignatureError
 
 _REF_OPS = frozenset({"RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"})
 _V1_OPS = LOOP_OPS | dialect.SWITCH_OPS | dialect.MERGE_OPS | _REF_OPS
@@ -103,6 +102,8 @@ class _Run:
 
     def _replace_conditionals(self, body: Graph | Function, known: Mapping[Question, int]) -> None:
         guards = Guards(body, known, self._fed)
+        for op in filter(self._library.has_state, guards.assumed):
+            raise RefusalError(f"{op.label} has state, and is behind a Merge that leaves a side out", op)
         needed = self._needed(body, guards)
         for op in guards.order:
             if op in needed:
@@ -168,23 +169,18 @@ class _Run:
 
     def _check_refs(self, body: Graph | Function) -> None:
         """A ref may reach a branch with no RefSwitch, but it arrives in the function as a copy."""
+        copies = {op for op in body.operations if op.op_type == "If"}.union(
+            () if body is self._body else body.arguments
+        )
         for op in body.operations:
-            signature = self._library.registry.find(op.op_type)
-            if not signature or not any(arg.is_ref for arg in signature.inputs):
-                continue
-            try:
-                refs = [arg.is_ref for arg in signature.inputs for _ in range(arg.count(op.attributes))]
-            except SignatureError:
-                continue
-            for (source, _), is_ref in zip(op.inputs, refs, strict=False):
-                if is_ref and (source.op_type == "If" or (source.op_type == ARGUMENT and body is not self._body)):
+            for position, (source, _) in enumerate(op.inputs):
+                if source in copies and self._library.needs_ref(op, position):
                     raise RefusalError(f"{op.label} needs a ref, which cannot pass into a function or out of one", op)
 
 
 def _drop_stale_colocation(body: Graph | Function) -> None:
     """TensorFlow does not load a node that is to be placed with one that is not in its own body."""
-    groups = {f"loc:@{op.name}" for op in body.operations}
+    present = {op.name: op.name for op in body.operations}
     for op in body.operations:
-        if isinstance(listed := op.attributes.get("_class"), tuple) and not groups.issuperset(listed):
-            attributes = {**op.attributes, "_class": tuple(group for group in listed if group in groups)}
-            op.attributes = {key: value for key, value in attributes.items() if value or key != "_class"}
+        if COLOCATION in op.attributes:
+            op.attributes = with_colocation_renamed(op.attributes, present.get)

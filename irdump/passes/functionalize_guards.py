@@ -6,7 +6,8 @@ takes whichever input is live. So each node has a guard: the sides that must all
 
 from __future__ import annotations
 
-from collections import defaultdict
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -44,6 +45,9 @@ class Guard:
             path.append((guard.choice, guard.side))
             guard = guard.outer
         return path[::-1]
+
+    def answers(self) -> set[tuple[Question, int]]:
+        return {(choice.question, side) for choice, side in self.below(ALWAYS)}
 
     def shared_with(self, other: Guard) -> Guard:
         """The deepest guard that encloses both."""
@@ -91,6 +95,9 @@ class Guards:
         self.choices: dict[Operation, Choice] = {}
         """Of each Switch, unless its guard settles the side already."""
         self.mergings: dict[Operation, Merging] = {}
+        self.assumed: dict[Operation, set[tuple[Question, int]]] = {}
+        """The nodes that may run in more cases than their guard says, with the answers that they can do without."""
+        self._regrouped_merges: set[Operation] = set()
         self._known = known
         self._fed = fed
         self._results: dict[Value, Guard] = {}
@@ -137,6 +144,8 @@ class Guards:
             self.of[op] = ALWAYS
         else:
             self.of[op] = self.of_all([*map(self.of_value, op.inputs), *waits])
+        if op in self._regrouped_merges or (self.assumed and not self.assumed.keys().isdisjoint(op.sources())):
+            self._assume(op)
         if op.op_type in SWITCH_OPS and self.of[op] is not NEVER:
             self._switch(op)
         if (op.op_type == "Identity" or op.op_type in SWITCH_OPS) and op not in self._fed:
@@ -187,7 +196,8 @@ class Guards:
         guards = [guard for guard, _ in live]
         choices = _joined_choices(guards)
         if choices is None:
-            guards = self._with_shared_sides_first(guards)
+            guards = self._regrouped(guards)
+            self._regrouped_merges.add(op)
             choices = _joined_choices(guards)
         if choices is None:
             names = " and ".join(op.inputs[position].op.label for _, position in live[:-3:-1])
@@ -198,14 +208,33 @@ class Guards:
         self.mergings[op] = Merging({guard: n for guard, (_, n) in zip(guards, live, strict=True)}, choices)
         return choices[-1].outer if choices else guards[0]
 
-    def _with_shared_sides_first(self, guards: list[Guard]) -> list[Guard]:
-        """The same guards in another order of nesting: `p, q` and `not p, q` differ in their outer choice."""
+    def _regrouped(self, guards: list[Guard]) -> list[Guard]:
+        """The guards with all the sides in front whose question none of them answers otherwise.
+
+        That lines up `p, q` with `not p, q`. It also narrows `not p` to `q, not p`: in the gradient of a loop,
+        TensorFlow guards zeros by the innermost predicate alone, and leaves it to a later Merge to pass them over.
+        """
         paths = [guard.below(ALWAYS) for guard in guards]
-        shared = set.intersection(*({(choice.question, side) for choice, side in path} for path in paths))
-        outer = self._narrowed(
-            ALWAYS, [(choice, side) for choice, side in paths[0] if (choice.question, side) in shared]
-        )
+        answers = Counter(question for question, _ in set().union(*(guard.answers() for guard in guards)))
+        outer = ALWAYS
+        for choice, side in itertools.chain(*paths):
+            is_live = self._join(outer, self.of_value(choice.question.selector)) is outer
+            if answers[choice.question] == 1 and is_live:
+                outer = self._narrowed(outer, [(choice, side)])
         return [self._narrowed(outer, path) for path in paths]
+
+    def _assume(self, op: Operation) -> None:
+        """Note the answers in the node's guard that it has only from a narrowed Merge."""
+        sources = [(value.op, self.of_value(value)) for value in op.inputs]
+        is_merge = op.op_type in MERGE_OPS
+        sources += [] if is_merge else [(source, self.of[source]) for source in op.controls]
+        certain = [guard.answers() - self.assumed.get(source, set()) for source, guard in sources if guard is not NEVER]
+        if self.of[op] is NEVER:
+            assumed = set().union(*(self.assumed.get(source, ()) for source, _ in sources))
+        else:
+            assumed = self.of[op].answers() - (set.intersection(*certain) if is_merge else set().union(*certain))
+        if assumed:
+            self.assumed[op] = assumed
 
 
 def _joined_choices(guards: list[Guard]) -> list[Choice] | None:

@@ -9,10 +9,10 @@ import attrs
 
 from irdump.ir import OPAQUE, UNIT, FuncRef, Function, Module, Operation, Result, TensorType, Value
 from irdump.ir.operations import ARGUMENT, RETURN
+from irdump.passes.effects import Effects
 from irdump.passes.interface import RefusalError
 from irdump.tfg import dialect
 from irdump.tfg.names import UniqueNames
-from irdump.tfg.registry import Registry
 
 
 @attrs.frozen
@@ -31,7 +31,8 @@ class Library:
     """Makes the functions for one module. The caller adds to the module those that stay in use."""
 
     def __init__(self, module: Module) -> None:
-        self.registry = Registry.of(module)
+        self._effects = Effects(module)
+        self.registry = self._effects.registry
         self._names = UniqueNames(function.name for function in module.functions)
         self._loops: dict[str, Loop] = {}
 
@@ -49,6 +50,10 @@ class Library:
             return dialect.IS_STATEFUL in loop.condition.attributes or dialect.IS_STATEFUL in loop.body.attributes
         signature = self.registry.find(op.op_type)
         return signature is None or signature.is_stateful
+
+    def needs_ref(self, op: Operation, position: int) -> bool:
+        """Whether this input is known to have to be a ref."""
+        return self.registry.find(op.op_type) is not None and self._effects.needs_ref(op, position)
 
     def function(
         self,

@@ -174,9 +174,12 @@ class _Frame:
     def _exited(self, op: Operation) -> Operation:
         """The Merge or the invariant whose last value an Exit gives."""
         value = self._origin(op.inputs[0])
+        self._waits += op.controls
+        while value.op.op_type == "Identity":  # An optimiser gates each gradient so.
+            self._waits += value.op.controls
+            value = self._origin(value.op.inputs[0])
         if value.op.op_type != "Switch" or value.op not in self._carriers or value.port:
             raise self._refusal(f"the Exit {op.label} does not take the false side of a Switch on the LoopCond", op)
-        self._waits += op.controls
         return self._carriers[value.op]
 
     def _needed(self, roots: Iterable[Operation], *, is_body: bool = False) -> set[Operation]:

@@ -11,10 +11,9 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 import irdump
-from irdump.passes.functionalize import functionalize
-from irdump.passes.interface import Endpoints, RefusalError
-
-V1_OPS = {"Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "ControlTrigger"}
+from irdump.passes import Endpoints, PassManager
+from irdump.runtime.execution_state import GraphExecutionState
+from tests.passes import programs
 
 
 class Nesting:
@@ -33,11 +32,11 @@ class Nesting:
             values.append(self.expression(values, flags, 0))
         fetches = values[2:]
         if self.with_gradients:
-            gradients = tf.gradients(tf.add_n(fetches) ** 2, [*inputs, self.weight])
+            gradients = tf.gradients(tf.add_n(fetches) ** 2, [*inputs, self.weight], gate_gradients=seed % 2)
             fetches += [tf.convert_to_tensor(gradient) for gradient in gradients if gradient is not None]
         self.fetches = [tf.identity(fetch, f"out{n}").name for n, fetch in enumerate(fetches)]
-        with tf.control_dependencies(fetches):
-            self.fetches.append(tf.identity(self.counter.read_value(), "count").name)
+        # Read in a run of its own, since a v1 loop can give its results while earlier iterations are still busy.
+        self.state = [tf.identity(self.counter.read_value(), "count").name]
         self.feeds = [
             {f"x{n}:0": [self.random.uniform(-1, 1) for _ in range(2)] for n in range(2)} | {"p0:0": p, "p1:0": q}
             for p in (False, True)
@@ -109,6 +108,8 @@ class Nesting:
 class Wiring:
     """Switches, Merges and control edges that no `tf.cond` would make, with each output live in every run."""
 
+    state = ()
+
     def __init__(self, seed):
         rng = random.Random(seed)
         flags = [tf.placeholder(tf.bool, [], f"p{n}") for n in range(3)]
@@ -147,11 +148,14 @@ def compute(graph_def, program):
     with tf.Graph().as_default(), tf.Session(config=config) as session:
         tf.import_graph_def(graph_def, name="")
         session.run("init")
-        return [session.run(program.fetches, feeds) for feeds in program.feeds]
+        return [[*session.run(program.fetches, feeds), *map(session.run, program.state)] for feeds in program.feeds]
 
 
 def check(kind, seed):
-    """Raises if the rewritten graph differs. Returns False if TensorFlow cannot build or run the original."""
+    """Raises if the pass, or for every third seed the pipeline, changes a result.
+
+    Returns False if TensorFlow cannot build or run the original.
+    """
     tf.disable_control_flow_v2()
     try:
         with tf.Graph().as_default() as graph:
@@ -163,11 +167,21 @@ def check(kind, seed):
     finally:
         tf.enable_control_flow_v2()
     module = irdump.import_graph(graph)
-    functionalize(module, Endpoints(fetches=program.fetches if kind is Wiring else ()))
-    assert not V1_OPS & {op.op_type for body in module.bodies() for op in body}
-    found = compute(tf.GraphDef.FromString(irdump.export_graph(module).SerializeToString()), program)
+    if seed % 3:
+        module = (
+            PassManager(["functionalize"])
+            .run(module, Endpoints(fetches=program.fetches if kind is Wiring else ()))
+            .module
+        )
+    else:
+        wanted = [*program.fetches, *program.state]
+        result = GraphExecutionState(module).create_optimized_graph(list(program.feeds[0]), wanted, ["init"])
+        assert result.is_optimized
+        module = result.module
+    assert programs.op_types(module).isdisjoint({*programs.V1_OPS, "ControlTrigger"})
+    found = compute(programs.graph_def_of(module), program)
     for found_run, expected_run in zip(found, expected, strict=True):
-        for fetch, value, wanted in zip(program.fetches, found_run, expected_run, strict=True):
+        for fetch, value, wanted in zip([*program.fetches, *program.state], found_run, expected_run, strict=True):
             np.testing.assert_allclose(value, wanted, rtol=1e-4, atol=1e-5, err_msg=fetch)
     return True
 
@@ -178,7 +192,7 @@ def main(first, count):
         for kind in Nesting, Wiring:
             try:
                 outcomes[kind.__name__, "same" if check(kind, seed) else "not runnable"] += 1
-            except (AssertionError, RefusalError, tf.OpError, ValueError) as error:
+            except (AssertionError, irdump.IrdumpError, tf.OpError, ValueError) as error:
                 outcomes[kind.__name__, "FAILED"] += 1
                 print(kind.__name__, seed, type(error).__name__, " ".join(str(error).split())[:400], flush=True)
     print(dict(outcomes))
