@@ -55,7 +55,7 @@ class Details:
     def of_nodes(self, old: Operation, new: Operation, pairs: Mapping[Operation, Operation]) -> list[Detail]:
         """Nearly all nodes are unchanged, so each part has a quick way out."""
         found = []
-        if old.name != new.name and not _is_renumbered_argument(old, new):
+        if old.name != new.name and _is_renamed(old, new):
             found.append(Detail("name", old.name, new.name))
         if old.op_type != new.op_type and self.new_name(old.op_type) != new.op_type:
             found.append(Detail("op", old.op_type, new.op_type))
@@ -177,6 +177,7 @@ def _identity(op: Operation) -> Operation | str:
     return op.name if op.op_type == UNRESOLVED else op
 
 
-def _is_renumbered_argument(old: Operation, new: Operation) -> bool:
-    """TensorFlow builds its counter into the names of some arguments too."""
-    return old.op_type == ARGUMENT and without_numbers(old.name) == without_numbers(new.name)
+def _is_renamed(old: Operation, new: Operation) -> bool:
+    """Typed text may leave a name open, and TensorFlow builds its counter into the names of some arguments too."""
+    is_renumbered = old.op_type == ARGUMENT and without_numbers(old.name) == without_numbers(new.name)
+    return bool(old.name and new.name) and not is_renumbered

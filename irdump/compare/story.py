@@ -144,7 +144,7 @@ def follow(
     for group in dumps.groups:
         follower, found = _Follower(node), []
         for step, module in dumps.steps(group):
-            if not step.is_unchanged:
+            if step.diff != Diff():  # Renumbering alone is no change, but takes a node to another function.
                 found += follower.events(step, module)
                 if not found and not events and len(names) < _MOST_NAMES:
                     names.update(op.name for body in module.bodies() for op in body.operations)

@@ -1,0 +1,30 @@
+"""`irdump info`."""
+
+from __future__ import annotations
+
+import click
+
+from irdump.cli import options, output
+from irdump.compare.overview import overview_of
+from irdump.compare.overview_forms import overview_as_json, overview_lines
+
+
+@click.command("info", short_help="Sum up a graph on one screen.")
+@click.argument("file", type=options.INPUT)
+@options.format_option
+@options.output_option
+@options.load_options
+def command(file: str, output_format: str, target: str | None, load: options.Loader) -> None:
+    """Sum up a graph: its inputs and outputs, ops, functions, devices, parameters and largest constants.
+
+    The text cuts long lists short, and the JSON has them whole. A broken graph is summed up too.
+
+    \b
+    Example:
+      irdump info saved_model_dir
+    """
+    overview = overview_of(load(file))
+    if output_format == "json":
+        output.write_json(overview_as_json(overview), target)
+    else:
+        output.write((f"{line}\n" for line in overview_lines(overview)), target)
