@@ -1,0 +1,77 @@
+"""`irdump check`."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import click
+
+from irdump.cli import options, output
+from irdump.errors import UsageError
+from irdump.verifier.well_formed import require_well_formed
+
+
+def _batches(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[int]:
+    listed = options.comma_separated(context, parameter, values)
+    return [click.IntRange(1)(size, parameter, context) for size in listed]
+
+
+def _tolerance(_context: click.Context, _parameter: click.Parameter, value: float) -> float:
+    if not 0 <= value < math.inf:
+        raise click.BadParameter("it must be a finite number, and not negative")
+    return value
+
+
+@click.command("check", short_help="Run two graphs on TensorFlow, or one with and without XLA, and compare.")
+@click.argument("first", metavar="A", type=options.INPUT)
+@click.argument("second", metavar="[B]", type=options.INPUT, required=False)
+@click.option("--xla", is_flag=True, help="Compile the second run with XLA. Without B, both runs are of A.")
+@click.option(
+    "--fetch",
+    "fetches",
+    multiple=True,
+    callback=options.comma_separated,
+    metavar="T,...",
+    help="A tensor or signature output to compare, or T=U if B calls it U. By default, the outputs of A.",
+)
+@click.option("--signature", metavar="KEY", help="The signature of a SavedModel (serving_default by default).")
+@click.option("--inputs", "inputs_file", type=options.INPUT, metavar="FILE.npz", help="Inputs; the rest is generated.")
+@options.input_shape_option
+@click.option("--batch", "batches", multiple=True, callback=_batches, metavar="N,...", help="Run at each batch size.")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Generate other inputs.")
+@click.option(
+    "--tolerance",
+    default=1e-3,
+    callback=_tolerance,
+    help="How far floats may differ: absolute up to 1, relative beyond (0.001 by default).",
+)
+@click.option("--cache-dir", type=click.Path(readable=False), metavar="DIR", help="Use XLA's persistent cache.")
+@options.format_option
+@options.load_options
+def command(first: str, second: str | None, output_format: str, load: options.Loader, **asked: Any) -> None:
+    """Run A and B on real TensorFlow with the same inputs and variables, and compare their outputs.
+
+    The exit status is 1 if an output differs, or if TensorFlow fails on a graph. This executes the graphs, so trust
+    them as you would a program.
+
+    \b
+    Examples:
+      irdump check model.pb optimised.mlir --fetch logits
+      irdump check saved_model_dir --xla --batch 1,2,4 --cache-dir xla_cache
+    """
+    from irdump.runtime.checked_run import Request, check
+
+    if second is None and not asked["xla"]:
+        raise UsageError("name a second graph to compare with, or pass --xla")
+    modules = {path: load(path) for path in dict.fromkeys([first, second or first])}
+    for module in modules.values():
+        output.warn(module, require_well_formed(module))
+    report = check(modules[first], modules[second or first], Request(**asked))
+    if output_format == "json":
+        output.write_json(report.as_json())
+    else:
+        output.write(report.lines())
+    for warning in report.warnings:
+        click.echo(f"irdump: warning: {warning}", err=True)
+    click.get_current_context().exit(0 if report.matches else 1)

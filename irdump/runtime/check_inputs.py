@@ -1,0 +1,154 @@
+"""The inputs of a checked run: given in an `.npz` file, or generated so that both graphs get the same."""
+
+from __future__ import annotations
+
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from irdump.errors import FileAccessError, InputError, UsageError, counted, quote
+from irdump.ir import DType
+from irdump.ir.arrays import Array, numpy_dtype
+from irdump.ir.types import BFLOAT16, STRING, Dims, dims_text
+from irdump.protos.messages import MAX_BYTES
+
+DEFAULT_BATCH = 2
+"""Not 1, which broadcasts with anything and so hides mistakes."""
+OTHER_SIZE = 8
+"""Of an unknown dimension other than the first."""
+MOST_ELEMENTS = MAX_BYTES // 8
+
+
+def shape_text(dims: Dims | None) -> str:
+    return "of unknown rank" if dims is None else dims_text(dims) or "scalar"
+
+
+def merge_shapes(first: Dims | None, second: Dims | None) -> Dims | None:
+    """All that either knows. Raises ValueError if they contradict each other."""
+    if first is None or second is None:
+        return second if first is None else first
+    pairs = list(zip(first, second, strict=True))
+    if any(None not in pair and pair[0] != pair[1] for pair in pairs):
+        raise ValueError("the sizes differ")
+    return tuple(right if left is None else left for left, right in pairs)
+
+
+def array_dtype(dtype: DType) -> np.dtype[Any] | None:
+    """The numpy type in which tensors of this type go to TensorFlow and come back. None for a handle."""
+    if dtype.kind == "quantized":
+        return np.dtype(dtype.base.name.removeprefix("q"))
+    if dtype.kind == "narrow" or dtype.base is BFLOAT16:
+        return np.dtype(np.float32 if "float" in dtype.name else np.int8)
+    return np.dtype(object) if dtype.base is STRING else numpy_dtype(dtype)
+
+
+def read_arrays(file: str) -> dict[str, Array]:
+    """The arrays of an `.npz` file. Pickled ones are refused, since loading them runs code."""
+    advice = "write it with numpy.savez(FILE, NAME=array), and strings as str or bytes arrays, not objects"
+    try:
+        with open(file, "rb") as stream:
+            if not zipfile.is_zipfile(stream):
+                raise InputError("this is not an .npz file, or it is cut short", file=file, help=advice)
+            stream.seek(0)
+            with np.load(stream, allow_pickle=False) as archive:
+                if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
+                    raise InputError("its arrays take more than 2 GiB, which is the limit", file=file)
+                arrays = {name: archive[name] for name in archive.files}
+    except OSError as error:
+        raise FileAccessError.of("open", file, error) from None
+    except (ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"its arrays cannot be read: {error}", file=file, help=advice) from None
+    if not arrays or not all(isinstance(array, np.ndarray) for array in arrays.values()):
+        raise InputError("it is empty, or holds something else than arrays", file=file, help=advice)
+    return arrays
+
+
+def generate(name: str, dtype: DType, shape: tuple[int, ...], seed: int) -> Array:
+    """The same values for the same arguments. Integers are small, since most are indices or counts."""
+    if math.prod(size or 1 for size in shape) > MOST_ELEMENTS or len(shape) > 32:
+        limit = f"{MOST_ELEMENTS:,} elements in 32 dimensions"
+        raise UsageError(f"{quote(name)} would be {shape_text(shape)}, and the most that is generated is {limit}")
+    random = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
+    target = array_dtype(dtype)
+    assert target is not None, "the callers refuse handles"
+    values: Any
+    if target.kind in "fc":
+        values = random.uniform(-1, 1, shape)
+        values = values + 1j * random.uniform(-1, 1, shape) if target.kind == "c" else values
+    elif target.kind == "O":
+        values = random.integers(0, 10, shape).astype("S1")
+    else:
+        values = random.integers(0, 2, shape) if target.kind == "b" else random.integers(0 if shape else 1, 4, shape)
+    return np.asarray(values).astype(target)
+
+
+def _converted(array: Array, dtype: DType) -> Array | None:
+    """The array as an input of this type, if nothing but a float's precision is lost."""
+    target = array_dtype(dtype)
+    assert target is not None, "the callers refuse handles"
+    kind = array.dtype.kind
+    if target.kind == "O":
+        return np.asarray(np.char.encode(array) if kind == "U" else array).astype(object) if kind in "SU" else None
+    if kind not in ("biufc" if target.kind == "c" else "biuf"):
+        return None
+    with np.errstate(all="ignore"):
+        converted = array.astype(target)
+    return converted if target.kind in "fc" or np.array_equal(converted, array) else None
+
+
+@attrs.frozen
+class Input:
+    """A tensor that is fed to one graph or both."""
+
+    name: str
+    dtype: DType
+    shape: Dims | None
+    given: Array | None = attrs.field(default=None, eq=False)
+
+    @property
+    def is_batched(self) -> bool:
+        """Whether the batch size decides its first dimension."""
+        if self.shape is None:
+            return self.given is None or self.given.ndim > 0
+        return self.shape[:1] == (None,)
+
+    def with_values(self, array: Array, file: str) -> Input:
+        converted = _converted(array, self.dtype)
+        if converted is None:
+            cause = f"{quote(self.name)} is {self.dtype.name}, which cannot hold the given values of type {array.dtype}"
+            raise InputError(cause, file=file)
+        try:
+            merge_shapes(self.shape, array.shape)
+        except ValueError:
+            cause = f"{quote(self.name)} is {shape_text(self.shape)}, but the given array is {shape_text(array.shape)}"
+            raise InputError(cause, file=file) from None
+        return attrs.evolve(self, given=converted)
+
+    def values(self, batch: int | None, default_batch: int, seed: int) -> Array:
+        """For one run. A `batch` takes that many rows of a given array."""
+        if self.given is not None:
+            if batch is None or not self.is_batched:
+                return self.given
+            if len(self.given) < batch:
+                raise UsageError(
+                    f"--batch {batch} is more than the {counted(len(self.given), 'row')} of {quote(self.name)}"
+                )
+            return self.given[:batch]
+        shape = self.shape
+        if shape is None:  # A scalar fits most uses, such as a rate or a condition.
+            shape = (None,) if batch and self.dtype.kind != "bool" else ()
+        unknown = [batch or default_batch, *[OTHER_SIZE] * len(shape)]
+        sizes = tuple(unknown[axis] if size is None else size for axis, size in enumerate(shape))
+        return generate(self.name, self.dtype, sizes, seed)
+
+
+def feeds_for(inputs: Mapping[str, Input], batch: int | None, seed: int) -> dict[str, Array]:
+    """The values of one run. With no `batch`, generated inputs have as many rows as the given ones."""
+    rows = (len(one.given) for one in inputs.values() if one.given is not None and one.is_batched)
+    default_batch = next(rows, DEFAULT_BATCH)
+    return {name: one.values(batch, default_batch, seed) for name, one in inputs.items()}

@@ -1,0 +1,179 @@
+"""Decides where the variables and tables of a checked run get their contents, so that both graphs start alike."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from irdump.errors import InputError, counted, printable
+from irdump.files.recognition import recognise
+from irdump.files.saved_model import pick_meta_graph
+from irdump.ir import DType, Module, Operation, Shape
+from irdump.ir.arrays import Array
+from irdump.protos.messages import DecodeError, Message, raw_class
+from irdump.runtime.check_inputs import array_dtype, generate
+from irdump.runtime.runnable import PLACEHOLDERS, Runnable, session_name
+from irdump.runtime.sessions import RunError, Setup, Step
+from irdump.tfg.names import parse_input
+
+_VARIABLES = frozenset({"VarHandleOp", "VariableV2", "Variable"})
+_ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
+_fills_a_table = re.compile("InitializeTable|LookupTableImport").match
+_INIT_SIGNATURE = "__saved_model_init_op"
+_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
+
+
+@attrs.frozen
+class Loader:
+    """How TensorFlow's own loader would set a model up."""
+
+    checkpoint: str = ""
+    """The prefix of its files, or "" if they are not there."""
+    restore_op: str = ""
+    filename_tensor: str = ""
+    init_op: str = ""
+    assets: Mapping[str, str] = attrs.Factory(dict)
+    """The path to feed to each tensor."""
+
+
+def loader_of(module: Module) -> Loader | None:
+    """For a SavedModel or a MetaGraphDef that is in a file, and so may have a checkpoint beside it."""
+    origin = module.origin
+    if not origin.format.startswith(("SavedModel", "MetaGraphDef")) or not os.path.isfile(origin.file):
+        return None
+    content, folder = recognise(origin.file), os.path.dirname(origin.file)
+    meta_graph = raw_class(content.kind).FromString(content.data)
+    prefix = os.path.splitext(origin.file)[0]
+    if content.kind == "SavedModel":
+        meta_graph = pick_meta_graph(meta_graph.meta_graphs[:], origin.tags, origin.file)
+        prefix = os.path.join(folder, "variables", "variables")
+    collections = {entry.key: entry.value for entry in meta_graph.collection_def}
+    signature = origin.signatures.get(_INIT_SIGNATURE)
+    init_ops = [end.tensor for end in signature.outputs.values()] if signature else []
+    init_ops += [name for key in _INIT_COLLECTIONS if key in collections for name in collections[key].node_list.value]
+    return Loader(
+        prefix if os.path.isfile(f"{prefix}.index") else "",
+        meta_graph.saver_def.restore_op_name,
+        meta_graph.saver_def.filename_tensor_name,
+        init_ops[0] if init_ops else "",
+        {
+            asset.tensor_info.name: os.path.join(folder, "assets", asset.filename)
+            for asset in _assets(meta_graph, collections.get("saved_model_assets"), origin.file)
+        },
+    )
+
+
+def _assets(meta_graph: Message, collection: Message | None, file: str) -> list[Message]:
+    packed = collection.any_list.value if collection else ()
+    try:
+        return [*meta_graph.asset_file_def, *(raw_class("AssetFileDef").FromString(item.value) for item in packed)]
+    except DecodeError:
+        raise InputError("the model's list of assets is damaged", file=file) from None
+
+
+def _is_external(op_type: str) -> bool:
+    return op_type in PLACEHOLDERS or op_type.startswith("Restore")
+
+
+def _identity(variable: Operation) -> tuple[object, ...]:
+    return variable.name, variable.attributes.get("dtype"), variable.attributes.get("shape")
+
+
+class InitialState:
+    """Of one graph, of which `needed` will run. `loader` may be that of a model from which the graph was made."""
+
+    def __init__(self, graph: Runnable, needed: Sequence[Operation], loader: Loader | None) -> None:
+        self._graph = graph
+        self._needed = set(needed)
+        self._loader = loader or Loader()
+        self._variables = [op for op in needed if op.op_type in _VARIABLES]
+        self._restore = self._restore_step()
+
+    @property
+    def is_restored(self) -> bool:
+        return self._restore is not None
+
+    def plan(self, leader: InitialState | None, seed: int) -> tuple[Setup, str]:
+        """What to do after `leader` is set up, and in words where the variables come from."""
+        filling = self._filling_steps()
+        if self._restore:
+            # A checkpoint lacks local variables, such as those of metrics.
+            steps = [Step(list(self._initialisers(self._variables).values()), {}), self._restore, *filling]
+            sources = Counter({f"restored from {printable(self._loader.checkpoint)}": len(self._variables)})
+            return Setup(steps=steps), _in_words(sources)
+        shared = set(map(_identity, leader._variables)) if leader else set()
+        own = [variable for variable in self._variables if _identity(variable) not in shared]
+        copied = [variable.name for variable in self._variables if _identity(variable) in shared]
+        initialisers = self._initialisers(own)
+        generated = {variable.name: self._generated(variable, seed) for variable in own if variable not in initialisers}
+        sources = Counter(
+            {
+                "copied from the other graph": len(copied),
+                "initialised by the graph": len(initialisers),
+                "generated, for want of a checkpoint or an initialiser": len(generated),
+            }
+        )
+        steps = [Step(list(initialisers.values()), {}), *filling]
+        return Setup(assigned=generated, steps=steps, copied=copied), _in_words(sources)
+
+    def _node(self, name: str) -> Operation | None:
+        return self._graph.nodes.get(parse_input(name).node)
+
+    def _path_feeds(self, paths: Mapping[str, str]) -> dict[str, bytes]:
+        tensors = {self._graph.tensor(name): path for name, path in paths.items()}
+        return {session_name(value): os.fsencode(os.path.abspath(path)) for value, path in tensors.items() if value}
+
+    def _restore_step(self) -> Step | None:
+        loader = self._loader
+        restore = self._node(loader.restore_op)
+        if not (loader.checkpoint and restore and self._graph.tensor(loader.filename_tensor)):
+            return None
+        return Step([restore.name], self._path_feeds({**loader.assets, loader.filename_tensor: loader.checkpoint}))
+
+    def _filling_steps(self) -> list[Step]:
+        """The model's own init op, or else whatever fills the tables that are needed."""
+        assets = self._path_feeds(self._loader.assets)
+        if init_op := self._node(self._loader.init_op):
+            return [Step([init_op.name], assets)]
+        tables = {op for op in self._needed if "Table" in op.op_type and not op.inputs}
+        if not tables:
+            return []
+        fillers = self._graph.running(_fills_a_table) - self._graph.depending_on(_is_external) - self._needed
+        return [Step([op.name for op in self._graph.graph if op in fillers and tables & set(op.sources())], assets)]
+
+    def _initialisers(self, variables: Sequence[Operation]) -> dict[Operation, str]:
+        """For each that has one, its first assignment of a value that needs no input, checkpoint or variable."""
+        if not variables:
+            return {}
+        wanted = set(variables)
+        dependent = self._graph.depending_on(lambda op_type: _is_external(op_type) or op_type in _VARIABLES)
+        return {
+            op.inputs[0].op: op.name
+            for op in reversed(self._graph.graph.operations)
+            if op.op_type in _ASSIGNMENTS and op.inputs and op.inputs[0].op in wanted
+            if dependent.isdisjoint(op.sources()[1:])
+        }
+
+    def _generated(self, variable: Operation, seed: int) -> Array:
+        """Floats are scaled so that they neither blow up over many layers nor make a variance negative."""
+        dtype, shape = variable.attributes.get("dtype"), variable.attributes.get("shape")
+        dims = shape.dims if isinstance(shape, Shape) else None
+        sizes = tuple(size for size in dims or () if size is not None and size >= 0)
+        if sizes != dims or not isinstance(dtype, DType) or array_dtype(dtype) is None:
+            cause = f"variable {variable.label} has no checkpoint and no initialiser, nor a type and shape to generate"
+            raise RunError(cause, file=self._graph.file, help="check the SavedModel, with its variables folder")
+        values = generate(variable.name, dtype, sizes, seed)
+        if values.dtype.kind == "f" and len(sizes) > 1:
+            values *= math.sqrt(3 / max(1, math.prod(sizes[:-1])))
+        elif values.dtype.kind == "f":
+            values[...] = 0.5 + values / 4
+        return values
+
+
+def _in_words(sources: Counter[str]) -> str:
+    return "; ".join(f"{counted(count, 'variable')} {source}" for source, count in sources.items() if count)
