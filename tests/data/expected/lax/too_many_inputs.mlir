@@ -1,0 +1,6 @@
+module {
+  tfg.graph #tf_type.version<producer = 1882, min_consumer = 0> {
+    %Const, %ctl = Const name("x") {dtype = f32, value = dense<0.000000e+00> : tensor<f32>} : () -> (tensor<*xf32>)
+    %Neg, %ctl_0 = Neg(%Const, %Const) name("crowded") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+  }
+}
