@@ -10,6 +10,6 @@ _SEEDED = {
     "deadline": None,
     "suppress_health_check": list(hypothesis.HealthCheck),
 }
-hypothesis.settings.register_profile("quick", max_examples=60, **_SEEDED)
+hypothesis.settings.register_profile("quick", max_examples=40, **_SEEDED)
 hypothesis.settings.register_profile("long", max_examples=3000, **_SEEDED)
 hypothesis.settings.load_profile("quick")

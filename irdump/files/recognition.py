@@ -12,7 +12,7 @@ from irdump.files import not_graphs
 from irdump.files.reading import as_text, display_name, read_bytes
 from irdump.ir.diagnostics import did_you_mean
 from irdump.protos import wire
-from irdump.protos.messages import DecodeError, Message, message_class, sample
+from irdump.protos.messages import DecodeError, Message, message_class, raw_class, sample
 
 TFG = "TFG"
 
@@ -46,6 +46,11 @@ def _is_graph(graph: Message) -> bool:
     if graph.HasField("node"):
         return _is_name(graph.node.op) or (not graph.node.op and _is_name(graph.node.name))
     return bool(graph.library.function.HasField("signature") or graph.HasField("versions"))
+
+
+def _has_many_signatures(data: bytes) -> bool:
+    """An OpList reads as a FunctionDef whose signature is given again and again."""
+    return len(raw_class("OpList").FromString(data).op) > 1
 
 
 # Almost any message parses as almost any other, so each kind must also show what it would be pointless without.
@@ -94,7 +99,7 @@ def _recognise_binary(data: bytes, file: str) -> Content:
             message, unknown = sample(kind, data)
         except DecodeError:
             continue
-        if is_plausible(message):
+        if is_plausible(message) and not (kind == "FunctionDef" and _has_many_signatures(data)):
             fitting.append(Content(kind, file, False, data, unknown_fields=unknown))
             if not unknown and (kind != "GraphDef" or not message.HasField("node") or message.node.op):
                 return fitting[-1]

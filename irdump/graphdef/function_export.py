@@ -85,10 +85,10 @@ def _export(function: Function, body: BodyExporter, proto: Message) -> None:
     assert function.terminator, "the verifier checks this"
     unique = UniqueNames([*(result.name for result in function.results), *function.control_outputs])
     returns: dict[str, str] = {}
-    for result, value in zip(function.results, function.terminator.inputs, strict=True):
+    for result, spelling in zip(function.results, body.spell_inputs(function.terminator), strict=True):
         name = result.name or unique.claim("output")
         _encode_arg(signature.output_arg.add(), name, result.type, result.attributes)
-        if returns.setdefault(name, body.spell(value)) != body.spell(value):
+        if returns.setdefault(name, spelling) != spelling:
             raise MalformedError(f"two of its results are named {quote(name)}")
     control_returns: dict[str, str] = {}
     for name, op in zip(function.control_outputs, function.terminator.controls, strict=True):

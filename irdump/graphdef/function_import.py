@@ -7,6 +7,7 @@ from irdump.graphdef.generic_import import GenericImporter
 from irdump.graphdef.locations import NodeLocations
 from irdump.graphdef.node_import import NodeImporter, unresolved
 from irdump.graphdef.node_kinds import NodeKinds
+from irdump.graphdef.spellings import note_spellings
 from irdump.ir import (
     OPAQUE,
     UNIT,
@@ -138,6 +139,8 @@ class FunctionImporter:
             inputs=[self._returned(result.name, returns) for result in function.results],
             controls=[self._returned_control(name, control_returns) for name in function.control_outputs],
         )
+        spellings = [returns.get(result.name, "") for result in function.results]
+        note_spellings(self._module, function, function.terminator, spellings)
         self._body.finish()
         return function
 

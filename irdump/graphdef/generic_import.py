@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from irdump.errors import quote
-from irdump.graphdef.node_import import control_before_data, unresolved
+from irdump.graphdef.node_import import unresolved
 from irdump.graphdef.node_kinds import NodeKinds
+from irdump.graphdef.spellings import note_spellings
 from irdump.ir import OPAQUE, Attributes, Diagnostic, Function, Integer, Module, Operation, Value
 from irdump.ir.operations import GET_RESULT, UNRESOLVED
 from irdump.ir.types import INT32
@@ -34,15 +35,13 @@ class GenericImporter:
         if op.op_type != UNRESOLVED:
             op = unresolved(node.name)
             self._function.operations.append(op)
-            self._fault(Diagnostic("duplicate-name", f"two nodes are named {quote(node.name)}", op, self._function))
+            fault = Diagnostic("duplicate-name", f"two nodes are named {quote(node.name)}", op, self._function)
+            self._module.import_faults.append(fault)
         op.op_type, op.name, op.device = node.op, node.name, node.device
         op.attributes = self._kinds.attributes(node.attr[:], node.experimental_type[:])
         op.inputs = [source for source in sources if isinstance(source, Value)]
         op.controls = [source for source in sources if isinstance(source, Operation)]
-        for position, source in enumerate(sources[len(op.inputs) :], len(op.inputs)):
-            if isinstance(source, Value):
-                self._fault(control_before_data(op, self._function, node.input[position]))
-                break
+        note_spellings(self._module, self._function, op, node.input[:])
         if node.experimental_debug_info:
             self._module.origin.node_debug_info[op] = node.experimental_debug_info
         self._made.append(op)
@@ -78,6 +77,3 @@ class GenericImporter:
             self._nodes[name] = unresolved(name)
             self._function.operations.append(self._nodes[name])
         return self._nodes[name]
-
-    def _fault(self, fault: Diagnostic) -> None:
-        self._module.import_faults.append(fault)

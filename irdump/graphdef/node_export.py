@@ -111,7 +111,7 @@ class BodyExporter:
             order = sorted(order, key=lambda op: rank.get(op, len(rank)))
         for op in order:
             if self._in_function:
-                inputs = [self.spell(value) for value in op.inputs]
+                inputs = self.spell_inputs(op)
             else:
                 inputs = [f"{names[source]}:{port}" if port else names[source] for source, port in op.inputs]
             if op.controls:
@@ -125,15 +125,22 @@ class BodyExporter:
             except ValueError:
                 self._encoder.problems.append(f"{op.label} has a name, device, input or location that is not UTF-8")
 
-    def spell(self, value: Value) -> str:
-        """How a function's inputs and returns name a value."""
+    def spell_inputs(self, op: Operation) -> list[str]:
+        """The data inputs of a node or the return of a function."""
+        spellings = [self._spell(value) for value in op.inputs]
+        for position, original in enumerate(self._encoder.module.origin.whole_output_inputs.get(op, ())):
+            if spellings[position : position + 1] == [f"{original}:0"]:
+                spellings[position] = original
+        return spellings
+
+    def _spell(self, value: Value) -> str:
         op = value.op
         if op.op_type == ARGUMENT:
             return self.names[op]
         if op.op_type == GET_RESULT:
             output, number = op.attributes["name"], op.attributes["number"]
             assert isinstance(number, Integer), "the verifier checks this"
-            node = self.names.get(op.inputs[0].op) or self.spell(op.inputs[0])
+            node = self.names[op.inputs[0].op]
             return f"{node}:{output}:{number.value}" if output or number.value else node
         if op not in self._output_spellings:
             self._output_spellings[op] = self._spell_outputs(op)

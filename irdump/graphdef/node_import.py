@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from irdump.errors import quote
 from irdump.graphdef.locations import NodeLocations
 from irdump.graphdef.node_kinds import NodeKind, NodeKinds
 from irdump.graphdef.open_results import OpenResults
+from irdump.graphdef.spellings import note_spellings
 from irdump.ir import OPAQUE, Diagnostic, Function, Graph, Module, Operation, Value
 from irdump.ir.operations import UNRESOLVED
 from irdump.protos.messages import Message
@@ -42,7 +42,7 @@ class NodeImporter:
 
     def import_nodes(self, nodes: Iterable[Message]) -> None:
         defined, first_results, known_kinds = self._defined, self._first_results, self._kinds.known
-        operations = self._body.operations
+        operations, in_graph = self._body.operations, self._function is None
         early: list[tuple[Operation, list[str], list[Value | Operation | None]]] = []
         for node in nodes:
             name, op_type, entries, spellings = node.name, node.op, node.attr[:], node.input[:]
@@ -68,7 +68,7 @@ class NodeImporter:
                 self._first_of_repeated.setdefault(name, defined[name])
                 first_results.pop(name, None)
             defined[name] = op, kind
-            if kind.result_types and ":" not in name and name[:1] != "^":
+            if in_graph and kind.result_types and ":" not in name and name[:1] != "^":
                 first_results[name] = _new_tuple(Value, (op, 0))
             operations.append(op)
         for op, spellings, found in early:
@@ -101,7 +101,6 @@ class NodeImporter:
     def _link(self, op: Operation, spellings: list[str], found: list[Value | Operation | None]) -> None:
         inputs: list[Value] = []
         controls: list[Operation] = []
-        misplaced = None
         for spelling, source in zip(spellings, found, strict=True):
             if source is None:
                 is_control = parse_input(spelling).port == CONTROL_PORT
@@ -110,10 +109,8 @@ class NodeImporter:
                 controls.append(source)
             else:
                 inputs.append(source)
-                misplaced = misplaced or (spelling if controls else None)
         op.inputs, op.controls = inputs or (), controls or ()
-        if misplaced:
-            self._module.load_faults.append(control_before_data(op, self._function, misplaced))
+        note_spellings(self._module, self._function, op, spellings)
 
     def _take_care(self, op: Operation, kind: NodeKind) -> None:
         if kind.is_open:
@@ -126,15 +123,3 @@ class NodeImporter:
 def _result(op: Operation, kind: NodeKind, name: InputName) -> Value | None:
     ports = kind.outputs.get(name.output, ()) if name.output else range(len(op.result_types))
     return _new_tuple(Value, (op, ports[name.port])) if name.port < len(ports) else None
-
-
-def control_before_data(op: Operation, function: Function | None, data_input: str) -> Diagnostic:
-    control = "^" + op.controls[0].name.removeprefix("^")
-    return Diagnostic(
-        "input-order",
-        f"{op.label} lists the control input {quote(control)} before the data input {quote(data_input)}",
-        op,
-        function,
-        operand=len(op.inputs),
-        help="move the control inputs behind the data inputs",
-    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import attrs
 
@@ -11,6 +12,8 @@ from irdump.ir.diagnostics import Diagnostic
 from irdump.ir.locations import Location
 from irdump.ir.operations import Operation, Region
 from irdump.ir.types import TensorType
+
+T = TypeVar("T")
 
 
 @attrs.define(eq=False, repr=False, kw_only=True)
@@ -97,6 +100,8 @@ class Origin:
     """A serialised GraphDef with the fields that the text has no place for."""
     node_debug_info: dict[Operation, bytes] = attrs.Factory(dict)
     """The `experimental_debug_info` of each node whose location does not give it back."""
+    whole_output_inputs: dict[Operation, Sequence[str]] = attrs.Factory(dict)
+    """The inputs of each node that has one spelled `node:output`: all of a list, where the IR shows its first."""
 
 
 @attrs.define(eq=False, repr=False)
@@ -152,12 +157,16 @@ class Module:
                 for fault in faults
             ]
 
-        debug_info = {operations[op]: data for op, data in self.origin.node_debug_info.items() if op in operations}
+        def rekeyed(table: dict[Operation, T]) -> dict[Operation, T]:
+            return {operations[op]: entry for op, entry in table.items() if op in operations}
+
+        origin = attrs.evolve(self.origin, node_debug_info=rekeyed(self.origin.node_debug_info))
+        origin.whole_output_inputs = rekeyed(origin.whole_output_inputs)
         return attrs.evolve(
             self,
             graph=graph,
             functions=list(functions.values()),
-            origin=attrs.evolve(self.origin, node_debug_info=debug_info),
+            origin=origin,
             import_faults=moved(self.import_faults),
             load_faults=moved(self.load_faults),
         )

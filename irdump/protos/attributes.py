@@ -35,11 +35,16 @@ def _decode_function(proto: Message) -> FuncRef:
     return FuncRef(proto.name, attributes)
 
 
+def _decode_float(bits: int) -> Float:
+    """TensorFlow reads a float attribute through a double, which makes a signalling NaN quiet."""
+    return Float(bits | 0x400000 if bits & 0x7FFFFFFF > 0x7F800000 else bits)
+
+
 # In the order in which TensorFlow flattens a list that holds several kinds.
 _DECODERS: dict[str, Callable[[Any], Attribute]] = {
     "i": int,
     "s": string_from_bytes,
-    "f": Float,
+    "f": _decode_float,
     "b": bool,
     "type": decode_dtype,
     "shape": decode_shape,

@@ -24,6 +24,7 @@ _DEEPEST = 60
 _LONGEST_REMEMBERED = 4096
 
 _RANGES = {
+    FieldDescriptor.TYPE_ENUM: range(-(2**31), 2**31),
     FieldDescriptor.TYPE_INT32: range(-(2**31), 2**31),
     FieldDescriptor.TYPE_INT64: range(-(2**63), 2**63),
     FieldDescriptor.TYPE_UINT32: range(2**32),
@@ -79,9 +80,8 @@ def _scalar_encoder(field: Any) -> tuple[int, Callable[[str], bytes]]:
     if kind in (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE):
         return wire.FIXED32 if kind == FieldDescriptor.TYPE_FLOAT else wire.FIXED64, real
     if kind == FieldDescriptor.TYPE_ENUM:
-        return wire.VARINT, {
-            value.name: wire.encode_varint(value.number) for value in field.enum_type.values
-        }.__getitem__
+        named = {value.name: wire.encode_varint(value.number) for value in field.enum_type.values}
+        return wire.VARINT, lambda text: named.get(text) or integer(text)
     if kind == FieldDescriptor.TYPE_BOOL:
         return wire.VARINT, {"true": b"\1", "false": b"\0"}.__getitem__
     return wire.FIXED64 if kind == FieldDescriptor.TYPE_FIXED64 else wire.VARINT, integer

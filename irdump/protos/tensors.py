@@ -88,7 +88,8 @@ def _handles(dtype: DType, proto: Message) -> list[bytes]:
     for handle in handles:
         for part in handle.dtypes_and_shapes if dtype is RESOURCE else handle.tensors:
             (part.shape if dtype is RESOURCE else part.tensor_shape).SetInParent()
-    return [handle.SerializeToString() for handle in handles]
+    # Unlike other elements, the last handle does not repeat: the rest are blank.
+    return [*(handle.SerializeToString() for handle in handles), b""]
 
 
 def _is_float8(dtype: DType) -> bool:

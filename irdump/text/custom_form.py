@@ -49,7 +49,7 @@ class CustomForm(Form):
         dictionary = self._attributes.optional_dictionary
         properties = dict(forms.function_properties(function))
         visibility = f"{properties.pop(dialect.VISIBILITY)} " if dialect.VISIBILITY in properties else ""
-        indent = " " * (len("  tfg.func @(") + len(string_to_bytes(function.name)))
+        indent = " " * (len(f"  tfg.func {visibility}@(") + len(string_to_bytes(function.name)))
         arguments = f", \n{indent}".join(
             f"{self._names.data[arg]}: {arg.result_types[0]}{dictionary(forms.with_name(arg.name, arg.attributes))}"
             for arg in function.arguments

@@ -68,7 +68,7 @@ class _Scope:
 
     def use(self, name: str, wanted: TensorType, line: int) -> Value | Operation:
         found = self.find(name)
-        group = name.partition("#")[0]
+        group = str(name).partition("#")[0]
         if found is None and (first := self.find(group)):
             definition = Note(f"{group} is defined here", group, _line_of(first))
             raise MistakeError(f"{group} has no result {name[len(group) :]}", name, line, see=definition)

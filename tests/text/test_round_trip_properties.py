@@ -1,0 +1,36 @@
+from hypothesis import given
+
+import irdump
+from irdump import PrintFlags
+from irdump.graphdef.exporter import export_bytes
+from irdump.text.parser import parse_text
+from tests.graphs import graph_defs
+from tests.meaning import graph_meaning
+
+FORMS = [
+    PrintFlags(debug_info=True),
+    PrintFlags(generic=True, debug_info=True, hex_larger_than=2),
+    PrintFlags(debug_info=True, local_scope=True, unique_ssa_ids=True, hex_larger_than=-1),
+]
+
+
+@given(graph_defs())
+def test_text_is_a_fixed_point_and_exports_to_the_graph(data):
+    module = irdump.import_graph(data)
+    wanted = graph_meaning(data)
+    assert graph_meaning(export_bytes(module)) == wanted
+    for flags in FORMS:
+        text = irdump.to_text(module, flags)
+        parsed = irdump.parse(text)
+        assert irdump.to_text(parsed, flags) == text
+        assert graph_meaning(export_bytes(parsed)) == wanted
+
+
+@given(graph_defs())
+def test_the_fast_lane_reads_what_the_grammar_reads(data):
+    for flags in FORMS[:2]:
+        text = irdump.to_text(irdump.import_graph(data), flags)
+        quick, slow = (parse_text(text, "", fast_lane=fast_lane) for fast_lane in (True, False))
+        assert irdump.to_text(quick, flags) == irdump.to_text(slow, flags)
+        lines = [[op.line for body in module.bodies() for op in body.walk()] for module in (quick, slow)]
+        assert lines[0] == lines[1]

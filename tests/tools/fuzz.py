@@ -1,0 +1,81 @@
+"""Coverage-guided fuzzing of irdump's own readers: `tox -e fuzz -- TARGET CORPUS_FOLDER -max_total_time=600`.
+
+TARGET is `text`, for the TFG parser, or `proto`, for the fast lane for text protos. An empty corpus folder is seeded
+from the tests' inputs. Keep each finding as a case in tests/text/test_parser.py or tests/protos/test_regular_text.py.
+"""
+
+import itertools
+import pathlib
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["irdump"]):
+    from irdump.errors import IrdumpError
+    from irdump.graphdef.exporter import export_bytes
+    from irdump.protos.messages import message_class
+    from irdump.protos.regular_text import encode_regular_text
+    from irdump.protos.text_proto import format_text_proto, parse_text_proto, parse_with_library
+    from irdump.text.flags import PrintFlags
+    from irdump.text.parser import parse_text
+    from irdump.text.printer import Printer
+    from irdump.verifier.well_formed import check_well_formed
+
+DATA = pathlib.Path(__file__).resolve().parents[1] / "data"
+GraphDef = message_class("GraphDef")
+FLAGS = PrintFlags(debug_info=True)
+
+
+def printed(module, flags=FLAGS):
+    return "".join(itertools.islice(Printer(module, flags).chunks(), 5000))
+
+
+def outcome(text, fast_lane):
+    try:
+        module = parse_text(text, "", fast_lane=fast_lane)
+    except IrdumpError:
+        return None, None
+    return module, printed(module)
+
+
+def text(data):
+    """Both lanes agree, and a well-formed module prints text that reads back, and exports or says why not."""
+    source = data.decode(errors="surrogateescape")
+    (module, quick), (_, slow) = outcome(source, True), outcome(source, False)
+    assert quick == slow
+    if module and not any(fault.is_error for fault in check_well_formed(module)):
+        assert outcome(quick, True)[1] == quick
+        generic = printed(module, PrintFlags(generic=True, debug_info=True))
+        assert printed(parse_text(generic, "", fast_lane=True), PrintFlags(generic=True, debug_info=True)) == generic
+        try:
+            GraphDef.FromString(export_bytes(module))
+        except IrdumpError:
+            return
+
+
+def proto(data):
+    """What the fast lane accepts, the library reads as the same message."""
+    source = data.decode(errors="surrogateescape")
+    if (encoded := encode_regular_text(source, GraphDef.DESCRIPTOR)) is not None:
+        assert GraphDef.FromString(encoded).SerializeToString(deterministic=True) == parse_with_library(
+            "GraphDef", source
+        )
+
+
+def seeds(target):
+    if target == "text":
+        return [path.read_text() for path in DATA.glob("*/**/*.mlir")]
+    graphs = [GraphDef.FromString(parse_text_proto("GraphDef", path.read_text())) for path in DATA.glob("edge/valid/*")]
+    return [format_text_proto(GraphDef(node=[node])) for graph in graphs for node in graph.node] + list(
+        map(format_text_proto, graphs)
+    )
+
+
+if __name__ == "__main__":
+    target, corpus = sys.argv.pop(1), pathlib.Path(sys.argv[1])
+    corpus.mkdir(exist_ok=True)
+    if not any(corpus.iterdir()):
+        for number, seed in enumerate(seeds(target)):
+            (corpus / f"seed-{number}").write_text(seed)
+    atheris.Setup([*sys.argv, "-max_len=2500"], {"text": text, "proto": proto}[target])
+    atheris.Fuzz()
