@@ -53,7 +53,9 @@ def _members(region: Region) -> list[Operation]:
 class _Drawing:
     """The graph or one function. Nodes are identified by number, since names may repeat or be missing."""
 
-    def __init__(self, body: Graph | Function, prefix: str, only: Container[Operation] | None) -> None:
+    def __init__(
+        self, body: Graph | Function, prefix: str, only: Container[Operation | Graph | Function] | None
+    ) -> None:
         self._body = body
         self._prefix = prefix
         self._top = [op for op in _members(body) if only is None or op in only]

@@ -7,14 +7,15 @@ from collections.abc import Callable
 
 import attrs
 
+from irdump.analysis.shapes import apply_shapes
 from irdump.compare import wording
 from irdump.compare.changes import Change, Diff
 from irdump.compare.timeline import Step, Timeline, Trace
 from irdump.errors import counted, printable
 from irdump.ir import Module
-from irdump.viewer.graph_page import checked_snapshot, short_title
+from irdump.verifier.checks import examine
 from irdump.viewer.page import Page
-from irdump.viewer.snapshot import Json
+from irdump.viewer.snapshot import Json, snapshot
 
 _IR_BYTES = 20_000_000
 _CHANGES_A_STEP = 5_000
@@ -35,7 +36,7 @@ def folder_page(trace: Trace, load: Callable[[str], Module], *, shapes: bool = F
     snapshots: dict[str, str] = {}
     for step in wanted:
         if page.size < _IR_BYTES:
-            snapshots[step.path] = page.add(checked_snapshot(load(step.path), {} if shapes else None, internal=True))
+            snapshots[step.path] = page.add(_snapshot(load(step.path), shapes))
     warnings = [trace.order.warning] if trace.order.warning else []
     warnings += [f"{os.path.basename(skipped.path)} is skipped: {skipped.reason}" for skipped in trace.skipped]
     if left_out := len(wanted) - len(snapshots):
@@ -46,7 +47,15 @@ def folder_page(trace: Trace, load: Callable[[str], Module], *, shapes: bool = F
         "warnings": warnings,
         "graphs": [_timeline(timeline, trace.folder, snapshots, page) for timeline in trace.timelines],
     }
-    return FolderPage(page.html(short_title(trace.folder), {"folder": folder}), warnings)
+    return FolderPage(page.html(trace.folder, {"folder": folder}), warnings)
+
+
+def _snapshot(module: Module, shapes: bool) -> Json:
+    """Checked as `trace` checks it, unless shapes are asked for."""
+    verdict = examine(module, internal=True, shapes=shapes)
+    if shapes:
+        apply_shapes(module, {})
+    return snapshot(module, verdict)
 
 
 def _by_importance(trace: Trace) -> list[Step]:
@@ -85,7 +94,7 @@ def _diff(diff: Diff) -> Json:
 
 
 def _change(change: Change) -> Json:
-    details = [wording.describe(detail) for detail in change.details[:_DETAILS_A_CHANGE]]
+    details = list(wording.detail_lines(change.details[:_DETAILS_A_CHANGE]))
     if (surplus := len(change.details) - _DETAILS_A_CHANGE) > 0:
         details.append(f"and {surplus:,} more")
     return {

@@ -7,6 +7,7 @@ import hashlib
 import html
 import importlib.resources
 import json
+import os
 import string
 import zlib
 
@@ -38,8 +39,8 @@ class Page:
             self.size += len(block)
         return self._names[block]
 
-    def html(self, title: str, manifest: Json) -> str:
-        """The whole page. It starts by reading `manifest`."""
+    def html(self, path: str, manifest: Json) -> str:
+        """The whole page, named after the file or folder at `path`. It starts by reading `manifest`."""
         styles = [_asset(f"{name}.css") for name in _STYLES]
         scripts = [_asset(f"{name}.js") for name in _SCRIPTS]
         blocks = [(_encoded(manifest), "manifest"), *self._names.items()]
@@ -48,12 +49,18 @@ class Page:
             "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         )
         return string.Template(_asset("page.html")).substitute(
-            title=html.escape(printable(title)),
+            title=html.escape(printable(_title(path))),
             policy=policy,
             styles="\n".join(f"<style>{style}</style>" for style in styles),
             data="\n".join(f'<script type="text/plain" id="block-{name}">{block}</script>' for block, name in blocks),
             scripts="\n".join(f"<script>{script}</script>" for script in scripts),
         )
+
+
+def _title(path: str) -> str:
+    """The name of a file without its folders. A SavedModel goes by its own folder."""
+    folder, name = os.path.split(os.path.abspath(path) if path else "module")
+    return os.path.basename(folder) if name in ("saved_model.pb", "saved_model.pbtxt") else name
 
 
 def _asset(name: str) -> str:

@@ -198,6 +198,17 @@ def test_the_keyboard_in_the_ir_and_the_outline(view, expect):
     expect(page.get_by_role("dialog")).to_be_hidden()
 
 
+def test_a_narrower_drawing_reaches_one_step(view, expect):
+    page = view(MODEL, "#node=net/sum_of_both")
+    page.locator("#side-splitter").hover()
+    page.mouse.down()
+    page.mouse.move(700, 300)
+    page.mouse.up()
+    expect(page.locator('.box[data-side="inputs"] b')).to_have_text(["Neg", "Abs"])
+    page.locator("#side-splitter").press("ArrowLeft")
+    expect(page.locator("#side")).to_have_css("width", "660px")
+
+
 def test_light_and_dark(view, expect):
     page = view(MODEL)
     body, white = page.locator("body"), "rgb(255, 255, 255)"
@@ -217,6 +228,10 @@ def test_links(view, expect):
     expect(page.locator("#details .badge")).to_have_text("return")
     line_with(page, "net/a/left").locator(".op").click()
     expect(page).to_have_url(re.compile("#node=net/a/left$"))
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_text("Copy link").click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == page.url
     page.goto(page.url.replace("left", "wrong"))
     expect(page.locator("#notice")).to_have_text("There is no node “net/a/wrong” here.")
 
@@ -235,6 +250,8 @@ def test_a_hundred_thousand_nodes_of_which_one_has_thousands_of_users(view, expe
     chain = ([f"s{n // 1000}/n{n}", f"s{(n - 1) // 1000}/n{n - 1}" if n % 20 else "hub"] for n in range(100_000))
     page = view(no_ops(["hub"], *chain), "#node=hub")
     expect(page.locator("#drawing")).to_contain_text("5,000 users")
+    page.get_by_text("Show more (4,992 left)").click()
+    expect(page.get_by_role("region", name="Users", exact=True).locator("li")).to_have_count(108)
     page.get_by_label("Previous users").click()
     page.locator('.box.near[data-side="users"]').last.click()
     expect(selected(page)).to_have_text("s99/n99980")

@@ -146,7 +146,7 @@ class App {
     const name = node === null ? "" : graph.name(node);
     const parts = [...name.matchAll(/[^/]+\/?/g)].slice(-8);
     const scopes = parts.map((part) => crumb(part[0].replace("/", ""), name.slice(0, part.index + part[0].length)));
-    const hint = html("span.hint", {}, "Click a line to see its neighbourhood, or a value to go to its definition.");
+    const hint = html("span.hint", {}, "Click a line to see its node and the neighbourhood. Press ? for the keys.");
     fill(byId("crumbs"), body === null ? hint : [crumb(graph.bodies[body].symbol ?? "graph", ""), scopes]);
     const lines = graph.lines.length;
     byId("position").textContent =

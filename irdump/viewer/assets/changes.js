@@ -75,5 +75,6 @@ class Changes extends VirtualList {
 /** Colours the two sides of `what: old -> new`. */
 function detailElements(detail) {
   const [, what, before, after] = detail.match(/^([^:'"]+: )(.*?) -> (.*)$/) ?? [];
-  return what ? [what, html("del", {}, before), " → ", html("ins", {}, after)] : detail;
+  const side = (tag, text) => html(text === "(none)" ? "span.hint" : tag, {}, text);
+  return what ? [what, side("del", before), " → ", side("ins", after)] : detail;
 }

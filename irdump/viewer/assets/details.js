@@ -1,16 +1,19 @@
 "use strict";
 // What the lower pane says of a node, and the lists that the overview shares with it.
 
-const ITEMS_AT_ONCE = 50;
+const ITEMS_AT_ONCE = 100;
+const EDGES_AT_FIRST = 8;
 
 /** A titled list that builds its items a batch at a time, since a node may have thousands. Nothing if it is empty. */
-function section(title, items, build, { isCounted = true } = {}) {
+function section(title, items, build, { isCounted = true, atFirst = ITEMS_AT_ONCE } = {}) {
   if (!items.length) return null;
   const list = html("ul");
   const more = html("button.quiet.more", { click: extend });
   function extend() {
     const start = list.children.length;
-    list.append(...items.slice(start, start + ITEMS_AT_ONCE).map((item) => html("li", {}, build(item))));
+    list.append(
+      ...items.slice(start, start ? start + ITEMS_AT_ONCE : atFirst).map((item) => html("li", {}, build(item))),
+    );
     more.textContent = `Show more (${grouped(items.length - list.children.length)} left)`;
     more.hidden = list.children.length === items.length;
   }
@@ -18,6 +21,9 @@ function section(title, items, build, { isCounted = true } = {}) {
   const count = isCounted && html("span.count", {}, grouped(items.length));
   return html("section", { "aria-label": title }, html("h3", {}, title, count), list, more);
 }
+
+/** A name that wraps after its slashes. */
+const breakable = (name) => name.split(/(?<=\/)/).map((part) => [html("span", {}, part), html("wbr")]);
 
 const pair = (key, ...value) => html("div.pair", {}, html("span", {}, key), html("span", {}, value));
 
@@ -63,53 +69,48 @@ function copyButton(label, text) {
   return button;
 }
 
+function edgeSection(app, node, side) {
+  const { graph } = app;
+  const link = ({ node: other, port }) => {
+    const hasPorts = port > 0 || graph.kind(side === "inputs" ? other : node).types.length > 1;
+    const tag = port === CONTROL_PORT ? "control" : hasPorts && `#${port}`;
+    const aside = [tag && html("span.tag", {}, tag), graph.opLabel(other)];
+    return nodeLink(app, other, { label: graph.labelBeside(other, node), aside });
+  };
+  return section(side === "inputs" ? "Inputs" : "Users", graph.edgesOf(node, side), link, { atFirst: EDGES_AT_FIRST });
+}
+
+function problemCard(diagnostic) {
+  const lines = remarksOf(diagnostic).map(({ lead, text }) => html("p", {}, html("b", {}, lead), " ", text));
+  return html(`div.problem.${diagnostic.severity}`, {}, lines);
+}
+
+function nodeHeader(app, node) {
+  const { graph } = app;
+  const { types, device } = graph.kind(node);
+  const badge = html(`span.badge.${graph.family(node)}`, {}, graph.opLabel(node));
+  const buttons = [copyButton("Copy name", () => graph.label(node)), copyButton("Copy link", () => app.address.url())];
+  return html(
+    "header",
+    {},
+    html("div", {}, badge, buttons),
+    html("h2", {}, breakable(graph.label(node))),
+    types.length === 1 && html("code.type", {}, types[0]),
+    device && html("code", {}, breakable(device)),
+  );
+}
+
 function nodeDetails(app, node) {
   const { graph } = app;
-  const { types, device, attributes, callees } = graph.kind(node);
-  const portText = (source, port) =>
-    port === CONTROL_PORT ? "control" : port || graph.kind(source).types.length > 1 ? `#${port}` : "";
-  const edges = (title, side) =>
-    section(title, graph.edgesOf(node, side), (edge) => {
-      const port = portText(side === "inputs" ? edge.node : node, edge.port);
-      const aside = [port && html("span.tag", {}, port), graph.opLabel(edge.node)];
-      return nodeLink(app, edge.node, { label: graph.labelBeside(edge.node, node), aside });
-    });
-  const problem = (diagnostic) =>
-    html(
-      `div.problem.${diagnostic.severity}`,
-      {},
-      remarksOf(diagnostic).map(({ lead, text }) => html("p", {}, html("b", {}, lead), " ", text)),
-    );
-  const diagnostics = (graph.diagnosticsOnLine.get(graph.line(node)) ?? []).filter(
-    (diagnostic) => diagnostic.node === node,
-  );
-  const result = ([port, type]) => pair(types.length > 1 ? `result #${port}` : "result", html("code.type", {}, type));
+  const { types, attributes, callees } = graph.kind(node);
+  const diagnostics = (graph.diagnosticsOnLine.get(graph.line(node)) ?? []).filter((found) => found.node === node);
+  const result = ([port, type]) => pair(`#${port}`, html("code.type", {}, type));
   return [
-    html(
-      "header",
-      {},
-      html(
-        "div",
-        {},
-        html(`span.badge.${graph.family(node)}`, {}, graph.opLabel(node)),
-        copyButton("Copy name", () => graph.label(node)),
-        copyButton("Copy link", () => app.address.url()),
-      ),
-      html(
-        "h2",
-        {},
-        graph
-          .label(node)
-          .split(/(?<=\/)/)
-          .map((part) => [html("span", {}, part), html("wbr")]),
-      ),
-      types.length === 1 && html("code.type", {}, types[0]),
-      device && html("code", {}, device),
-    ),
-    section("Problems", diagnostics, problem),
+    nodeHeader(app, node),
+    section("Problems", diagnostics, problemCard),
     section("Calls", callees, (body) => bodyLink(app, body)),
-    edges("Inputs", "inputs"),
-    edges("Users", "users"),
+    edgeSection(app, node, "inputs"),
+    edgeSection(app, node, "users"),
     attributeSection(graph, attributes),
     types.length > 1 && section("Results", [...types.entries()], result),
     section("Source", graph.frames(node), (frame) => html("code", {}, frame), { isCounted: false }),

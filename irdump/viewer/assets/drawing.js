@@ -29,6 +29,10 @@ class Drawing {
     this.#step(this.node, side, isReturn ? this.#trail.from : this.graph.neighbours(this.node, side)[0]);
   }
 
+  get isWalking() {
+    return this.#trail !== null && document.activeElement === this.element;
+  }
+
   /** Takes the last step again, to the next or the previous neighbour. */
   sidestep(step) {
     if (!this.#trail) return;
@@ -79,8 +83,12 @@ class Drawing {
     const start = (this.#pages[side] ?? Math.floor(cameFrom / this.capacity)) * this.capacity;
     const near = { side, isNear: true, start, total: all.length, nodes: all.slice(start, start + this.capacity) };
     if (reach === 1) return [{ ...near, isOutermost: true }];
-    const beyond = [...new Set(near.nodes.flatMap((node) => this.graph.neighbours(node, side)))];
-    return [near, { side, isOutermost: true, total: beyond.length, nodes: beyond.slice(0, this.capacity) }];
+    const groups = near.nodes.map((node) => this.graph.neighbours(node, side));
+    const beyond = [...new Set(groups.flat())];
+    // The near nodes take turns, so that the first one's neighbours do not fill the column.
+    const turns = Array.from({ length: this.capacity }, (_, turn) => groups.flatMap((group) => group[turn] ?? []));
+    const shown = new Set([...new Set(turns.flat())].slice(0, this.capacity));
+    return [near, { side, isOutermost: true, total: beyond.length, nodes: beyond.filter((node) => shown.has(node)) }];
   }
 
   #edges(sources, targets) {
@@ -118,7 +126,10 @@ class Drawing {
       title: graph.description(node),
       "data-side": column.side ?? "centre",
     };
-    const texts = [html("b", {}, graph.opLabel(node)), tail(graph.labelBeside(node, this.node))];
+    const texts = [
+      html("b", {}, graph.opLabel(node)),
+      tail(column.side ? graph.labelBeside(node, this.node) : graph.label(node)),
+    ];
     const box = html(`button.box.${graph.family(node)}`, attributes, texts);
     box.classList.toggle("near", Boolean(column.isNear));
     box.classList.toggle("goes-on", Boolean(column.isOutermost) && graph.hasEdges(node, column.side));

@@ -82,10 +82,13 @@ class Graph {
     return this.name(node) || this.valueNames(node)[0] || this.opLabel(node);
   }
 
-  /** The label without the scopes that it shares with another node, beside which it is shown. */
+  /** A short label for beside another node: without the scopes that they share, or an end that repeats the op. */
   labelBeside(node, other) {
-    const scope = sharedScope([this.label(node), this.label(other)]);
-    return scope && scope !== this.label(node) ? `…/${this.label(node).slice(scope.length)}` : this.label(node);
+    const [label, op] = [this.label(node), this.opLabel(node)];
+    const scope = sharedScope([label, this.label(other)]);
+    const rest = label.slice(scope.length);
+    const short = rest.endsWith(`/${op}`) ? rest.slice(0, -op.length) : rest;
+    return scope && rest ? `…/${short}` : short || label;
   }
 
   /** How the text spells the node's results and its control. */

@@ -6,8 +6,7 @@ const KEY_NAMES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDo
 /** Each entry is a description, and the action of each of its keys. */
 function keyBindings(app) {
   const { drawing, listing, search, problems, timeline } = app;
-  const vertical = (step) => () =>
-    document.activeElement === drawing.element ? drawing.sidestep(step) : app.mainList.move(step);
+  const vertical = (step) => () => (drawing.isWalking ? drawing.sidestep(step) : app.mainList.move(step));
   const sideways = (step) => () => app.mainList.element.scrollBy(step * 240, 0);
   const walk = (side) => () => drawing.walk(side);
   const folderKeys = timeline && [

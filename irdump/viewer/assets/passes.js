@@ -40,7 +40,8 @@ class Passes extends VirtualList {
       const breaks = steps.some((entry) => entry.breaks) && html("b.error", {}, "breaks");
       return html(
         "div.two-lines.title",
-        { title: name },
+        { title: name, "aria-expanded": graph === this.timeline.graph },
+        html("span.twisty"),
         html("div", {}, html("span.label", {}, name)),
         html("div.second", {}, size, breaks),
       );

@@ -19,6 +19,7 @@ class Problems extends JumpList {
       textContent: counts.join(", ") || "No problems",
     });
     byId("problem-count").textContent = counts.length ? grouped(this.diagnostics.length) : "";
+    this.element.dataset.empty = graph.lines.length ? "No problems found." : "This dump's problems are left out too.";
     this.cursor = -1;
     this.reset(this.diagnostics.length);
   }

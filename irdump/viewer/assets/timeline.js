@@ -46,7 +46,8 @@ class Timeline {
   facts() {
     const source = this.#source(this.graph, this.step);
     const borrowed = source === this.step ? [] : [["IR", `of dump ${source + 1}, which is the same graph`]];
-    return [["Dump", this.steps[this.step].file], ...borrowed, ["Order", `by ${this.order}`]];
+    const warnings = this.warnings.map((warning) => ["Warning", warning]);
+    return [["Dump", this.steps[this.step].file], ...borrowed, ["Order", `by ${this.order}`], ...warnings];
   }
 
   /** Shows what an address names; by default where a graph breaks, or else the start of the largest graph. */
