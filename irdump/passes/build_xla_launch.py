@@ -13,6 +13,7 @@ from irdump.errors import quote
 from irdump.ir import Attribute, FuncRef, Function, Graph, Module, Operation, Tensor
 from irdump.ir.types import INT32, RESOURCE
 from irdump.passes.interface import Endpoints, RefusalError
+from irdump.passes.protection import is_rewritable
 from irdump.passes.remove_input_shapes import INPUT_SHAPES
 from irdump.tfg import dialect
 from irdump.tfg.names import UniqueNames
@@ -39,14 +40,14 @@ def build_xla_launch(module: Module, endpoints: Endpoints) -> bool:
         return False
     calls = CallGraph(module)
     roots = [function for function in module.functions if function.attributes.get(f"tf.{_MUST_COMPILE}") is True]
-    roots += [_callee(op, body, calls) for body, ops in marked.items() for op in ops]
+    roots += [_callee(op, body, calls, module) for body, ops in marked.items() for op in ops]
     compiled = calls.reachable(roots)
     launcher = _Launcher(module, compiled)
     for body in compiled:
         del marked[body]
     launches = [(op, body) for body, ops in marked.items() for op in ops]
     for op, body in launches:
-        launcher.convert(op, _callee(op, body, calls))
+        launcher.convert(op, _callee(op, body, calls, module))
     return bool(launches)
 
 
@@ -54,12 +55,12 @@ def _must_compile(op: Operation) -> bool:
     return op.op_type in dialect.PARTITIONED_CALLS and op.attributes.get(_MUST_COMPILE) is True
 
 
-def _callee(op: Operation, body: Graph | Function, calls: CallGraph) -> Function:
+def _callee(op: Operation, body: Graph | Function, calls: CallGraph, module: Module) -> Function:
     callee, caller = calls.direct_callee(op), body if isinstance(body, Function) else None
     if callee is None:
         raise RefusalError(f"{op.label} calls a function that is not in the library", op, caller)
-    if callee.is_generic or (caller and caller.is_generic):
-        raise RefusalError(f"{op.label} calls, or is in, a generic function, whose types are open", op, caller)
+    if not all(is_rewritable(function, module) for function in (callee, caller) if function):
+        raise RefusalError(f"{op.label} calls, or is in, a function that is generic or passes whole lists", op, caller)
     if len(callee.arguments) != len(op.inputs):
         raise RefusalError(f"the inputs of {op.label} do not match the arguments of {quote(callee.name)}", op, caller)
     return callee

@@ -10,7 +10,6 @@ from collections.abc import Hashable
 
 from irdump.analysis.order import topological_order
 from irdump.ir import Function, Graph, Module, Operation, Value
-from irdump.ir.attributes import attribute_key
 from irdump.passes.effects import V1_CONTROL_FLOW, Effects
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import Protection, protected_bodies
@@ -64,7 +63,7 @@ class _Kinds:
         if identity not in self._by_identity:
             # Constants whose elements were elided look alike, and need not be.
             is_elided = getattr(op.attributes.get("value"), "is_elided", False)
-            key = op if is_elided else attribute_key(op.attributes)
+            key = op if is_elided else frozenset(op.attributes.items())
             number = self._by_value.setdefault(key, len(self._by_value))
             if is_elided:
                 return number

@@ -25,6 +25,7 @@ IN_PLACE_OPS = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_Paralle
 # Ops that touch state or draw random numbers, although their signatures do not say so.
 _UNDECLARED_EFFECTS = IN_PLACE_OPS | {
     *("Abort", "BatchFunction", "Unbatch", "UnbatchGrad", "FractionalAvgPool", "FractionalMaxPool"),
+    *("SamplingDataset", "ShuffleAndRepeatDataset", "ShuffleDataset"),
     *("MatchingFiles", "ReadFile", "InfeedEnqueuePrelinearizedBuffer"),
     *("DebugIdentity", "DebugNanCount", "DebugNumericSummary"),
     *(f"TensorArray{verb}V2" for verb in ("Close", "Concat", "Gather", "Read", "Scatter", "Size", "Split", "Write")),

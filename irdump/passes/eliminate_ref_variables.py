@@ -15,6 +15,7 @@ from irdump.ir import Function, Graph, Module, Operation, TensorType, Value
 from irdump.ir.operations import RETURN
 from irdump.passes.effects import Effects
 from irdump.passes.interface import Endpoints, RefusalError
+from irdump.passes.protection import is_rewritable
 from irdump.tfg.names import UniqueNames
 
 _REF_OPS = frozenset({"RefEnter", "RefSwitch", "RefMerge", "RefExit", "RefNextIteration"})
@@ -26,6 +27,9 @@ def eliminate_ref_variables(module: Module, endpoints: Endpoints) -> bool:
     bodies = [body for body in module.bodies() if any(op.op_type in _REF_OPS for op in body)]
     effects = Effects(module)
     for body in bodies:
+        if isinstance(body, Function) and not is_rewritable(body, module):
+            op = next(op for op in body if op.op_type in _REF_OPS)
+            raise RefusalError(f"{op.label} is in a function that is generic or passes whole lists", op, body)
         _Eliminator(body, effects).run()
     return bool(bodies)
 
@@ -47,9 +51,6 @@ class _Eliminator:
                     found.append(user)
 
     def run(self) -> None:
-        if self._function and self._function.is_generic:
-            op = next(iter(self._twins))
-            raise self._refusal(f"{op.label} ({op.op_type}) is in a generic function, whose types are open", op)
         self._check_users()
         self._check_writes()
         names = UniqueNames(op.name for op in (*self._body.arguments, *self._body))

@@ -34,6 +34,7 @@ def extended(base: Module, addition: Module) -> Module:
     module.import_faults += addition.import_faults
     module.load_faults += addition.load_faults
     module.origin.node_debug_info |= addition.origin.node_debug_info
+    module.origin.whole_output_inputs |= addition.origin.whole_output_inputs
     module.origin.unprinted = _joined(module.origin.unprinted, addition.origin.unprinted)
     old, new = module.op_sources, addition.op_sources
     module.op_sources = attrs.evolve(old, model=_joined(old.model, new.model), given=_joined(old.given, new.given))

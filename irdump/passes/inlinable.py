@@ -10,6 +10,7 @@ from irdump.analysis.uses import needed_by
 from irdump.ir import Attributes, Function, Module, Operation
 from irdump.ir.operations import ARGUMENT
 from irdump.passes.effects import Effects, has_v1_control_flow
+from irdump.passes.protection import is_rewritable
 from irdump.tfg import dialect
 
 # With one of these set, on the function or the call, the boundary means something to TensorFlow or a converter.
@@ -36,6 +37,7 @@ class Inlinable:
 
     def __init__(self, module: Module, effects: Effects) -> None:
         self.calls = CallGraph(module)
+        self._module = module
         self._effects = effects
         self._templates: dict[Function, Template | None] = {}
         self.sizes: dict[Function, int] = {}
@@ -74,7 +76,9 @@ class Inlinable:
 
     def _make_template(self, function: Function) -> Template | None:
         assert function.terminator, "the verifier checks this"
-        if function.is_generic or dialect.GRADIENT in function.attributes or _is_marked(function.attributes, "tf."):
+        if dialect.GRADIENT in function.attributes or _is_marked(function.attributes, "tf."):
+            return None
+        if not is_rewritable(function, self._module):
             return None
         if any("tfg.is_ref" in argument.attributes for argument in function.arguments):
             return None

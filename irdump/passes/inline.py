@@ -16,6 +16,7 @@ from irdump.passes.colocation import with_colocation_renamed
 from irdump.passes.effects import Effects, has_v1_control_flow
 from irdump.passes.inlinable import Inlinable, Template
 from irdump.passes.interface import Endpoints
+from irdump.passes.protection import is_rewritable
 from irdump.tfg.dialect import ENTER_OPS
 from irdump.tfg.names import UniqueNames
 
@@ -41,11 +42,12 @@ def inline(module: Module, endpoints: Endpoints, *, functions: bool = True) -> b
     seen = set(bodies)
     changed = False
     for body in bodies:
-        if not (isinstance(body, Function) and body.is_generic):
+        if isinstance(body, Graph) or is_rewritable(body, module):
             changed = inliner.expand(body) or changed
         if functions:
-            bodies += [callee for callee in calls.callees(body) if callee not in seen]
-            seen.update(bodies[len(seen) :])
+            callees = [callee for callee in calls.callees(body) if callee not in seen]
+            bodies += callees
+            seen.update(callees)
     return changed
 
 

@@ -18,6 +18,9 @@ from irdump.tfg.outlining import without_regions
 from irdump.verifier.checks import verify
 from irdump.verifier.well_formed import require_well_formed
 
+_verify = functools.partial(verify, internal=True, shapes=False)
+_FAULTS_OF_MANY_NODES = ("cycle", "frame")
+
 
 @attrs.frozen
 class Stage:
@@ -112,14 +115,14 @@ class FaultBaseline:
     @functools.cached_property
     def _known(self) -> set[tuple[str, str]]:
         """Found only once a result has faults, which spares a sound graph one verification."""
-        return {(fault.code, _place(fault)) for fault in _errors(self._module)}
+        return {(fault.code, _place(fault)) for fault in _verify(self._module)}
 
     def added_in(self, edited: Module) -> list[Diagnostic]:
         """A fault is old if its node had it, under that name or, before it was inlined, under the end of that name.
 
-        Where a fault has gone, another of its kind counts as the same one moved: a cycle is reported at any one node.
+        A fault also moves, to another node with the same code, when its node goes or it is one of many nodes together.
         """
-        faults = _errors(edited)
+        faults = [fault for fault in _verify(edited) if fault.is_error]
         if not faults:
             return []
         gone, new = set(self._known), []
@@ -129,17 +132,14 @@ class FaultBaseline:
             gone -= matches
             if not matches:
                 new.append(fault)
-        excuses = Counter(code for code, _ in gone)
+        present = {op.name for body in edited.bodies() for op in body}
+        excuses = Counter(code for code, place in gone if place not in present or code in _FAULTS_OF_MANY_NODES)
         added = []
         for fault in new:
             excuses[fault.code] -= 1
             if excuses[fault.code] < 0:
                 added.append(fault)
         return added
-
-
-def _errors(module: Module) -> list[Diagnostic]:
-    return [fault for fault in verify(module, internal=True, shapes=False) if fault.is_error]
 
 
 def _place(fault: Diagnostic) -> str:

@@ -32,12 +32,18 @@ class Protection:
 def protected_bodies(
     module: Module, endpoints: Endpoints, *, functions: bool
 ) -> Iterator[tuple[Graph | Function, Protection]]:
-    """The graph and, if asked, the functions. A generic function's ops are not settled yet, so it is left out."""
+    """The graph and, if asked, the functions that can be rewritten."""
     if module.graph:
         yield module.graph, _protect(module.graph, *_outside_names(module, module.graph, endpoints))
     for function in module.functions if functions else ():
-        if not function.is_generic:
+        if is_rewritable(function, module):
             yield function, _protect(function, set(), set())
+
+
+def is_rewritable(function: Function, module: Module) -> bool:
+    """Not if its types are open, or an input in it stands for a whole list, of which the IR shows one value."""
+    whole_lists = module.origin.whole_output_inputs.keys()
+    return not function.is_generic and (not whole_lists or whole_lists.isdisjoint(function.walk()))
 
 
 def _protect(body: Graph | Function, fed: set[str], wanted: set[str]) -> Protection:
@@ -92,5 +98,5 @@ def check_endpoints(module: Module, endpoints: Endpoints) -> None:
                 cause = f"the {role} {quote(spelling)} is not in the graph"
                 raise RefusalError(cause, help=did_you_mean(name.node, nodes))
             names_a_tensor = role == "feed" or (role == "fetch" and spelling != name.node)
-            if names_a_tensor and name.port >= len(op.result_types) and registry.find(op.op_type):
+            if names_a_tensor and name.port not in range(len(op.result_types)) and registry.find(op.op_type):
                 raise RefusalError(f"the {role} {quote(spelling)} is not a result of {op.label} ({op.op_type})", op)

@@ -14,6 +14,7 @@ import attrs
 from irdump.analysis.frames import Frames
 from irdump.errors import UsageError, quote
 from irdump.ir import OPAQUE, Attributes, Graph, Module, Operation, Shape, Value
+from irdump.ir.types import FLOAT32
 from irdump.passes.colocation import COLOCATION, with_colocation_renamed
 from irdump.passes.effects import Effects
 from irdump.passes.interface import Endpoints, RefusalError
@@ -44,9 +45,8 @@ def prune(module: Module, endpoints: Endpoints) -> bool:
     for op in fed_nodes:
         if frame := frames.of_results(op):
             raise RefusalError(f"{op.label} cannot be fed, because it is inside the loop {quote(frame.name)}", op)
-    effects = Effects(module)
-    irreplaceable = {value.op for value in fed if effects.is_ref(value) or value.type == OPAQUE}
-    running = _running(targets | irreplaceable | {value.op for value in fetched - fed}, fed, frames)
+    roots = targets | _irreplaceable(graph, fed, Effects(module)) | {value.op for value in fetched - fed}
+    running = _running(roots, fed, frames)
 
     count = len(graph.operations)
     graph.operations = [op for op in graph if op in running or op in fed_nodes]
@@ -65,6 +65,17 @@ def prune(module: Module, endpoints: Endpoints) -> bool:
     if added:
         graph.operations = [new for op in graph for new in (*added.get(op, ()), op)]
     return _drop_stale_colocation(graph) or changed or bool(added)
+
+
+def _irreplaceable(graph: Graph, fed: set[Value], effects: Effects) -> set[Operation]:
+    """The fed nodes for which no Placeholder can stand: their type is not known, or a user needs a ref."""
+    found = {value.op for value in fed if value.type == OPAQUE}
+    refs = set(filter(effects.is_ref, fed))
+    for op in graph if refs else ():
+        for position, value in enumerate(op.inputs):
+            if value in refs and effects.needs_ref(op, position):
+                found.add(value.op)
+    return found
 
 
 def _running(roots: set[Operation], fed: set[Value], frames: Frames) -> set[Operation]:
@@ -93,6 +104,7 @@ def _cut(op: Operation, fed_ports: set[int], names: UniqueNames) -> list[Operati
         op.op_type, op.inputs, op.result_types = "Placeholder", (), op.result_types[:1]
         return []
     # A Placeholder has one result, and `node:1` has to stay the name of the feed.
+    op.result_types = tuple(FLOAT32.tensor if unused == OPAQUE else unused for unused in op.result_types)
     parts = [
         Operation(
             "Placeholder",
@@ -116,7 +128,7 @@ def _placeholder_attributes(value: Value) -> Attributes:
     if not isinstance(shape, Shape):
         dims = value.type.shape
         shape = Shape(dims and tuple(-1 if size is None else size for size in dims))
-    return {"dtype": value.dtype, "shape": shape}
+    return {"dtype": value.dtype.base, "shape": shape}
 
 
 def _move_behind_identity(op: Operation, names: UniqueNames) -> Operation:

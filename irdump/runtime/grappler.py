@@ -34,6 +34,7 @@ def grappler(module: Module, endpoints: Endpoints, *, functions: bool = True) ->
     module.import_faults, module.load_faults = optimised.import_faults, optimised.load_faults
     module.origin.unprinted = optimised.origin.unprinted
     module.origin.node_debug_info = optimised.origin.node_debug_info
+    module.origin.whole_output_inputs |= optimised.origin.whole_output_inputs
     return export_bytes(module) != before
 
 

@@ -103,6 +103,7 @@ def command(
     timer = Timer()
     observers: list[Observer] = [timer, IrPrinter(_to_stderr, flags, before_all, after_all, after_change)]
     module = load(file)
+    output.warn(module, [fault for fault in module.import_faults if not fault.is_error])
     endpoints = Endpoints(feeds, fetches, targets)
     for key in signatures:
         endpoints = endpoints.with_signature(module, key)
