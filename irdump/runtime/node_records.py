@@ -31,7 +31,7 @@ _COMMON_OPS = """
     NextIteration Pack RandomStandardNormal RandomUniform Range RealDiv Reshape _Send Shape StridedSlice Sub Switch
     Transpose _XlaCompile
 """
-_NEVER_COMPUTED = {"NoOp", "ControlTrigger", "VarHandleOp", "HostConst", "Placeholder", "PlaceholderV2"}
+_NEVER_COMPUTED = {"NoOp", "VarHandleOp", "HostConst", "Placeholder", "PlaceholderV2"}
 _ASYNCHRONOUS = {"_Recv", "_HostRecv", *dialect.PARTITIONED_CALLS, *dialect.FUNCTIONAL_OPS}
 _SKIPPED_OPS = frozenset({*_COMMON_OPS.split(), *_NEVER_COMPUTED, *_ASYNCHRONOUS})
 

@@ -122,6 +122,7 @@ class TestWriter:
         [
             ("AddV2", [FLOATS, FLOATS]),
             ("NoOp", []),
+            ("HostConst", []),
             ("PartitionedCall", [FLOATS]),
             ("Neg", [np.zeros(2, np.int64)]),
             ("Neg", [np.zeros(2, np.int32)]),
@@ -138,6 +139,10 @@ class TestWriter:
     def test_skips_what_tensorflow_skips(self, writer, op, inputs):
         assert not writer.record(node(op), inputs)
         assert os.path.getsize(writer.filename) == 0
+
+    @pytest.mark.parametrize(("op", "inputs"), [("ControlTrigger", []), ("StopGradient", [((2,), "float8_e5m2")])])
+    def test_records_what_is_close_to_being_skipped(self, writer, op, inputs):
+        assert writer.record(node(op), inputs)
 
     def test_an_attribute_can_put_an_input_on_the_host(self, writer):
         assert writer.record(node("AddN", 'attr { key: "_input_hostmem" value { list { i: 0 } } }'), [np.int32(7)])
