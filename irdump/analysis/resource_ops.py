@@ -24,7 +24,7 @@ _KINDS = {
 }
 _READS = re.compile(
     r"^(_?ReadVariable|VarIsInitializedOp|VariableShape|ResourceGather|Is[A-Z]|Serialize|TensorArrayGrad|FakeQueue)"
-    r"|^(LookupTable|TensorArray)(Find|Export|Read|Gather|Concat|Pack)"
+    r"|^DisableCopyOnRead|^(LookupTable|TensorArray)(Find|Export|Read|Gather|Concat|Pack)"
     r"|(Size|IsClosed|Num[A-Z]\w+|Serialize(State|Ensemble)|ToStringHandle|Get(Device|ModelProto|EnsembleStates))(V\d)?$"
     r"|^BoostedTrees\w*(Predict|ExampleDebugOutputs|GetBucketBoundaries)$"
 )

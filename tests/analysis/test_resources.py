@@ -124,6 +124,7 @@ def test_all_kinds_with_reads_and_writes():
     )
     b.op("Custom", b.op("StopGradient", handle, name="stop"), results=[], name="custom")
     b.op("Shape", handle, name="shape")
+    b.op("DisableCopyOnRead", handle, name="save")
     table = b.op("HashTableV2", key_dtype="string", value_dtype="int32", name="table")
     b.op("LookupTableImportV2", table, ["a"], [1], name="fill")
     f = b.function("Look", ["key:string", "captured:resource"], ["found:int32"])
@@ -133,7 +134,14 @@ def test_all_kinds_with_reads_and_writes():
 
     assert users(b.module) == {}
     assert users(b.module, all_kinds=True) == {
-        "variable": {"value": "read", "step": "write", "stop": "pass", "custom": "unknown", "shape": "unknown"},
+        "variable": {
+            "value": "read",
+            "step": "write",
+            "stop": "pass",
+            "custom": "unknown",
+            "shape": "unknown",
+            "save": "read",
+        },
         "table": {"fill": "write", "MapDataset": "pass", "find": "read"},
         "given": {},
     }

@@ -85,6 +85,13 @@ def the_same_predicate_twice(b, x, p, q):
     return cond(b, p, x, inner, lambda v: v)
 
 
+@case(3, 3, 3, 3)
+def a_merge_of_a_branch_that_never_runs(b, x, p, q):
+    false, true = switch(b, x, p)
+    never = b.op("Merge", [b.op("AddV2", false, true), b.op("Mul", true, false)])
+    return b.op("Merge", [never, false, true])
+
+
 @case(3, 3, 16, 16)
 def a_later_conditional_uses_an_earlier_branch(b, x, p, q):
     false, true = switch(b, x, p)
