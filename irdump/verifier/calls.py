@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.errors import counted, quote
-from irdump.ir import Attribute, Diagnostic, DType, FuncRef, Function, Operation
+from irdump.ir import Attribute, Attributes, Diagnostic, DType, FuncRef, Function, Operation
+from irdump.ir.types import BOOL, VARIANT
 from irdump.tfg import dialect
 from irdump.tfg.signatures import OpSignature, SignatureError
 from irdump.verifier.attributes import as_exported
@@ -17,24 +18,30 @@ from irdump.verifier.subject import Subject
 
 
 class _Convention(NamedTuple):
-    """The attributes in which an op names its function, and lists the dtypes that it passes and expects."""
+    """How an op calls its function, by the names of its attributes."""
 
     function: str
     arguments: tuple[str, ...]
-    results: str = ""
-    passes_element: bool = False
-    """Whether the parts of a dataset's element come before the listed arguments."""
+    """The lists of dtypes that it passes, in order."""
+    results: str | DType
+    """The list of dtypes that it expects, or the one dtype."""
 
 
+_ELEMENT = "<element>"
+"""Stands for the parts of an element of the dataset that is input 0."""
 _CONVENTIONS = {
     **dict.fromkeys([*dialect.PARTITIONED_CALLS, "TPUPartitionedCall"], _Convention("f", ("Tin",), "Tout")),
     "BatchFunction": _Convention("f", ("Tin", "Tcaptured"), "Tout"),
     **dict.fromkeys(
         ["MapDataset", "ParallelMapDataset", "ParallelMapDatasetV2"],
-        _Convention("f", ("Targuments",), "output_types", passes_element=True),
+        _Convention("f", (_ELEMENT, "Targuments"), "output_types"),
     ),
-    "FilterDataset": _Convention("predicate", ("Targuments",), passes_element=True),
-    "FlatMapDataset": _Convention("f", ("Targuments",), passes_element=True),
+    **dict.fromkeys(
+        ["FlatMapDataset", "InterleaveDataset", "ParallelInterleaveDatasetV4"],
+        _Convention("f", (_ELEMENT, "Targuments"), VARIANT),
+    ),
+    "FilterDataset": _Convention("predicate", (_ELEMENT, "Targuments"), BOOL),
+    "ReduceDataset": _Convention("f", ("Tstate", _ELEMENT, "Targuments"), "Tstate"),
 }
 _NEED_NO_LIBRARY = frozenset({"SymbolicGradient", "RemoteCall"})
 """The one may name an op, and the other a function of another process."""
@@ -49,13 +56,12 @@ def check_calls(subject: Subject) -> Iterator[Diagnostic]:
     for body in subject.bodies:
         is_generic = body.function and body.function.is_generic
         for signature, alike in subject.known_kinds(body):
-            faults = list(_missing_functions(subject, signature, alike[0]))
-            if signature.name in _CONVENTIONS and not is_generic:
-                faults += _call_faults(subject, signature, alike[0])
-            for code, cause, key, advice in faults:
-                for op in alike:
-                    if code == "missing-function" or op not in subject.blamed:
-                        yield Diagnostic(code, f"{op.label} {cause}", op, body.function, attribute=key, help=advice)
+            missing = list(_missing_functions(subject, signature, alike[0]))
+            has_convention = signature.name in _CONVENTIONS and not is_generic
+            for op in alike if missing or has_convention else ():
+                misfits = _call_faults(subject, signature, op) if has_convention and op not in subject.blamed else ()
+                for code, cause, key, advice in (*missing, *misfits):
+                    yield Diagnostic(code, f"{op.label} {cause}", op, body.function, attribute=key, help=advice)
     yield from _recursion(subject)
 
 
@@ -66,7 +72,7 @@ def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) 
         value = op.attributes.get(key, ())
         # Elsewhere an empty name means that there is no function.
         if value == FuncRef("") and (op.op_type in _CONVENTIONS or op.op_type in dialect.FUNCTIONAL_OPS):
-            yield "missing-function", f"names no function in its attribute {quote(key)}", key, ""
+            yield "missing-function", f"names no function in its attribute {quote(key)}", key, "name one"
         for reference in value if isinstance(value, tuple) else (value,):
             for name in functions_named_in({key: reference})[:1]:
                 if name not in subject.functions and name not in _NEED_NO_LIBRARY:
@@ -91,15 +97,33 @@ def _call_faults(subject: Subject, signature: OpSignature, op: Operation) -> Ite
         if subject.functions[reference.name].is_generic:
             yield "call", f"{head}, whose {error}", convention.function, "set it in the reference to the function"
         return
-    passed = [dtype for key in convention.arguments for dtype in _listed(attributes.get(key))]
-    if convention.passes_element:
-        passed = [*takes[: max(0, len(takes) - len(passed))], *passed]
+    passed = _passed(op, attributes, convention, subject.functions[reference.name], takes)
     advice = "change the call or the function, so that the two agree"
     if cause := _difference("takes", "argument", takes, passed):
-        yield "call", f"{head}, {cause}", convention.arguments[0], advice
-    expected = _listed(attributes.get(convention.results))
-    if convention.results and (cause := _difference("gives", "result", gives, expected)):
-        yield "call", f"{head}, {cause}", convention.results, advice
+        key = convention.function if _ELEMENT in convention.arguments else convention.arguments[0]
+        yield "call", f"{head}, {cause}", key, advice
+    results = convention.results
+    key, expected = (results, _listed(attributes.get(results))) if isinstance(results, str) else ("", [results])
+    if cause := _difference("gives", "result", gives, expected):
+        yield "call", f"{head}, {cause}", key or convention.function, advice
+
+
+def _passed(
+    op: Operation, attributes: Attributes, convention: _Convention, function: Function, takes: list[DType]
+) -> list[DType]:
+    """The dtypes that the call passes. Where that is unknown or does not matter, those that the function takes."""
+    if _ELEMENT not in convention.arguments:
+        return [dtype for key in convention.arguments for dtype in _listed(attributes.get(key))]
+    dataset = op.inputs[0].op if op.inputs else op
+    element = _listed(dataset.attributes.get("output_types", dataset.attributes.get("Toutput_types")))
+    if not element or "Dataset" not in dataset.op_type or dataset.op_type.startswith(("DatasetTo", "Reduce")):
+        return takes
+    lists = {**attributes, _ELEMENT: tuple(element)}
+    passed = [dtype for key in convention.arguments for dtype in _listed(lists.get(key))]
+    # A dataset looks at an argument only when the function reads it.
+    read = {source for user in function.walk() for source, _ in user.inputs} if passed != takes else ()
+    misfits = (argument for n, argument in enumerate(function.arguments) if passed[n : n + 1] != takes[n : n + 1])
+    return passed if any(argument in read for argument in misfits) else takes
 
 
 def _listed(value: Attribute | None) -> list[DType]:

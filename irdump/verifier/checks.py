@@ -81,12 +81,21 @@ def examine(
         faults = list(check(subject))
         subject.blame(fault for fault in faults if fault.code not in _HARMLESS_TO_SHAPES)
         found += faults
+    found = [fault for fault in found if not _reads_a_twin(subject, fault)]
     if shapes:
         found += _shape_faults(subject, input_shapes)
     unknown = check_unknown_ops(subject) if module.op_sources.builtin else check_ops_of_runtime(subject)
     diagnostics = [*malformed, *check_library(subject), *_spare_unused_functions(subject, found), *unknown]
     diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
     return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)))
+
+
+def _reads_a_twin(subject: Subject, fault: Diagnostic) -> bool:
+    """Whether an input only seems misspelt, since a node has taken the name of the argument that it means."""
+    op, position = fault.operation, fault.operand
+    if fault.code != "input-spelling" or op is None or position is None or position >= len(op.inputs):
+        return False
+    return any(other.code == "duplicate-name" for other in subject.blamed.get(op.inputs[position].op, ()))
 
 
 def _shape_faults(subject: Subject, input_shapes: Mapping[str, Dims] | None) -> list[Diagnostic]:

@@ -132,7 +132,7 @@ def _region_faults(op: Operation) -> Iterator[str]:
         if not isinstance(listed, tuple) or len(listed) != len(op.regions):
             yield f"has {counted(len(op.regions), 'region')}, so {quote(key)} must be a list of as many"
     for callee, region in zip(callees, op.regions, strict=True):
-        yield from (f"has a {callee.role} region {cause}" for cause in _faults_of_region(callee, region))
+        yield from (f"has as its {callee.role} a region {cause}" for cause in _faults_of_region(callee, region))
 
 
 def _faults_of_region(callee: _Callee, region: Region) -> Iterator[str]:

@@ -32,6 +32,8 @@ class _Layout:
         self.counts = [arg.count(attributes) for arg in args]
         self.count = sum(self.counts)
         self.has_refs = any(arg.is_ref for arg in args)
+        self.known_to_fit: tuple[TensorType, ...] | None = None
+        """Nodes share their result types, so most need no second look."""
 
     @functools.cached_property
     def dtypes(self) -> list[DType]:
@@ -112,14 +114,16 @@ class _Checker:
             yield from self._first_mismatches()
 
     def _check_kind(self, alike: list[Operation], inputs: _Layout, outputs: _Layout) -> Iterator[Diagnostic]:
-        sound_results: tuple[TensorType, ...] | None = None
+        has_whole_lists = self._subject.module.origin.whole_output_inputs
         for op in alike:
-            if op.result_types is not sound_results:
+            if op.result_types is not outputs.known_to_fit:
                 if fault := self._result_fault(op, outputs):
                     self._suspects.add(op)
                     yield fault
                 else:
-                    sound_results = op.result_types
+                    outputs.known_to_fit = op.result_types
+            if op in has_whole_lists:
+                continue
             if len(op.inputs) != inputs.count:
                 yield self._count_fault(op, inputs)
                 continue

@@ -39,7 +39,8 @@ def _illegal_names(subject: Subject, body: Body, nodes: list[Operation]) -> Iter
         if not op.name:
             # Text may leave a name out, and export then makes one up.
             if not (op.line or subject.internal or op.op_type.startswith("tfg.")):
-                yield Diagnostic("node-name", f"a node of the op {quote(op.op_type)} has no name", op, body.function)
+                cause = f"a node of the op {quote(op.op_type)} has no name"
+                yield Diagnostic("node-name", cause, op, body.function, help=advice)
             continue
         if _INTERNAL_NAME.fullmatch(op.name):
             cause = "starts with an underscore, which TensorFlow keeps for its own nodes"
@@ -61,14 +62,14 @@ def _repeated_names(subject: Subject, body: Body, nodes: list[Operation]) -> Ite
     for name, (first, *others) in by_name.items():
         if not name or not others or any(f.code == "duplicate-name" for f in subject.blamed.get(others[0], ())):
             continue
-        what = "an argument" if first.op_type == ARGUMENT else f"a {first.op_type}"
+        what = "is an argument" if first.op_type == ARGUMENT else f"has the op {quote(first.op_type)}"
         yield Diagnostic(
             "duplicate-name",
             f"{'two' if len(others) == 1 else f'{len(others) + 1:,}'} nodes are named {quote(name)}",
             others[0],
             body.function,
             attribute=dialect.NAME,
-            notes=(f"the first is {what}{f', on line {first.line}' if first.line else ''}",),
+            notes=(f"the first {what}{f', on line {first.line}' if first.line else ''}",),
         )
 
 

@@ -109,20 +109,20 @@ class _Inputs:
             return self._fault("function-return", op, position, f"gives the control edge {quote(spelling)} as a result")
         if not name.output:
             return self._past_the_end(op, position, source, name.port)
-        outputs = self._output_names(source)
+        outputs = self._output_counts(source)
         cause = f"reads {quote(spelling)}, but {source.label} has no output {quote(name.output)}"
         if name.output in outputs:
-            held = counted(outputs.count(name.output), "tensor")
+            held = counted(outputs[name.output], "tensor")
             cause = f"reads {quote(spelling)}, but the output {quote(name.output)} of {source.label} has {held}"
-        advice = f"its outputs are {', '.join(map(quote, dict.fromkeys(outputs)))}" if outputs else ""
+        advice = f"its outputs are {', '.join(map(quote, outputs))}" if outputs else ""
         return self._fault("bad-result", op, position, cause, advice)
 
-    def _output_names(self, op: Operation) -> list[str]:
+    def _output_counts(self, op: Operation) -> dict[str, int]:
         signature = self._subject.registry.find(op.op_type)
         try:
-            return signature.output_names(op.attributes) if signature else []
+            return {arg.name: arg.count(op.attributes) for arg in signature.outputs} if signature else {}
         except SignatureError:
-            return []
+            return {}
 
     def _past_the_end(self, op: Operation, position: int, source: Operation, port: int) -> Diagnostic:
         cause = f"reads result {port} of {source.label}, which has {counted(len(source.result_types), 'result')}"
