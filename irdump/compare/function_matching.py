@@ -25,6 +25,7 @@ class _Library:
         self.by_name = side.module.functions_by_name()
         self.unmatched = dict.fromkeys(sorted(side.module.functions, key=lambda function: natural_key(function.name)))
         self.contents = functools.cache(self._contents)
+        self.nodes = functools.cache(_node_names)
         self.call_sites = functools.cache(self._call_sites)
 
     def _contents(self, function: Function) -> int:
@@ -53,13 +54,17 @@ class _Matcher:
 
     def match(self) -> None:
         """From the strongest evidence to the weakest."""
-        self._pair_by(lambda library, f: (f.name, library.contents(f)))
+        # Where numbers have shifted, one function may have been given the name that its twin had.
+        shifted = {without_numbers(name) for name in self._old.by_name if name not in self._new.by_name}
+        self._pair_by(lambda library, f: without_numbers(f.name) not in shifted and (f.name, library.contents(f)))
         # Entry points go first, because only its callers tell a function from its identical twin.
-        self._pair_by(lambda library, f: f.name not in library.called and (without_numbers(f.name), _node_names(f)))
+        self._pair_by(lambda library, f: f.name not in library.called and (f.name, library.contents(f)))
+        self._pair_by(lambda library, f: f.name not in library.called and (_likeness(library, f), library.nodes(f)))
         self._pair_by(lambda library, f: f.name not in library.called and _likeness(library, f))
+        self._pair_by(lambda library, f: (f.name, library.contents(f)))
         self._pair_by(_likeness)
         self._pair_by(lambda _, f: f.name)
-        self._pair_by(lambda library, f: (library.contents(f), _node_names(f)))
+        self._pair_by(lambda library, f: (library.contents(f), library.nodes(f)))
         self._pair_by(lambda library, f: library.contents(f))
         self._pair_by(lambda _, f: without_numbers(f.name))
         modules = self._old.side.module, self._new.side.module
@@ -89,20 +94,21 @@ class _Matcher:
         while self._unvisited and self._old.unmatched and self._new.unmatched:
             old_body, new_body = self._unvisited.pop()
             new_sites = self._new.call_sites(new_body)
-            for node, callees in self._old.call_sites(old_body).items():
-                for old_name, new_name in zip(callees, new_sites.get(node, ()), strict=False):
-                    old, new = self._old.by_name.get(old_name), self._new.by_name.get(new_name)
-                    if old in self._old.unmatched and new in self._new.unmatched and self._may_be_one(old, new):
-                        self._pair(old, new)
+            sites = self._old.call_sites(old_body).items()
+            calls = (pair for node, callees in sites for pair in zip(callees, new_sites.get(node, ()), strict=False))
+            for old_name, new_name in dict.fromkeys(calls):
+                old, new = self._old.by_name.get(old_name), self._new.by_name.get(new_name)
+                if old in self._old.unmatched and new in self._new.unmatched and self._may_be_one(old, new):
+                    self._pair(old, new)
 
     def _may_be_one(self, old: Function, new: Function) -> bool:
+        is_alike = self._old.contents(old) == self._new.contents(new)
         if without_numbers(old.name) == without_numbers(new.name):
-            return True
+            return is_alike or old.name == new.name or old.name not in self._new.by_name
         if old.name in self._new.by_name or new.name in self._old.by_name:
             return False
-        names = _node_names(old), _node_names(new)
-        shares_most = 2 * len(names[0] & names[1]) > max(map(len, names))
-        return shares_most or self._old.contents(old) == self._new.contents(new)
+        names = self._old.nodes(old), self._new.nodes(new)
+        return is_alike or 2 * len(names[0] & names[1]) > max(map(len, names))
 
 
 def _node_names(function: Function) -> frozenset[str]:

@@ -211,6 +211,6 @@ class Side:
     def _implied_full_type(self, op_type: str, attributes: Attributes) -> Attribute | None:
         signature = self._registry.find(op_type) or self._other_registry.find(op_type)
         try:
-            return signature and specialize([output.full_type for output in signature.outputs], attributes)
+            return specialize([output.full_type for output in signature.outputs], attributes) if signature else None
         except FullTypeError:
             return None

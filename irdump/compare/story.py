@@ -142,7 +142,8 @@ def follow(
     events: dict[str, tuple[Event, ...]] = {}
     names: set[str] = set()
     for group in dumps.groups:
-        follower, found = _Follower(node), []
+        follower = _Follower(node)
+        found: list[Event] = []
         for step, module in dumps.steps(group):
             if step.diff != Diff():  # Renumbering alone is no change, but takes a node to another function.
                 found += follower.events(step, module)

@@ -86,7 +86,8 @@ def _with_library(dump: Dump, module: Module, earlier: list[Function]) -> Module
 
 def _timeline(folder: DumpFolder, group: Group) -> Timeline:
     steps: list[Step] = []
-    verified, errors = None, []
+    errors: list[str] = []
+    verified = None
     for step, module in folder.steps(group):
         was_sound = not errors
         if module is not verified:

@@ -167,6 +167,7 @@ def test_functions_are_matched_through_their_callers_whatever_their_numbers():
 
     found = compared(model("f_1", "f_2"), model("f_9", "f_8"))
     assert found.is_equal
+    assert compared(model("f_1", "f_2"), model("f_2", "f_3")).renumbered == (("f_1", "f_2"), ("f_2", "f_3"))
     assert found.renumbered == (("f_1", "f_9"), ("f_2", "f_8"))
     assert list(wording.notes(found)) == ["note: 2 functions were renumbered, such as 'f_1' -> 'f_9'"]
 
