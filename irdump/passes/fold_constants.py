@@ -39,10 +39,6 @@ class _Evaluator:
     """Runs each distinct computation once, within the budget."""
 
     def __init__(self, module: Module) -> None:
-        from irdump.passes import kernels  # It imports numpy.
-
-        self._evaluate = kernels.evaluate
-        self.op_types = kernels.KERNELS.keys()
         self._registry = Registry.of(module)
         self._results: dict[Hashable, tuple[Attributes, list[Tensor] | None]] = {}
         self._budget = _TOTAL_BYTES
@@ -61,14 +57,16 @@ class _Evaluator:
         return results
 
     def _compute(self, op: Operation, inputs: list[Tensor]) -> list[Tensor] | None:
+        from irdump.passes.kernels import KERNELS, evaluate  # It imports numpy.
+
         signature = self._registry.find(op.op_type)
-        if signature is None:
+        if signature is None or op.op_type not in KERNELS:
             return None
         attributes = {**signature.defaults(), **op.attributes}
         try:
             if signature.input_dtypes(attributes) != [tensor.dtype for tensor in inputs]:
                 return None
-            return self._evaluate(op.op_type, attributes, inputs, signature.output_dtypes(attributes))
+            return evaluate(op.op_type, attributes, inputs, signature.output_dtypes(attributes))
         except SignatureError:
             return None
 
@@ -86,7 +84,7 @@ class _Folder:
 
     def run(self) -> bool:
         order = topological_order(self._body)
-        shapes, foldable = self._shapes, self._evaluator.op_types
+        shapes = self._shapes
         for op in order:
             if not op.inputs:
                 self._visit_source(op)
@@ -95,7 +93,7 @@ class _Folder:
                     self._see_through(op)
                 elif op.op_type in _SHAPE_READERS and len(op.inputs) == 1:
                     self._settle(op, _measure(op, shapes[op.inputs[0]]))
-                elif op.op_type in foldable and all(value in self._tensors for value in op.inputs):
+                elif all(value in self._tensors for value in op.inputs):
                     self._settle(op, self._evaluator.results(op, [self._tensors[value] for value in op.inputs]))
         if self._bypassed:
             self._drop_unused(order)

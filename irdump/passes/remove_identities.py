@@ -32,9 +32,10 @@ def _remove_from(body: Graph | Function, protection: Protection, effects: Effect
     if not undecided:
         return False
     order = topological_order(body)
+    awaited = {source for op in body for source in op.controls}
     if bundles := {op for op in undecided if len(op.inputs) > 1}:
         undecided -= bundles if has_v1_control_flow(body) else bundles & effects.add_dependents(set(), order)
-    awaited = {source for op in body for source in op.controls}
+        undecided -= bundles & awaited  # Each edge would become one for each input.
     values: dict[Value, Value] = {}
     controls: dict[Operation, list[Operation]] = {}
     for op in filter(undecided.__contains__, order):

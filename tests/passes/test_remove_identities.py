@@ -35,6 +35,7 @@ NEEDED = {
     "named by _class": lambda b, x: b.op("Identity", b.op("Neg", x, _class=["loc:@it"]), name="it"),
     "with a gradient": lambda b, x: b.op("IdentityN", [x], name="it", _gradient_op_type="CustomGradient-1"),
     "bundling an effect": lambda b, x: b.op("IdentityN", [x, b.op("AssignAdd", ref_variable(b), x)], name="it"),
+    "bundling control edges": lambda b, x: b.op("NoOp", after=[b.op("IdentityN", [x, x], name="it")]).controls[0],
     "bundling a branch": lambda b, x: b.op("IdentityN", [x, b.op("Neg", b.op("Switch", x, True))], name="it"),
 }
 

@@ -1,4 +1,4 @@
-"""Check the passes on real models: `python tests/tools/check_passes.py CORPUS`, with TensorFlow installed.
+"""Check the passes on real models: `tox -e judge-passes -- CORPUS`.
 
 CORPUS is a folder with a `verdicts.tsv`: a path, a tab, and `loads` for a model that TensorFlow loads. After
 functionalization, after the clean-ups and after both, each `.pb` and `.meta` model must still load, or the pass must
