@@ -10,10 +10,11 @@ from tests.viewer.chromium import chromium
 # The page's own clock starts at navigation. A task queued from an animation frame runs once that frame is painted.
 WATCH = """
 window.firstRows = new Promise((resolve) => {
-  const look = () => document.querySelector("#listing .row")
-    ? setTimeout(() => resolve(performance.now()))
-    : requestAnimationFrame(look);
-  requestAnimationFrame(look);
+  new MutationObserver((_, observer) => {
+    if (!document.querySelector("#listing .row")) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+  }).observe(document, { childList: true, subtree: true });
 });
 """
 
@@ -22,6 +23,7 @@ def seconds_to_open(path):
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.add_init_script(WATCH)
+        page.wait_for_timeout(2000)  # A browser that has just started is still busy with itself.
         page.goto(pathlib.Path(path).resolve().as_uri())
         page.wait_for_selector("#listing .row")
         return page.evaluate("window.firstRows") / 1000
