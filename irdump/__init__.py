@@ -9,6 +9,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from irdump.analysis.resources import resource_usage
+    from irdump.analysis.shapes import infer_shapes
     from irdump.dump.config import Dialect, DumpConfig, dump_textual_ir
     from irdump.dump.hook import (
         dump_function_def_to_file,
@@ -24,13 +26,18 @@ if TYPE_CHECKING:
     from irdump.files.saving import export_graph, save
     from irdump.graphdef.importer import import_graph
     from irdump.ir import Diagnostic, Module
+    from irdump.runtime.execution_state import GraphExecutionState
+    from irdump.runtime.node_writer import NodeFileWriter
     from irdump.text.flags import PrintFlags
     from irdump.text.parser import parse
     from irdump.text.printer import to_text
+    from irdump.tfg.builder import Builder
     from irdump.verifier.checks import verify
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
+    "analysis.resources": "resource_usage",
+    "analysis.shapes": "infer_shapes",
     "dump.config": "Dialect DumpConfig dump_textual_ir",
     "dump.hook": "dump_function_def_to_file dump_graph_def_to_file dump_graph_to_file dump_proto_to_file"
     " set_graph_dumper use_mlir_for_graph_dump",
@@ -40,6 +47,9 @@ _HOMES = {
     "files.saving": "export_graph save",
     "graphdef.importer": "import_graph",
     "ir": "Diagnostic Module",
+    "runtime.execution_state": "GraphExecutionState",
+    "runtime.node_writer": "NodeFileWriter",
+    "tfg.builder": "Builder",
     "text.flags": "PrintFlags",
     "text.parser": "parse",
     "text.printer": "to_text",
@@ -47,13 +57,16 @@ _HOMES = {
 }
 
 __all__ = [
+    "Builder",
     "Diagnostic",
     "Dialect",
     "DumpConfig",
     "FileAccessError",
+    "GraphExecutionState",
     "InputError",
     "IrdumpError",
     "Module",
+    "NodeFileWriter",
     "PrintFlags",
     "Sink",
     "UsageError",
@@ -65,8 +78,10 @@ __all__ = [
     "dump_textual_ir",
     "export_graph",
     "import_graph",
+    "infer_shapes",
     "load",
     "parse",
+    "resource_usage",
     "save",
     "set_graph_dumper",
     "to_text",

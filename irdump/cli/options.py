@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -17,6 +18,8 @@ from irdump.text.flags import PrintFlags
 
 Command: TypeAlias = Callable[..., Any]
 Loader: TypeAlias = Callable[[str], Module]
+
+_NODES_BETWEEN_COLLECTIONS = 50_000
 
 INPUT = click.Path(allow_dash=True, readable=False)
 """For shell completion. Loading a file reports what is wrong with it."""
@@ -61,6 +64,22 @@ def load_options(command: Command) -> Command:
             "--no-builtin-ops", is_flag=True, help="Know only the ops of --op-defs, as another runtime would."
         ),
     )
+
+
+def collecting(load: Loader) -> Loader:
+    """For loading many files. The collector is paused, but a graph with a loop is not freed without it."""
+    nodes = 0
+
+    def load_next(path: str) -> Module:
+        nonlocal nodes
+        if nodes > _NODES_BETWEEN_COLLECTIONS:
+            gc.collect()
+            nodes = 0
+        module = load(path)
+        nodes += sum(len(body.operations) for body in module.bodies())
+        return module
+
+    return load_next
 
 
 def print_options(command: Command) -> Command:

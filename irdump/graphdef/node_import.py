@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from irdump.graphdef.locations import NodeLocations
-from irdump.graphdef.node_kinds import NodeKind, NodeKinds
+from irdump.graphdef.node_kinds import OPEN, Fault, Layout, NodeKinds
 from irdump.graphdef.open_results import OpenResults
 from irdump.graphdef.spellings import note_spellings
 from irdump.ir import OPAQUE, Diagnostic, Function, Graph, Module, Operation, Value
 from irdump.ir.operations import UNRESOLVED
 from irdump.protos.messages import Message
 from irdump.tfg import dialect
-from irdump.tfg.names import CONTROL_PORT, InputName, parse_input
+from irdump.tfg.names import CONTROL_PORT, parse_input
 
 _new_tuple = tuple.__new__  # Half the time of calling a NamedTuple.
-_ARGUMENT_KIND = NodeKind("", {})
 
 
 def unresolved(spelling: str) -> Operation:
@@ -33,27 +32,26 @@ class NodeImporter:
         self._kinds = kinds
         self._locations = locations
         self._function = function
-        self._defined: dict[str, tuple[Operation, NodeKind]] = {}
-        self._first_of_repeated: dict[str, tuple[Operation, NodeKind]] = {}
+        self._defined: dict[str, tuple[Operation, Layout]] = {}
+        self._first_of_repeated: dict[str, tuple[Operation, Layout]] = {}
         self._first_results: dict[str, Value] = {}
+        """Under their usual spellings, which is how nearly every input is found."""
         self._open = OpenResults(kinds.registry)
         for argument in reversed(function.arguments) if function else ():
-            self._defined[argument.name] = argument, _ARGUMENT_KIND
+            self._defined[argument.name] = argument, Layout(argument.result_types, {})
 
     def import_nodes(self, nodes: Iterable[Message]) -> None:
         defined, first_results, known_kinds = self._defined, self._first_results, self._kinds.known
-        operations, in_graph = self._body.operations, self._function is None
+        first_result, operations, in_graph = first_results.__getitem__, self._body.operations, self._function is None
         early: list[tuple[Operation, list[str], list[Value | Operation | None]]] = []
         for node in nodes:
-            name, op_type, entries, spellings = node.name, node.op, node.attr[:], node.input[:]
-            full_types = node.experimental_type
+            name, op_type, entries, full_types = node.name, node.op, node.attr[:], node.experimental_type
             kind = None if full_types else known_kinds.get((op_type, *entries))
-            if kind is None:
-                kind = self._kinds.make(op_type, entries, full_types[:])
-            op = Operation(kind.op_type, name, (), (), kind.result_types, kind.attributes, node.device)
-            if spellings:
+            op_type, attributes, layout, faults = kind or self._kinds.make(op_type, entries, full_types[:])
+            op = Operation(op_type, name, (), (), layout.types, attributes, node.device)
+            if spellings := node.input[:]:
                 try:
-                    op.inputs = [first_results[spelling] for spelling in spellings]
+                    op.inputs = [*map(first_result, spellings)]
                 except KeyError:
                     found = [first_results.get(spelling) or self.find(spelling) for spelling in spellings]
                     if None in found:
@@ -62,14 +60,14 @@ class NodeImporter:
                         self._link(op, spellings, found)
             if debug_info := node.experimental_debug_info:
                 op.location = self._locations.locate(op, debug_info)
-            if kind.needs_care:
-                self._take_care(op, kind)
+            if faults or layout is OPEN:
+                self._take_care(op, layout, faults)
             if name in defined:
                 self._first_of_repeated.setdefault(name, defined[name])
-                first_results.pop(name, None)
-            defined[name] = op, kind
-            if in_graph and kind.result_types and ":" not in name and name[:1] != "^":
-                first_results[name] = _new_tuple(Value, (op, 0))
+                first_results.clear()
+            defined[name] = op, layout
+            if layout.types and ":" not in name and "^" not in name:
+                first_results[name if in_graph else name + layout.first_output] = _new_tuple(Value, (op, 0))
             operations.append(op)
         for op, spellings, found in early:
             pairs = zip(spellings, found, strict=True)
@@ -80,22 +78,25 @@ class NodeImporter:
 
         Of nodes that share a name, a use takes the latest one so far, and one that came `early` takes the first.
         """
-        name = parse_input(spelling)
-        found = (early and self._first_of_repeated.get(name.node)) or self._defined.get(name.node)
+        node, output, port = name = parse_input(spelling)
+        found = (early and self._first_of_repeated.get(node)) or self._defined.get(node)
         if not found:
             return None
-        op, kind = found
-        if name.port == CONTROL_PORT:
+        op, layout = found
+        if port == CONTROL_PORT:
             return op
-        return self._open.value(op, name) if kind.is_open else _result(op, kind, name)
+        if layout is OPEN:
+            return self._open.value(op, name)
+        ports = layout.outputs.get(output, ()) if output else range(len(layout.types))
+        return _new_tuple(Value, (op, ports[port])) if port < len(ports) else None
 
     def finish(self) -> None:
         """Settle the results of unknown ops, now that all their uses are known."""
         self._open.settle(self._body)
         if self._function:
-            for op, kind in self._defined.values():
-                if kind.outputs and self._kinds.registry.is_custom(op.op_type):
-                    names = tuple(name for name, ports in kind.outputs.items() for _ in ports)
+            for op, layout in self._defined.values():
+                if layout.outputs and self._kinds.registry.is_custom(op.op_type):
+                    names = tuple(name for name, ports in layout.outputs.items() for _ in ports)
                     op.attributes = {**op.attributes, dialect.OUTPUT_NAMES: names}
 
     def _link(self, op: Operation, spellings: list[str], found: list[Value | Operation | None]) -> None:
@@ -112,14 +113,9 @@ class NodeImporter:
         op.inputs, op.controls = inputs or (), controls or ()
         note_spellings(self._module, self._function, op, spellings)
 
-    def _take_care(self, op: Operation, kind: NodeKind) -> None:
-        if kind.is_open:
+    def _take_care(self, op: Operation, layout: Layout, faults: Iterable[Fault]) -> None:
+        if layout is OPEN:
             self._open.add(op)
-        for code, cause, attribute in kind.faults:
+        for code, cause, attribute in faults:
             fault = Diagnostic(code, f"{op.label} {cause}", op, self._function, attribute=attribute)
             self._module.import_faults.append(fault)
-
-
-def _result(op: Operation, kind: NodeKind, name: InputName) -> Value | None:
-    ports = kind.outputs.get(name.output, ()) if name.output else range(len(op.result_types))
-    return _new_tuple(Value, (op, ports[name.port])) if name.port < len(ports) else None

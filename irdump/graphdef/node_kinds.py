@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-import attrs
+import functools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from irdump.errors import quote
-from irdump.ir import Attribute, Attributes, TensorType, Undecodable
+from irdump.ir import Attribute, Attributes, FullType, TensorType, Undecodable
 from irdump.protos.attributes import decode_full_type, decode_node_entry
 from irdump.protos.messages import raw_class
 from irdump.tfg import dialect
@@ -15,25 +15,46 @@ from irdump.tfg.full_types import FullTypeError, specialize
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import MAX_RESULTS, OpSignature, SignatureError
 
-_LARGEST_SHARED_ENTRY = 4096
+_SMALL = 4096
 """Keeping a larger entry as a key would hold every weight in memory twice."""
 
 
-@attrs.define
-class NodeKind:
-    """Shared by the nodes that have the same op and the same serialised attributes."""
+Fault: TypeAlias = tuple[str, str, str | None]
+"""A code, what to say after the node's name, and the attribute at fault."""
 
-    op_type: str
-    attributes: Attributes
-    result_types: tuple[TensorType, ...] = ()
-    outputs: dict[str, range] = attrs.Factory(dict)
+
+class Layout(NamedTuple):
+    """The results of a node."""
+
+    types: tuple[TensorType, ...]
+    outputs: Mapping[str, range]
     """The results that each named output stands for."""
-    is_open: bool = False
-    """Whether the results are unknown, and have to be inferred from their uses."""
-    faults: list[tuple[str, str, str | None]] = attrs.Factory(list)
-    """Each is a code, what to say after the node's name, and the attribute at fault."""
-    needs_care: bool = False
-    """Whether there is more to do for such a node than to link it."""
+    first_output: str = ""
+    """What follows a node's name where a function uses its first result, such as `:output:0`."""
+
+
+OPEN = Layout((), {})
+"""For results that are unknown, and have to be inferred from their uses."""
+
+NodeKind: TypeAlias = tuple[str, Attributes, Layout, tuple[Fault, ...]]
+"""Shared by the nodes that have the same op and the same serialised attributes."""
+
+
+class _Op:
+    """What import needs of a signature."""
+
+    def __init__(self, signature: OpSignature, *, is_function: bool) -> None:
+        self.signature = signature
+        self.defaults = signature.defaults()
+        outputs = signature.outputs
+        self.deciders = [
+            name for arg in outputs for name in (arg.type_attr, arg.number_attr, arg.type_list_attr) if name
+        ]
+        self.layouts: dict[tuple[Attribute | None, ...], Layout] = {}
+        """By the values of the `deciders`."""
+        self.full_types = [arg.full_type for arg in outputs]
+        # MakeIterator has no outputs, but TensorFlow registers a type constructor for it.
+        self.implies_full_type = (any(self.full_types) or signature.name == "MakeIterator") and not is_function
 
 
 class NodeKinds:
@@ -41,76 +62,75 @@ class NodeKinds:
 
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
-        self.known: dict[tuple[str | bytes, ...], NodeKind] = {}
-        """By the op type, then the serialised attribute entries."""
+        self.known: dict[tuple[object, ...], NodeKind] = {}
+        """By the op type, the serialised attribute entries, and any serialised full type."""
         self._entries: dict[bytes, tuple[str, Attribute]] = {}
-        self._layouts: dict[tuple[object, ...], tuple[tuple[TensorType, ...], dict[str, range]]] = {}
-        self._defaults: dict[OpSignature, Attributes] = {}
+        self._ops: dict[str, _Op] = {}
         self._result_count = 0
+        self._decode_full_type = functools.cache(_full_type)
 
     def attributes(self, entries: Sequence[bytes], full_types: Sequence[bytes]) -> dict[str, Attribute]:
         """A raw NodeDef's `attr` and `experimental_type`, with no defaults."""
         decoded: dict[str, Attribute] = {}
         for entry in entries:
-            if len(entry) > _LARGEST_SHARED_ENTRY:
-                key, value = decode_node_entry(entry)
-            else:
-                key, value = self._entries.get(entry) or self._entries.setdefault(entry, decode_node_entry(entry))
+            key, value = self._entries.get(entry) or self._decode(entry)
             decoded[key] = value
         if full_types:
-            decoded[dialect.FULL_TYPE] = decode_full_type(raw_class("FullTypeDef").FromString(b"".join(full_types)))
+            decoded[dialect.FULL_TYPE] = self._decode_full_type(b"".join(full_types))
+        return decoded
+
+    def _decode(self, entry: bytes) -> tuple[str, Attribute]:
+        decoded = decode_node_entry(entry)
+        if len(entry) < _SMALL:
+            self._entries[entry] = decoded
         return decoded
 
     def make(self, op_type: str, entries: Sequence[bytes], full_types: Sequence[bytes]) -> NodeKind:
-        """A kind that is not `known` yet."""
-        attributes = self.attributes(entries, full_types)
-        kind = NodeKind(op_type, attributes)
+        """The kind of a node that `known` does not have under its op type and entries alone."""
+        if sum(map(len, entries)) >= _SMALL:
+            return self._work_out(op_type, entries, full_types)
+        key = (op_type, *entries, tuple(full_types)) if full_types else (op_type, *entries)
+        return self.known.get(key) or self.known.setdefault(key, self._work_out(op_type, entries, full_types))
+
+    def _work_out(self, op_type: str, entries: Sequence[bytes], full_types: Sequence[bytes]) -> NodeKind:
+        attributes, layout = self.attributes(entries, full_types), OPEN
+        faults: tuple[Fault, ...] = ()
         if "" in attributes:
-            kind.faults.append(("bad-attribute", "has an attribute with an empty name", ""))
-        if signature := self.registry.find(op_type):
-            if signature not in self._defaults:
-                self._defaults[signature] = signature.defaults()
-            kind.attributes = attributes = {**self._defaults[signature], **attributes}
+            faults += (("bad-attribute", "has an attribute with an empty name", ""),)
+        if op := self._ops.get(op_type) or self._find(op_type):
+            op_type, attributes = op.signature.name, op.defaults | attributes
             try:
-                self._lay_out(kind, signature)
-                self._imply_full_type(signature, attributes)
+                deciding = tuple(map(attributes.get, op.deciders))
+                layout = op.layouts.get(deciding) or op.layouts.setdefault(deciding, self._lay_out(op, attributes))
+                if op.implies_full_type and dialect.FULL_TYPE not in attributes:
+                    attributes[dialect.FULL_TYPE] = specialize(op.full_types, attributes)
             except SignatureError as error:
-                kind.is_open = True
                 if not isinstance(attributes.get(error.attribute or ""), Undecodable):
                     code = "bad-attribute" if error.attribute in attributes else "missing-attribute"
-                    kind.faults.append((code, f"has results that cannot be worked out: {error}", error.attribute))
+                    faults += ((code, f"has results that cannot be worked out: {error}", error.attribute),)
             except FullTypeError as error:
-                kind.faults.append(("bad-attribute", f"has a full type that cannot be worked out: {error}", None))
-        else:
-            kind.is_open = True
-        kind.needs_care = kind.is_open or bool(kind.faults)
-        if not full_types and sum(map(len, entries)) <= _LARGEST_SHARED_ENTRY:
-            self.known[op_type, *entries] = kind
-        return kind
+                faults += (("bad-attribute", f"has a full type that cannot be worked out: {error}", None),)
+        return op_type, attributes, layout, faults
 
-    def _lay_out(self, kind: NodeKind, signature: OpSignature) -> None:
-        attributes = kind.attributes
-        names = [name for arg in signature.outputs for name in (arg.type_attr, arg.number_attr, arg.type_list_attr)]
-        key = (signature, *[attributes.get(name) for name in names if name])
-        if key not in self._layouts:
-            types: list[TensorType] = []
-            outputs: dict[str, range] = {}
-            for arg in signature.outputs:
-                dtypes = arg.dtypes(attributes)
-                if self._result_count + len(dtypes) > 2 * MAX_RESULTS:
-                    cause = (
-                        f"output {quote(arg.name)} takes the graph past its limit of {2 * MAX_RESULTS:,} listed results"
-                    )
-                    raise SignatureError(cause, arg.number_attr or arg.type_list_attr)
-                self._result_count += len(dtypes) - 1
-                outputs.setdefault(arg.name, range(len(types), len(types) + len(dtypes)))
-                types += [dtype.tensor for dtype in dtypes]
-            self._layouts[key] = tuple(types), outputs
-        kind.result_types, kind.outputs = self._layouts[key]
+    def _find(self, op_type: str) -> _Op | None:
+        if signature := self.registry.find(op_type):
+            self._ops[op_type] = _Op(signature, is_function=self.registry.is_function(op_type))
+        return self._ops.get(op_type)
 
-    def _imply_full_type(self, signature: OpSignature, attributes: dict[str, Attribute]) -> None:
-        declared = [arg.full_type for arg in signature.outputs]
-        # MakeIterator has no outputs, but TensorFlow registers a type constructor for it.
-        implied = (any(declared) or signature.name == "MakeIterator") and not self.registry.is_function(signature.name)
-        if implied and dialect.FULL_TYPE not in attributes:
-            attributes[dialect.FULL_TYPE] = specialize(declared, attributes)
+    def _lay_out(self, op: _Op, attributes: Attributes) -> Layout:
+        types: list[TensorType] = []
+        outputs: dict[str, range] = {}
+        for arg in op.signature.outputs:
+            dtypes = arg.dtypes(attributes)
+            if self._result_count + len(dtypes) > 2 * MAX_RESULTS:
+                cause = f"output {quote(arg.name)} takes the graph past its limit of {2 * MAX_RESULTS:,} listed results"
+                raise SignatureError(cause, arg.number_attr or arg.type_list_attr)
+            self._result_count += len(dtypes) - 1
+            outputs.setdefault(arg.name, range(len(types), len(types) + len(dtypes)))
+            types += [dtype.tensor for dtype in dtypes]
+        first = next((f":{name}:0" for name, ports in outputs.items() if 0 in ports), "")
+        return Layout(tuple(types), outputs, first)
+
+
+def _full_type(data: bytes) -> FullType:
+    return decode_full_type(raw_class("FullTypeDef").FromString(data))

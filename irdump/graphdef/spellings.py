@@ -12,10 +12,10 @@ from irdump.tfg.names import CONTROL_PORT, parse_input
 
 def note_spellings(module: Module, function: Function | None, op: Operation, spellings: Sequence[str]) -> None:
     """Record on the module what is odd about the inputs of an operation that has just been linked from them."""
-    if op.controls:
+    if op.controls and not all(spelling.startswith("^") for spelling in spellings[len(op.inputs) :]):
         in_order = spellings[: len(op.inputs)]
         spellings = [spelling for spelling in spellings if parse_input(spelling).port != CONTROL_PORT]
-        if spellings and spellings != in_order and op is not (function and function.terminator):
+        if spellings != in_order and op is not (function and function.terminator):
             faults = module.import_faults if function and function.is_generic else module.load_faults
             faults.append(_control_before_data(op, function, spellings[-1]))
     for position, (spelling, value) in enumerate(zip(spellings, op.inputs, strict=False)):

@@ -20,7 +20,6 @@ from irdump.ir import (
     Undecodable,
     Versions,
 )
-from irdump.ir.attributes import string_to_bytes, walk_attribute
 from irdump.ir.types import FLOAT64, dims_text
 from irdump.text.flags import PrintFlags
 from irdump.text.literals import float_literal, key_literal, string_literal
@@ -31,18 +30,17 @@ _LARGE_BYTES = 1 << 12
 
 
 def sorted_keys(keys: Iterable[str]) -> list[str]:
-    return sorted(keys, key=string_to_bytes)
+    """MLIR sorts bytewise, which for UTF-8 is the order of the code points."""
+    return sorted(keys)
 
 
-def holds_large_tensor(attributes: Attributes) -> bool:
-    """Whether the text of these attributes is worth streaming, and not worth keeping."""
-    for value in attributes.values():
-        if type(value) is Tensor or (type(value) is tuple and value and type(value[-1]) is Tensor):
-            for part in walk_attribute(value):
-                is_long = isinstance(part, Tensor) and (not part.is_splat or prints_as_proto(part.dtype))
-                if is_long and isinstance(part, Tensor) and max(part.byte_count, part.count) > _LARGE_BYTES:
-                    return True
-    return False
+def _is_large(value: Attribute) -> bool:
+    """Whether its text is worth streaming, and not worth keeping."""
+    if type(value) is tuple:
+        return any(map(_is_large, value))
+    if type(value) is not Tensor or (value.is_splat and not prints_as_proto(value.dtype)):
+        return False
+    return max(value.byte_count, value.count) > _LARGE_BYTES
 
 
 def _full_type(full_type: FullType) -> str:
@@ -67,12 +65,12 @@ class AttributePrinter:
 
     def text(self, value: Attribute, *, in_list: bool = False) -> str:
         match value:
+            case str():
+                return string_literal(value)
             case bool():
                 return "true" if value else "false"
             case int():
                 return str(value) if in_list else f"{value} : i64"
-            case str():
-                return string_literal(value)
             case tuple():
                 return f"[{', '.join([self.text(item, in_list=True) for item in value])}]"
             case Tensor():
@@ -114,6 +112,19 @@ class AttributePrinter:
 
     def dictionary(self, attributes: Attributes) -> str:
         return f"{{{', '.join([self.entry(key, attributes[key]) for key in sorted_keys(attributes)])}}}"
+
+    def small_dictionary(self, attributes: Attributes) -> str | None:
+        """As `optional_dictionary`, or None if it holds a large tensor and so should be streamed."""
+        known, texts = self._entries, []
+        for key in sorted(attributes):
+            value = attributes[key]
+            if entry := known.get((key, id(value))):
+                texts.append(entry[0])
+            elif _is_large(value):
+                return None
+            else:
+                texts.append(self.entry(key, value))
+        return f" {{{', '.join(texts)}}}" if texts else ""
 
     def optional_dictionary(self, attributes: Attributes) -> str:
         """With a space in front, or nothing at all if it is empty."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from irdump.ir import Function, Graph, Integer, Module, Operation, Region, Value
+from irdump.ir import Attributes, Function, Graph, Integer, Module, Operation, Region, Value
 from irdump.ir.attributes import string_to_bytes
 from irdump.ir.operations import CONDITION, GET_RESULT, RETURN, YIELD
 from irdump.ir.types import CONTROL
@@ -34,8 +34,9 @@ class CustomForm(Form):
     def __init__(self, names: ValueNames, attributes: AttributePrinter) -> None:
         super().__init__(names, attributes)
         self._generic = GenericForm(names, attributes)
-        # By op type and the identities of attributes and result types, which the module keeps alive.
-        self._shared: dict[tuple[str, int, int], tuple[str, str, str, str] | None] = {}
+        self._op_names: dict[str, str | None] = {}
+        self._dictionaries: dict[int, str | None] = {}
+        """By the identity of the attributes, which the module keeps alive."""
 
     def module(self, module: Module) -> Parts:
         name = f" @{key_literal(module.name)}" if module.name else ""
@@ -65,40 +66,43 @@ class CustomForm(Form):
         entries = [self._attributes.entry(key, part[key]) for part in (others, properties) for key in sorted_keys(part)]
         return [f"{head}\n  ", *self._keyword_dictionary(f" {{{', '.join(entries)}}}" if entries else ""), function]
 
-    def plain_line(self, op: Operation) -> str | None:
-        result_types = op.result_types
-        key = op.op_type, id(op.attributes), id(result_types)
-        shared = self._shared.get(key) or self._share(key, op)
-        if shared is None:
-            return None
-        op_name, assigned, dictionary, results = shared
-        data, control = self._names.data, self._names.control
-        operands = types = ""
-        for source, port in op.inputs:
-            source_types = source.result_types
-            if len(source_types) == 1 and not port:
-                name, spelling = data[source], source_types[0].spelling
-            elif port < len(source_types):
-                name, spelling = f"{data[source]}#{port}", source_types[port].spelling
+    def plain_lines(self, operations: Sequence[Operation]) -> list[str]:
+        # This loop prints nearly every line of a dump, so it does without calls.
+        data, control, dictionaries, op_names = (
+            self._names.data,
+            self._names.control,
+            self._dictionaries,
+            self._op_names,
+        )
+        lines = []
+        for op in operations:
+            op_name = op_names.get(op.op_type) or self._plain_op_name(op.op_type)
+            dictionary = dictionaries.get(id(op.attributes))
+            if dictionary is None:
+                dictionary = self._plain_dictionary(op.attributes)
+            name, results = op.name, op.result_types
+            if not op_name or dictionary is None or not name or not name.isprintable() or '"' in name or "\\" in name:
+                lines.append("")
+                continue
+            operands = types = comma = ""
+            for value in op.inputs:
+                source_types = value[0].result_types
+                if len(source_types) == 1 and not value[1]:
+                    operands, types = f"{operands}{comma}{data[value[0]]}", f"{types}{comma}{source_types[0].spelling}"
+                else:
+                    operands, types = f"{operands}{comma}{self._names.value(value)}", f"{types}{comma}{value.type}"
+                comma = ", "
+            operands = f"({operands})" if comma else ""
+            if op.controls:
+                operands += self._controls(op)
+            if op.device:
+                operands += f" device({name_literal(op.device)})"
+            if len(results) == 1:
+                start, end = f"{data[op]}, {control[op]} = ", f" : ({types}) -> ({results[0].spelling})"
             else:
-                return None
-            if operands:
-                operands += f", {name}"
-                types += f", {spelling}"
-            else:
-                operands, types = name, spelling
-        if operands:
-            operands = f"({operands})"
-        if op.controls:
-            operands += self._controls(op)
-        name = op.name
-        if name and not op.device and name.isprintable() and '"' not in name and "\\" not in name:
-            middle = f'{op_name}{operands}{assigned} name("{name}"){dictionary}'
-        else:
-            middle = f"{op_name}{operands}{self._fields(op, assigned)}{dictionary}"
-        if len(result_types) == 1:
-            return f"{data[op]}, {control[op]} = {middle} : ({types}) -> ({results})"
-        return f"{self._names.definition(op)}{middle}{self._signature(types, results)}"
+                start, end = self._names.definition(op), self._signature(types, forms.type_list(results))
+            lines.append(f'{start}{op_name}{operands} name("{name}"){dictionary}{end}')
+        return lines
 
     def operation(self, op: Operation, function: Function | None) -> Parts:
         if op.op_type in dialect.TERMINATORS:
@@ -116,14 +120,15 @@ class CustomForm(Form):
         operands = self._operands(op.inputs) + self._controls(op)
         return [f"{self._names.definition(op)}{op_name}{operands}{self._fields(op, assigned)}", dictionary, signature]
 
-    def _share(self, key: tuple[str, int, int], op: Operation) -> tuple[str, str, str, str] | None:
-        if key not in self._shared:
-            self._shared[key] = None
-            if op.op_type not in _SPECIAL and (op_name := _op_name(op.op_type)):
-                assigned, dictionary = self._node_attributes(op)
-                if isinstance(dictionary, str):
-                    self._shared[key] = op_name, assigned, dictionary, forms.type_list(op.result_types)
-        return self._shared[key]
+    def _plain_op_name(self, op_type: str) -> str | None:
+        is_plain = op_type not in _SPECIAL and op_type not in dialect.FUNCTIONAL_OPS
+        name = self._op_names[op_type] = _op_name(op_type) if is_plain else None
+        return name
+
+    def _plain_dictionary(self, attributes: Attributes) -> str | None:
+        text = None if dialect.ASSIGNED_DEVICE in attributes else self._attributes.small_dictionary(attributes)
+        self._dictionaries[id(attributes)] = text
+        return text
 
     def _node_attributes(self, op: Operation) -> tuple[str, str | Streamed]:
         """The text of the assigned device, and of the other attributes."""

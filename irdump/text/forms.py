@@ -9,7 +9,7 @@ from typing import TypeAlias
 import attrs
 
 from irdump.ir import Attributes, Function, Graph, Module, Operation, Region, TensorType, Value
-from irdump.text.attribute_text import AttributePrinter, holds_large_tensor
+from irdump.text.attribute_text import AttributePrinter
 from irdump.text.value_names import ValueNames
 from irdump.tfg import dialect
 
@@ -77,14 +77,13 @@ class Form(abc.ABC):
     def operation(self, op: Operation, function: Function | None) -> Parts:
         """Any operation or terminator; `function` is the one that it is in."""
 
-    def plain_line(self, op: Operation) -> str | None:
-        """The text of `operation` as one string, where there is a quick way to it."""
-        return None
+    def plain_lines(self, operations: Sequence[Operation]) -> list[str]:
+        """For each, the text of `operation` as one string where there is a quick way to it, and else ""."""
+        return [""] * len(operations)
 
     def _values(self, values: Iterable[Value]) -> str:
         return ", ".join(map(self._names.value, values))
 
     def _dictionary(self, attributes: Attributes) -> str | Streamed:
-        return (
-            Streamed(attributes) if holds_large_tensor(attributes) else self._attributes.optional_dictionary(attributes)
-        )
+        text = self._attributes.small_dictionary(attributes)
+        return Streamed(attributes) if text is None else text

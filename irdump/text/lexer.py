@@ -22,9 +22,9 @@ class TfgLexer(RegexLexer):
     """TensorFlow graphs in MLIR's `tfg` dialect. It takes broken text too, and so never yields an error token."""
 
     name = "TFG"
-    aliases: ClassVar[list[str]] = ["tfg", "tfg-mlir"]  # type: ignore[misc]
-    filenames: ClassVar[list[str]] = ["*.tfg", "*.mlir"]  # type: ignore[misc]
-    mimetypes: ClassVar[list[str]] = ["text/x-tfg"]  # type: ignore[misc]
+    aliases: ClassVar[list[str]] = ["tfg", "tfg-mlir"]
+    filenames: ClassVar[list[str]] = ["*.tfg", "*.mlir"]
+    mimetypes: ClassVar[list[str]] = ["text/x-tfg"]
 
     tokens: ClassVar[dict[str, list[Any]]] = {
         "root": [

@@ -134,7 +134,7 @@ class Linker:
     def _define_arguments(self, region: Region, owner: Statement, block: Block, scope: _Scope) -> None:
         given, half = block.arguments, len(block.arguments) // 2
         if block.has_implied_controls:
-            data, controls = given, ()
+            data, controls = given, given[:0]
         else:
             data, controls = (given[::2], given[1::2]) if isinstance(region, Function) else (given[:half], given[half:])
             if len(data) != len(controls) or any(control.type is not CONTROL for control in controls):

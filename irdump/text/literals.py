@@ -26,6 +26,8 @@ def bytes_literal(data: bytes) -> str:
 
 
 def string_literal(text: str) -> str:
+    if text.isascii() and text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'
     return bytes_literal(string_to_bytes(text))
 
 
@@ -36,7 +38,7 @@ def name_literal(name: str) -> str:
 
 def key_literal(key: str) -> str:
     """An attribute's key, or a symbol after its `@`."""
-    return key if _is_bare_identifier(key) else string_literal(key)
+    return key if (key.isidentifier() and key.isascii()) or _is_bare_identifier(key) else string_literal(key)
 
 
 def unquote(literal: str) -> bytes:

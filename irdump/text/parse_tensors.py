@@ -52,8 +52,8 @@ def scalar_bits(token: Any, dtype: DType) -> int:
     width = 1 if dtype is BOOL else 8 * dtype.size
     if dtype.kind == "float" and "x" not in token:
         return float_to_bits(float(token), dtype)
-    low = -(2 ** (width - 1)) if dtype.kind in ("int", "bool") else 0
-    return integer(token, low, 2**width, str(dtype)) % 2**width
+    low = -(1 << width - 1) if dtype.kind in ("int", "bool") else 0
+    return integer(token, low, 1 << width, str(dtype)) % (1 << width)
 
 
 def _static_shape(tensor_type: Any, near: str) -> tuple[int, ...]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import os
 import pkgutil
+import sys
 import threading
 from typing import Any
 
@@ -20,12 +22,26 @@ _lock = threading.Lock()
 """Building the tables is slow, so there is one parser, and its actions hold the state of the text in hand."""
 
 
+def _cache_file() -> str | bool:
+    """Where Lark keeps its tables, which take 0.3 s to build. It rebuilds them if the file is stale or unreadable."""
+    folder = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "irdump")
+    if not os.path.isabs(folder):
+        return False
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        is_ours = not hasattr(os, "getuid") or os.stat(folder).st_uid == os.getuid()
+    except OSError:
+        return False
+    # The file is a pickle, so it must not be one that another user could have put there.
+    return is_ours and os.path.join(folder, f"parser-{sys.implementation.cache_tag}-{lark.__version__}.cache")
+
+
 @functools.cache
 def _parser() -> tuple[lark.Lark, OperationActions]:
     actions = OperationActions()
     grammar = (pkgutil.get_data("irdump.grammar", "tfg.lark") or b"").decode()
     starts = ["file", "dictionary", "node_signature", "type"]
-    return lark.Lark(grammar, parser="lalr", start=starts, transformer=actions), actions
+    return lark.Lark(grammar, parser="lalr", start=starts, transformer=actions, cache=_cache_file()), actions
 
 
 def _parse_part(text: str, rule: str) -> Any:

@@ -59,7 +59,7 @@ class Printer:
 
     def line(self, op: Operation, function: Function | None = None) -> str:
         """One operation of the graph or of `function`, with no indent and with `{...}` for its regions."""
-        return self._form.plain_line(op) or self._outline(self._form.operation(op, function))
+        return self._form.plain_lines([op])[0] or self._outline(self._form.operation(op, function))
 
     def header(self, body: Graph | Function) -> str:
         """What comes before the brace of the graph or a function. A signature may take several lines."""
@@ -110,15 +110,15 @@ class Printer:
         separator = f"\n{indent}"
         for start in range(0, len(operations), _LINES_A_CHUNK):
             batch = operations[start : start + _LINES_A_CHUNK]
-            lines = list(map(self._form.plain_line, batch))
-            if is_bare and None not in lines:
-                yield f"{indent}{separator.join(lines)}\n"  # type: ignore[arg-type]
+            lines = self._form.plain_lines(batch)
+            if is_bare and all(lines):
+                yield f"{indent}{separator.join(lines)}\n"
                 continue
             for op, line in zip(batch, lines, strict=True):
                 if op in self._comments:
                     yield from self._comment_lines(op, indent)
                 tail = f"{self._location(op.location)}{self._users.of_operation(op) if self._users else ''}\n"
-                if line is None:
+                if not line:
                     yield from self._write([indent, *self._form.operation(op, self._function), tail], indent)
                 else:
                     yield f"{indent}{line}{tail}"

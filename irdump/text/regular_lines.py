@@ -28,7 +28,8 @@ _HEAD = re.compile(
 _ALIAS = re.compile(r"#[A-Za-z_][A-Za-z0-9_]*+\)")
 _NEXT_ENTRY = re.compile(rf", (?={BARE_IDENTIFIER} = )")
 _STRING_ENTRY = re.compile(rf"({BARE_IDENTIFIER}) = (?:{_PLAIN}|\[{_PLAIN}\])")
-_HEX_ENTRY = re.compile(rf'({BARE_IDENTIFIER}) = dense<"0x')
+_HEX = 'dense<"0x'
+_HEX_ENTRY = re.compile(rf'({BARE_IDENTIFIER}) = {_HEX}"> : (.*)')
 _NOT_NODES = dialect.RESERVED_OP_TYPES | {"module"}
 _LONGEST_REMEMBERED = 4096
 
@@ -44,6 +45,7 @@ class RegularLines:
 
     def __init__(self, parse_part: Callable[[str, str], Any]) -> None:
         self._parse_part = parse_part
+        self._digits = ""
         self._tails: dict[str, _Tail] = {}
         self._entries: dict[str, Attributes] = {}
         self._signatures: dict[str, FunctionType] = {"": FunctionType((), ())}
@@ -68,7 +70,7 @@ class RegularLines:
             number += 1
             head = _HEAD.match(text, start, end)
             try:
-                statement = head and self._statement(head, text[head.end() : end], number)
+                statement = head and self._statement(head, self._rest(text, head.end(), end), number)
             except MistakeError:
                 statement = None
             if statement:
@@ -79,6 +81,17 @@ class RegularLines:
                 run = []
             start = end + 1
         yield run, inner_start, last_start
+
+    def _rest(self, text: str, start: int, end: int) -> str:
+        """The rest of a line. The digits of one large constant are set aside, so that they are copied just once."""
+        self._digits = ""
+        if end - start > _LONGEST_REMEMBERED and (opening := text.find(_HEX, start, start + _LONGEST_REMEMBERED)) > 0:
+            first = opening + len(_HEX)
+            last = text.find('"', first, end)
+            if last > first and text.find(_HEX, last, end) < 0:
+                self._digits = text[first:last]
+                return text[start:first] + text[last:end]
+        return text[start:end]
 
     def _statement(self, head: re.Match[str], tail: str, line: int) -> Statement | None:
         first, count, second, op_type, inputs, controls, device, name, generic_name, operands = head.groups()
@@ -94,7 +107,7 @@ class RegularLines:
             made = statements.generic(generic_name, generic_name, uses, attributes, signature, ())
             made.line, made.results, made.location = line, results, location
             return made
-        attributes, input_types, result_types = self._tails.get(tail) or self._tail(tail)
+        attributes, input_types, result_types = (not self._digits and self._tails.get(tail)) or self._tail(tail)
         uses = inputs.split(", ") if inputs else ()
         if len(uses) != len(input_types) or op_type in _NOT_NODES or "." in op_type:
             return None
@@ -108,7 +121,7 @@ class RegularLines:
         tail = _Tail(
             statements.plain(attributes, ""), statements.data_types(inputs, ""), statements.data_types(results, "")
         )
-        if len(text) < _LONGEST_REMEMBERED:
+        if len(text) < _LONGEST_REMEMBERED and not self._digits:
             self._tails[text] = tail
         return tail
 
@@ -134,14 +147,14 @@ class RegularLines:
 
     def _piece(self, text: str) -> Attributes:
         entries: dict[str, Attribute]
+        if self._digits and _HEX in text:
+            if not (dense := _HEX_ENTRY.fullmatch(text)):
+                raise MistakeError("not regular")
+            return {dense[1]: parse_tensors.hex_tensor(self._digits, self._parse_part(dense[2], "type"), "")}
         if string := _STRING_ENTRY.fullmatch(text):
             entries = {string[1]: (string[3],) if string[2] is None else string[2]}
-        elif (dense := _HEX_ENTRY.match(text)) and len(text) > _LONGEST_REMEMBERED:
-            close = text.rfind('"> : ')
-            tensor_type = self._parse_part(text[close + 5 :], "type")
-            return {dense[1]: parse_tensors.hex_tensor(text[dense.end() : close], tensor_type, "")}
         else:
             entries = self._parse_part(f"{{{text}}}", "dictionary")
-        if len(text) < _LONGEST_REMEMBERED:
+        if len(text) < _LONGEST_REMEMBERED and _HEX not in text:
             self._entries[text] = entries
         return entries

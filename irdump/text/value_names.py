@@ -14,6 +14,7 @@ from irdump.text.flags import PrintFlags
 from irdump.tfg import dialect
 
 _INVALID = re.compile(r"[^A-Za-z0-9$._-]")
+_NUMBERED = re.compile(r"_[0-9]+$")
 
 
 def sanitize(name: str) -> str:
@@ -48,7 +49,6 @@ class ValueNames:
         self.ids: dict[Operation, str] = {}
         """Of the terminators, for `--mlir-print-value-users`."""
         self._flags = flags
-        self._stems = dict.fromkeys(dialect.FUNCTIONAL_OPS, "%outs")
         self._counters = _Counters()
         carries_on = flags.generic or flags.unique_ssa_ids
         bodies = module.bodies()
@@ -151,24 +151,29 @@ class ValueNames:
 
     def _name_plainly(self, operations: list[Operation]) -> None:
         """As `_name_operation` does under the default flags, with `_unique` written out: this loop is hot."""
-        data, control, stems, taken = self.data, self.control, self._stems, self._taken
+        data, control, taken = self.data, self.control, self._taken
+        kinds = {op.op_type for op in operations}
+        stems = {op_type: "%outs" if op_type in dialect.FUNCTIONAL_OPS else sanitize(op_type) for op_type in kinds}
+        # No number comes twice, so a numbered name can clash only with a stem that looks numbered, or in a region.
+        records_all = any(op_type in dialect.REGION_OPS or _NUMBERED.search(stems[op_type]) for op_type in kinds)
         conflict = self._counters.conflict
         for op in operations:
             if op.result_types:
-                op_type = op.op_type
-                if op_type == GET_RESULT:
+                if op.op_type == GET_RESULT:
                     data[op] = self._numbered()
                     continue
-                name = stem = stems.get(op_type) or stems.setdefault(op_type, sanitize(op_type))
+                name = stem = stems[op.op_type]
                 while name in taken:
                     name = f"{stem}_{conflict}"
                     conflict += 1
-                taken.add(name)
+                if records_all or name is stem:
+                    taken.add(name)
                 data[op] = name
-            name = "%ctl"
+            name = stem = "%ctl"
             while name in taken:
                 name = f"%ctl_{conflict}"
                 conflict += 1
-            taken.add(name)
+            if records_all or name is stem:
+                taken.add(name)
             control[op] = name
         self._counters.conflict = conflict

@@ -29,7 +29,7 @@ def parse_input(spelling: str) -> InputName:
     else:
         name, port = spelling, 0
     node, _, output = name.partition(":")
-    return InputName(node, output, port)
+    return tuple.__new__(InputName, (node, output, port))  # Half the time of calling the class.
 
 
 def tensor_name(value: Value) -> str:

@@ -16,11 +16,14 @@ import tempfile
 import time
 from typing import NamedTuple
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
+HERE = pathlib.Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
 TFREF = [str(ROOT / "tests/reference/tfref")]
 IRDUMP = [str(pathlib.Path(sys.executable).with_name("irdump"))]
 ELIDE = "--mlir-elide-elementsattrs-if-larger=16"
 LARGE = "train_100k.pb"
+PASSES = ["prune", "remove-dead-functions", "eliminate-ref-variables", "functionalize", "remove-input-shapes"]
+PASSES += ["build-xla-launch", "inline", "remove-identities", "cse", "fold-constants"]
 
 
 class Row(NamedTuple):
@@ -33,6 +36,8 @@ class Row(NamedTuple):
     most_memory: float | None = None
     compare: str = ""
     """`text` if the outputs must be identical, `graph` if they must be the same graph to TensorFlow."""
+    times_itself: bool = False
+    """Whether `ours` prints the seconds that count."""
 
 
 def dump(work, most_time, most_memory, *arguments):
@@ -66,6 +71,16 @@ def rows():
         "`diff` with one node changed, to our dump", [*IRDUMP, "diff", LARGE, "train_100k_edited.pb"], our_dump, 3
     )
     yield Row("`trace --node` on the sample folder", [*IRDUMP, "trace", "dumps", "--node", "loop"], None, 3)
+    for name in PASSES:
+        yield Row(
+            f"the pass `{name}` by itself, to our dump",
+            [sys.executable, str(HERE / "time_pass.py"), name, LARGE],
+            our_dump,
+            2,
+            times_itself=True,
+        )
+    opening = [sys.executable, str(HERE / "page_open.py"), "train_100k.html"]
+    yield Row("open the page for `train_100k.pb` in Chromium", opening, None, 3, times_itself=True)
 
 
 class Run(NamedTuple):
@@ -73,7 +88,7 @@ class Run(NamedTuple):
     megabytes: float
 
 
-def measure(command, output):
+def measure(command, output, times_itself=False):
     with output.open("wb") as file:
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=file, stderr=subprocess.DEVNULL)
@@ -82,7 +97,7 @@ def measure(command, output):
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != ("diff" in command):
         sys.exit(f"{' '.join(command)} ended with status {process.returncode}")
-    return Run(seconds, usage.ru_maxrss / 1024)
+    return Run(float(output.read_text()) if times_itself else seconds, usage.ru_maxrss / 1024)
 
 
 def agree(row, ours, theirs):
@@ -99,7 +114,10 @@ def ratio(ours, theirs, most):
 
 def run_row(row, runs, scratch):
     commands = {scratch / "ours.pb": row.ours} | ({scratch / "theirs.pb": row.peer} if row.peer else {})
-    turns = [[measure(command, output) for output, command in commands.items()] for _ in range(runs)]
+    turns = [
+        [measure(command, output, row.times_itself and command is row.ours) for output, command in commands.items()]
+        for _ in range(runs)
+    ]
     ours, *peer = (Run(*map(statistics.median, zip(*results, strict=True))) for results in zip(*turns, strict=True))
     cells = [row.work, f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB"]
     if not peer:
@@ -113,14 +131,15 @@ def run_row(row, runs, scratch):
 
 
 def prepare(inputs):
-    """Make whatever is missing. All of it is done in other processes, since a child inherits its parent's peak memory."""
+    """Make what is missing, in other processes, since a child inherits its parent's peak memory."""
     if not (inputs / LARGE).exists():
-        subprocess.run([*TFREF, "python", ROOT / "tests/benchmark/make_inputs.py", inputs], check=True)
+        subprocess.run([*TFREF, "python", HERE / "make_inputs.py", inputs], check=True)
     os.chdir(inputs)
     if not (inputs / "train_1m.pb").exists():
-        subprocess.run([sys.executable, ROOT / "tests/benchmark/derive_inputs.py"], check=True)
+        subprocess.run([sys.executable, HERE / "derive_inputs.py"], check=True)
     for stem in "train_100k", "resnet50_frozen":
         measure([*TFREF, f"{stem}.pb"], inputs / f"{stem}.mlir")
+    measure([*IRDUMP, "view", LARGE, "-o", "-"], inputs / "train_100k.html")
     with tarfile.open(ROOT / "tests/data/dump_folder/dumps.tar.gz") as archive:
         archive.extractall(filter="data")
 

@@ -23,7 +23,8 @@ library {
     signature { name: "concrete" summary: "s" is_commutative: true is_distributed_communication: true
                 attr { name: "unused" type: "int" default_value { i: 3 } } deprecation { version: 4 } } }
   function {
-    signature { name: "generic" input_arg { name: "xs" type_list_attr: "T" } output_arg { name: "ys" type_list_attr: "T" }
+    signature { name: "generic" input_arg { name: "xs" type_list_attr: "T" }
+                output_arg { name: "ys" type_list_attr: "T" }
                 attr { name: "T" type: "list(type)" has_minimum: true } attr { name: "A" type: "int" } }
     node_def { name: "second" op: "IdentityN" input: "first:output" attr { key: "T" value { placeholder: "T" } } }
     node_def { name: "first" op: "IdentityN" input: "xs" attr { key: "T" value { placeholder: "T" } }
@@ -110,11 +111,13 @@ TWO = "tensor<f32>, tensor<f32>"
         (GRAPH % '%a = NoOp name("n") %b = NoOp name("n") NoOp [%a] name("user")', "another node has that name too"),
         (GRAPH % '%a = NoOp name("n:1") NoOp [%a] name("user")', "because of its `:`"),
         (
-            f'tfg.func @f() -> (tensor<f32>) {{ %x:2, %c = Mystery name("m") : () -> ({TWO}) return(%x#1) : tensor<f32> }}',
+            f'tfg.func @f() -> (tensor<f32>) {{ %x:2, %c = Mystery name("m") : () -> ({TWO})'
+            f" return(%x#1) : tensor<f32> }}",
             "the outputs of 'm' ('Mystery') have no known names",
         ),
         (
-            'tfg.func @f(%a: tensor<f32>, %b: tensor<f32>) -> (tensor<f32> {tfg.name = "y"}, tensor<f32> {tfg.name = "y"})'
+            "tfg.func @f(%a: tensor<f32>, %b: tensor<f32>)"
+            ' -> (tensor<f32> {tfg.name = "y"}, tensor<f32> {tfg.name = "y"})'
             f"{{ return(%a, %b) : {TWO} }}",
             "two of its results are named 'y'",
         ),

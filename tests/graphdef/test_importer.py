@@ -152,7 +152,8 @@ def test_a_long_chain_imports_prints_and_exports():
     assert [list(node.input) for node in exported.node] == [list(node.input) for node in graph_def.node]
 
 
-TRACES = """files: "model.py" frames_by_id { key: 1 value { file_index: 0 line: 7 } } traces_by_id { key: 2 value { frame_id: [1, 1] } }
+TRACES = """files: "model.py" frames_by_id { key: 1 value { file_index: 0 line: 7 } }
+    traces_by_id { key: 2 value { frame_id: [1, 1] } }
     name_to_trace_id { key: "a" value: 2 } traces { key: "b@f" value { file_line_cols { file_index: 0 line: 9 } } }"""
 TRACED = """node { name: "a" op: "NoOp" } node { name: "untraced" op: "NoOp" }
     library { function { signature { name: "f" } node_def { name: "b" op: "NoOp" } } }"""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-
 import click
 
 from irdump.cli import options, output
@@ -11,25 +9,6 @@ from irdump.compare import json_form, trace_wording, wording
 from irdump.compare.story import Story, follow
 from irdump.compare.tracing import trace
 from irdump.errors import printable
-from irdump.ir import Module
-
-_NODES_BETWEEN_COLLECTIONS = 50_000
-
-
-def collecting(load: options.Loader) -> options.Loader:
-    """The command line pauses the garbage collector, but a graph with a loop is not freed without it."""
-    nodes = 0
-
-    def load_next(path: str) -> Module:
-        nonlocal nodes
-        if nodes > _NODES_BETWEEN_COLLECTIONS:
-            gc.collect()
-            nodes = 0
-        module = load(path)
-        nodes += sum(len(body.operations) for body in module.bodies())
-        return module
-
-    return load_next
 
 
 @click.command("trace", short_help="Follow a dump folder pass by pass.")
@@ -64,7 +43,7 @@ def command(
       irdump trace dumps
       irdump trace dumps --node dense/MatMul
     """
-    load = collecting(load)
+    load = options.collecting(load)
     found = (
         trace(folder, graph=graph, ignore=ignore, load=load)
         if node is None

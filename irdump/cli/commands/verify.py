@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -72,9 +71,8 @@ def command(
         raise UsageError("--input-shape has no effect with --no-shapes")
     tally = Tally(strict=strict, as_json=output_format == "json", color=output.use_color(color))
     check = partial(examine, internal=internal, shapes=not no_shapes, input_shapes=input_shapes)
-    for position, (path, is_found) in enumerate(_paths(files)):
-        if position:
-            gc.collect(0)  # The collector is paused, and the last module may hold cycles.
+    load = options.collecting(load)
+    for path, is_found in _paths(files):
         output.write(_report(tally, path, is_found, load, check))
     if output_format == "json":
         output.write_json(tally.json())

@@ -32,11 +32,10 @@ def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims],
         return
     if input_shapes:
         raise UsageError("--input-shape is for one graph, and a dump folder holds several")
-    from irdump.cli.commands.trace import collecting
-    from irdump.compare import trace
+        from irdump.compare import trace
     from irdump.viewer.folder_page import folder_page
 
-    load = collecting(load)
+    load = options.collecting(load)
     page = folder_page(trace(file, load=load), load, shapes=shapes)
     for warning in page.warnings:
         click.echo(f"irdump: warning: {warning}", err=True)
