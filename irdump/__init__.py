@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from irdump.graphdef.importer import import_graph
     from irdump.ir import Diagnostic, Module
     from irdump.runtime.execution_state import GraphExecutionState
+    from irdump.runtime.grappler import grappler
     from irdump.runtime.node_writer import NodeFileWriter
     from irdump.text.flags import PrintFlags
     from irdump.text.parser import parse
@@ -48,6 +49,7 @@ _HOMES = {
     "graphdef.importer": "import_graph",
     "ir": "Diagnostic Module",
     "runtime.execution_state": "GraphExecutionState",
+    "runtime.grappler": "grappler",
     "runtime.node_writer": "NodeFileWriter",
     "tfg.builder": "Builder",
     "text.flags": "PrintFlags",
@@ -77,6 +79,7 @@ __all__ = [
     "dump_proto_to_file",
     "dump_textual_ir",
     "export_graph",
+    "grappler",
     "import_graph",
     "infer_shapes",
     "load",

@@ -32,7 +32,7 @@ def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims],
         return
     if input_shapes:
         raise UsageError("--input-shape is for one graph, and a dump folder holds several")
-        from irdump.compare import trace
+    from irdump.compare import trace
     from irdump.viewer.folder_page import folder_page
 
     load = options.collecting(load)
