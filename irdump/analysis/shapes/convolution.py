@@ -147,9 +147,11 @@ def _input_gradient(node: Node) -> Output:
 
 
 def _quantized_convolution(node: Node) -> list[Output]:
-    """The range may be one a channel, unless the result is requantized."""
-    has_one_range = node.op.op_type == "QuantizedConv2D" or node.op.op_type.endswith("Requantize")
-    return [_convolve(node, _Window(node, 2), 1, 2), *[() if has_one_range else None] * 2]
+    """The range is one a channel if the filter's is, unless the result is requantized."""
+    op_type = node.op.op_type
+    is_single = op_type == "QuantizedConv2D" or op_type.endswith("Requantize")
+    bounds = () if is_single else node.shape(5 if "Bias" in op_type else 4)
+    return [_convolve(node, _Window(node, 2), 1, 2), bounds, bounds]
 
 
 RULES = table(

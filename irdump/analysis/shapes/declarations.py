@@ -45,7 +45,8 @@ def _declared_argument(argument: Operation, traced: Fact) -> Fact:
     (stated,) = argument.result_types
     own = listed_shapes(argument.attributes.get(USER_PREFIX + OUTPUT_SHAPES))
     shape = (refine(own[0], traced) if own else traced).shape
-    if stated.dtype is RESOURCE and shape:  # Some writers put the variable's shape in place of the handle's.
-        shape = None
     handle_data = argument.attributes.get(HANDLE_DATA)
-    return refine(Fact(shape, None, _held(handle_data if isinstance(handle_data, tuple) else ())), _of_type(stated))
+    held = _held(handle_data if isinstance(handle_data, tuple) else ())
+    if stated.dtype is RESOURCE and (shape or held):  # Some writers put the variable's shape in place of the handle's.
+        shape = () if held else None
+    return refine(Fact(shape, None, held), _of_type(stated))

@@ -96,15 +96,17 @@ def _quantized(node: Node) -> list[Output]:
 RULES = table(
     {
         "Identity IdentityN RefIdentity Snapshot StopGradient PreventGradient GuaranteeConst DeepCopy Copy CopyHost"
-        " Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond Print CheckNumerics CheckNumericsV2"
+        " Enter RefEnter Exit RefExit NextIteration RefNextIteration Print CheckNumerics CheckNumericsV2"
         " DebugIdentity DebugIdentityV2 DebugIdentityV3 DebugGradientIdentity DebugGradientRefIdentity XlaSharding"
         " XlaOptimizationBarrier _EagerConst": lambda node: [*node.inputs],
         "Switch RefSwitch _SwitchN TPUReplicatedOutput": _switch,
+        "LoopCond": lambda node: Fact(node.ranked(0, 0), node.fact(0).elements),
         "StackPush StackPushV2": lambda node: node.fact(1),
         " ".join(UNARY): _unary,
         "ZerosLike OnesLike": _filled_like,
         "EnsureShape": _ensure_shape,
         "AddN TPUReplicatedInput": _sum,
+        "AccumulateNV2": lambda node: merge_dims(node.common_shape(range(len(node.inputs))), node.declared("shape")),
         "BiasAdd BiasAddV1": _bias_add,
         "BiasAddGrad": _bias_gradient,
         "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx FusedBatchNormGrad FusedBatchNormGradV2"

@@ -40,8 +40,9 @@ class Plan:
 class Engine:
     """One inference over a module.
 
-    Without `follows_flow` it knows just what TensorFlow's loader does, which looks neither into functions nor round
-    loops. Without `trusts_declarations` it knows just what holds however the graph describes itself.
+    Without `follows_flow` it knows just what TensorFlow's loader does, which follows plain calls but no control flow,
+    and believes no declaration inside a function. Without `trusts_declarations` it knows just what holds however the
+    graph describes itself.
     """
 
     def __init__(
@@ -57,6 +58,8 @@ class Engine:
         self.trusts_declarations = trusts_declarations
         self.producer = module.graph.versions.producer if module.graph else GRAPH_DEF_VERSION
         self.plans: dict[tuple[str, int, int], Plan] = {}
+        self.misnumbered = module.origin.whole_output_inputs
+        """The nodes of which one input stands for a whole list, so that the others are not in their places."""
         self.variables = Reshaping()
         self.facts: Facts = {}
         """What holds in every visit."""

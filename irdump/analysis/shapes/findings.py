@@ -6,7 +6,7 @@ and so refuses, what holds at run time whatever the graph declares, and what fol
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from irdump.analysis.order import topological_order
@@ -34,26 +34,23 @@ class Finding(NamedTuple):
 
 
 def find_contradictions(module: Module, input_shapes: Mapping[str, Dims]) -> list[Finding]:
-    """At most one a node, and none that merely follows from another."""
+    """In the order of the nodes: at most one each, and none that merely follows from another."""
     fed = fed_shapes(module, input_shapes)
     full = Engine(module, fed).run()
     if not full.met_trouble:
         return []
-    found: dict[Operation, Finding] = {}
-    for visit in Engine(module, {}, follows_flow=False).run().roots:
-        faults: dict[Operation, Mismatch | Misstatement] = {**visit.misstatements, **visit.mismatches}
-        found |= {op: Finding(op, fault, visit, None, True) for op, fault in faults.items()}
+    found = {finding.op: finding for finding in _reachable(Engine(module, {}, follows_flow=False).run())}
     for finding in _reachable(Engine(module, fed, trusts_declarations=False).run()):
         if finding.is_fatal and isinstance(finding.fault, Mismatch) and not finding.fault.runs:
             found.setdefault(finding.op, finding)
     for finding in _reachable(full):
         if not (isinstance(finding.fault, Mismatch) and finding.fault.runs):
             found.setdefault(finding.op, finding._replace(is_fatal=False))
-    return list(found.values())
+    return [found[op] for body in module.bodies() for op in body.walk() if op in found]
 
 
 def _reachable(engine: Engine) -> Iterator[Finding]:
-    """The findings in all code that may run. They are fatal in code that surely does."""
+    """The findings in all code that may run. They are fatal in code that surely does, or that the loader looks at."""
     pending: list[tuple[Visit, Operation | None, int]] = [
         (root, None, _SURELY if isinstance(root.region, Graph) else _PERHAPS) for root in reversed(engine.roots)
     ]
@@ -63,7 +60,7 @@ def _reachable(engine: Engine) -> Iterator[Finding]:
         if not visit.is_troubled or seen.get(visit, _NEVER) >= chance:
             continue
         seen[visit] = chance
-        guards = _Guards(visit)
+        guards = _Guards(visit, topological_order(visit.region) if engine.follows_flow else ())
         faults: dict[Operation, Mismatch | Misstatement] = {**visit.misstatements, **visit.mismatches}
         for op, fault in faults.items():
             if (own := min(chance, guards.chance(op))) > _NEVER:
@@ -79,11 +76,11 @@ class _Guards:
     A condition on shapes may well be there to keep the very shapes at fault out, even where its value is not known.
     """
 
-    def __init__(self, visit: Visit) -> None:
+    def __init__(self, visit: Visit, operations: Iterable[Operation]) -> None:
         self._facts = visit.facts
         self._chances: dict[Operation, int] = {}
         self._from_shapes: set[Operation] = set()
-        for op in topological_order(visit.region):
+        for op in operations:
             if op.op_type in _TELLS_SHAPES or any(value.op in self._from_shapes for value in op.inputs):
                 self._from_shapes.add(op)
             chances = [self._of_value(value) for value in op.inputs if value.op.op_type not in NEXT_ITERATION_OPS]

@@ -14,8 +14,8 @@ def _size(node: Node, position: int) -> Dims:
 
 
 def _resized(node: Node, size_position: int = 1, batch_position: int = 0) -> Dims:
-    batch = node.ranked(batch_position, 2)[0] if batch_position else node.ranked(0, 4)[0]
-    return (batch, *_size(node, size_position), node.ranked(0, 4)[3])
+    batch, _, _, channels = node.ranked(0, 4)
+    return (node.ranked(batch_position, 2)[0] if batch_position else batch, *_size(node, size_position), channels)
 
 
 def _decoded(node: Node) -> Output:
@@ -30,7 +30,10 @@ def _decoded_any(node: Node) -> Output:
     return None if node.flag("expand_animations") else _decoded(node)
 
 
-def _padded_suppression(node: Node) -> list[Output]:
+def _suppression(node: Node) -> list[Output]:
+    boxes, corners = node.ranked(0, 2)
+    node.same(corners, 4, "the numbers of coordinates given and needed", 0)
+    node.same(boxes, node.ranked(1, 1)[0], "the numbers of boxes and of scores", 0, 1)
     count = (node.constant(2) if node.flag("pad_to_max_output_size") else None,)
     return [count, count, ()] if node.op.op_type.endswith("V5") else [count, ()]
 
@@ -58,10 +61,12 @@ RULES = table(
         "QuantizedResizeBilinear": lambda node: [_resized(node), (), ()],
         "ImageProjectiveTransformV2 ImageProjectiveTransformV3": lambda node: _resized(node, 2),
         "CropAndResize": lambda node: _resized(node, 3, 1),
-        "ExtractGlimpse ExtractGlimpseV2": lambda node: _resized(node, 1, 2),
+        "ExtractGlimpse ExtractGlimpseV2": _resized,
         "DecodeJpeg DecodeAndCropJpeg DecodePng DecodeBmp": _decoded,
         "DecodeImage": _decoded_any,
-        "NonMaxSuppressionV4 NonMaxSuppressionV5": _padded_suppression,
+        "NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5": (
+            _suppression
+        ),
         "CombinedNonMaxSuppression": _combined_suppression,
         "AudioSpectrogram": _spectrogram,
     }
@@ -73,7 +78,6 @@ RULES = table(
         "ResizeBilinearGrad ResizeBicubicGrad ScaleAndTranslateGrad": "_ x -> x",
         "CropAndResizeGradImage": "-> [*$3]",
         "CropAndResizeGradBoxes": "_ _ x -> x",
-        "NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3": "[n,4] [n] -> [?]",
         "EncodePng": "[*b,?,?,?] -> b",
         "DecodeWav": "-> [@desired_samples,@desired_channels] []",
         "Mfcc": "[c,t,?] -> [c,t,@dct_coefficient_count]",

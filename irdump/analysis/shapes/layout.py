@@ -17,11 +17,12 @@ from irdump.analysis.shapes.facts import (
     with_elements,
 )
 from irdump.analysis.shapes.node import MalformedNodeError, MismatchError, Node, Output, table
-from irdump.analysis.shapes.patterns import patterns
 
 
 def _reshape(node: Node) -> Fact:
     (source, elements, _), wanted = node.fact(0), node.integers(1)
+    if len(node.shape(1) or ()) > 1:
+        node.refuse("the new shape must be a vector", 1)
     if wanted is None:
         return Fact()
     if node.shape(1) == () and wanted == (None,):
@@ -206,6 +207,14 @@ def _between_space_and_batch(node: Node) -> Output:
     return (batch, *sizes, *shape[len(blocks) + 1 :])
 
 
+def _reverse_sequences(node: Node) -> Output:
+    shape = node.shape(0)
+    if shape is None:
+        return None
+    axis = node.axis(node.attribute("batch_dim", int), len(shape))
+    return (*shape[:axis], node.same(shape[axis], node.ranked(1, 1)[0], "the batch sizes", 0, 1), *shape[axis + 1 :])
+
+
 RULES = table(
     {
         "Reshape": _reshape,
@@ -221,7 +230,8 @@ RULES = table(
         "Pad PadV2 MirrorPad MirrorPadGrad": _pad,
         "Tile": _tile,
         "ReverseV2": _reverse,
+        "ReverseSequence": _reverse_sequences,
         "SpaceToDepth DepthToSpace": _between_space_and_depth,
         "SpaceToBatch BatchToSpace SpaceToBatchND BatchToSpaceND": _between_space_and_batch,
     }
-) | patterns({"ReverseSequence": "x [?] -> x"})
+)

@@ -126,6 +126,7 @@ RULES = table(
         "TensorListGather": lambda node: _stacked(node.ranked(1, 1)[0], _element(_held(node, 0), node.sizes(2))),
         "TensorListConcat": lambda node: _concatenated(_element(_held(node, 0), node.declared("element_shape"))),
         "TensorListConcatV2": lambda node: _concatenated(_element(_held(node, 0), node.sizes(1))),
+        "TensorListElementShape": lambda node: None if (shape := _held(node, 0).shape) is None else (len(shape),),
         "TensorListLength": lambda node: scalar(_held(node, 0).length),
         "TensorArrayV3": _new_array,
         "TensorArrayGradV3": _array_gradient,

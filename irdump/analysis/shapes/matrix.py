@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from irdump.analysis.shapes.broadcast import broadcast
-from irdump.analysis.shapes.facts import Dim, Dims, product
+from irdump.analysis.shapes.facts import Dim, Dims, compatible, product
 from irdump.analysis.shapes.node import MalformedNodeError, Node, Output, Rule, table
 from irdump.analysis.shapes.patterns import patterns
 
@@ -28,6 +28,8 @@ def _batch_matmul(node: Node) -> Output:
         left, right = left or (right and (*right[:-2], None, None)), right or (left and (*left[:-2], None, None))
     if left is None or right is None:
         return None
+    if node.op.op_type == "BatchMatMul" and not compatible(left[:-2], right[:-2]):
+        node.refuse("their batch dimensions must be equal", 0, 1)
     matrix = _multiply(node, left, right, "adj_x adj_y")
     return (*(broadcast(node, left[:-2], right[:-2], 0, 1) or ()), *matrix)
 
@@ -90,7 +92,10 @@ def _factors(node: Node) -> list[Output]:
 
 def _eigen(node: Node) -> list[Output]:
     shape = node.at_least(0, 2)
-    return [shape[:-1], shape if node.flag("compute_v") else None] if shape else []
+    if not shape:
+        return []
+    values = (*shape[:-2], node.same(shape[-2], shape[-1], "the numbers of rows and of columns", 0))
+    return [values, values + values[-1:] if node.flag("compute_v") else None]
 
 
 def _main_diagonal_only(node: Node) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING
 
-from irdump.analysis.shapes.control_flow import Call, stated_results
+from irdump.analysis.shapes.control_flow import CONTROL_FLOW, Call, stated_results
 from irdump.analysis.shapes.declarations import declared_arguments
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
 from irdump.analysis.shapes.node import MismatchError, Node
@@ -36,7 +36,7 @@ class Propagation:
     def steps(self) -> Steps[None]:
         engine, facts, suspect = self._engine, self._facts, self._suspect
         self._bind_arguments()
-        plans, fed = engine.plans, engine.fed
+        plans, fed, misnumbered = engine.plans, engine.fed, engine.misnumbered
         for op in self._schedule.operations(lambda op: (facts.get(op), op in suspect, op in self._failed)):
             plan = plans.get((op.op_type, id(op.attributes), id(op.result_types))) or engine.plan(op)
             try:
@@ -45,7 +45,9 @@ class Propagation:
                 inputs = tuple([fact_of(facts, value) for value in op.inputs])
             if suspect:
                 self._inherit_doubts(op)
-            if plan.callees or op.regions:
+            if op in misnumbered:
+                results = (UNKNOWN,) * len(op.result_types)
+            elif plan.callees or op.regions:
                 results = yield from self._call(op, plan, inputs)
             else:
                 if op.op_type in JOINS:
@@ -114,18 +116,21 @@ class Propagation:
     def _call(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> Steps[tuple[Fact, ...]]:
         trusts = self._trusts and op not in self._suspect
         stated = stated_results(op, plan.declared)
-        if not self._engine.follows_flow:
+        is_loader = not self._engine.follows_flow
+        if is_loader and (op.op_type in CONTROL_FLOW or op.attributes.get("_disable_call_shape_inference") is True):
             return tuple(stated) if trusts else (UNKNOWN,) * len(stated)
 
         def captured(region: Region) -> tuple[Fact, ...]:
             return tuple([fact_of(self._facts, value) for value in self._engine.captured(region)])
 
-        call = Call(op, stated, captured, trusts=trusts)
+        call = Call(op, stated, captured, trusts=trusts and not is_loader)
         results = yield from call.results(op.regions or plan.callees, inputs)
         if call.may_run:
             self._visit.troubled_callees[op] = call.may_run
         else:
             self._visit.troubled_callees.pop(op, None)
+        if trusts and is_loader:
+            return self._with_declared(op, plan, results) if plan.declared else results
         if trusts and not call.trusts:
             self._with_declared(op, plan, results)
             self._suspect.add(op)

@@ -103,6 +103,13 @@ def _sparse_concat(node: Node) -> list[Output]:
     return [(entries, node.ranked(0, 2)[1]), (entries,), node.shape(-1) or (None,)]
 
 
+def _fill_empty_rows(node: Node) -> list[Output]:
+    entries, rank = node.ranked(0, 2)
+    entries = node.same(entries, node.ranked(1, 1)[0], "the numbers of indices and of values", 0, 1)
+    rank = node.same(rank, node.ranked(2, 1)[0], "the ranks of the indices and of the shape", 0, 2)
+    return [(None, rank), (None,), (node.sizes(2) or (None,))[:1], (entries,)]
+
+
 RULES = table(
     {
         "StringJoin": scalars_repeated,
@@ -115,6 +122,7 @@ RULES = table(
         "RaggedGather": _ragged_gather,
         "SparseReshape": _sparse_reshape,
         "SparseConcat": _sparse_concat,
+        "SparseFillEmptyRows": _fill_empty_rows,
     }
 ) | patterns(
     {
@@ -130,7 +138,6 @@ RULES = table(
         "SparseTensorDenseAdd": "_ _ _ x -> x",
         "SparseReorder": "[n,r] [n] -> [n,r] [n]",
         "SparseDenseCwiseAdd SparseDenseCwiseDiv SparseDenseCwiseMul SparseSoftmax": "[n,?] [n] -> [n]",
-        "SparseFillEmptyRows": "[n,r] [n] [r] -> [?,r] [?] [?] [n]",
         "SparseFillEmptyRowsGrad": "[n] -> [n] []",
         "SparseSlice SparseAdd": "_ _ [r] -> [?,r] [?] [r]",
         "SparseAddGrad": "_ [a,?] [b,?] -> [a] [b]",

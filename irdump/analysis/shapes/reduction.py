@@ -67,7 +67,7 @@ def _unsorted_segments(node: Node) -> Output:
 def _unique_along(node: Node) -> list[Output]:
     shape, axes = node.shape(0), node.constants(1)
     if shape is None or axes is None or len(axes) > 1:
-        return [None, (None,), (None,)]
+        return [shape and unknown_dims(len(shape)), (None,), (None,)]
     axis = node.axis(axes[0] if axes else 0, len(shape))
     return [(*shape[:axis], None, *shape[axis + 1 :]), (shape[axis],), (None,)]
 
@@ -85,23 +85,27 @@ def _dense_bincount(node: Node) -> Output:
     return (*shape[:-1], node.constant(1)) if shape else None
 
 
+def _beam_search(node: Node) -> list[Output]:
+    paths = (node.result_count - 1) // 3
+    return [*[(None, 2)] * paths, *[(None,)] * paths, *[(2,)] * paths, (node.ranked(0, 3)[1], paths)]
+
+
 RULES = table(
     {
         "Sum Prod Mean Max Min All Any EuclideanNorm ReduceJoin": _reduce,
         "ArgMax ArgMin": _position_of_extreme,
         "TopK TopKV2": _top,
-        "UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentJoin": (
-            _unsorted_segments
-        ),
+        "UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentJoin"
+        " SegmentSumV2 SegmentProdV2 SegmentMaxV2 SegmentMinV2": (_unsorted_segments),
         "UniqueV2 UniqueWithCountsV2": _unique_along,
         "ListDiff": _difference,
         "DenseBincount": _dense_bincount,
+        "CTCBeamSearchDecoder": _beam_search,
         "Where": lambda node: (None, None if (shape := node.shape(0)) is None else len(shape)),
     }
 ) | patterns(
     {
         "SegmentSum SegmentProd SegmentMean SegmentMax SegmentMin": "[n,*x] [n] -> [?,*x]",
-        "SegmentSumV2 SegmentProdV2 SegmentMaxV2 SegmentMinV2": "[n,*x] [n] -> [$2,*x]",
         "SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN": "[?,*x] [n] [n] -> [?,*x]",
         "SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments"
         " SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad": "[?,*x] [n] [n] -> [$3,*x]",

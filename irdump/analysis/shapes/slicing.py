@@ -10,6 +10,7 @@ from irdump.analysis.shapes.facts import (
     Dim,
     Dims,
     Fact,
+    compatible,
     merge_dims,
     product,
     total,
@@ -190,6 +191,8 @@ def _stitch(node: Node) -> Output:
     for position in range(count):
         indices, data = node.shape(position), node.fact(count + position)
         if indices is not None and data.shape is not None:
+            if not compatible(data.shape[: len(indices)], indices):
+                node.refuse("the shape of the data must start with that of the indices", position, count + position)
             row = merge_dims(row, data.shape[len(indices) :])
         places = node.constants(position)
         if places is None or stitched is None:
@@ -200,6 +203,17 @@ def _stitch(node: Node) -> Output:
         return None if row is None else (None, *row)
     length = max(stitched, default=-1) + 1
     return vector(list(map(stitched.get, range(length)))) if not row and length <= MAX_ELEMENTS else (length, *row)
+
+
+def _scattered(node: Node) -> Output:
+    is_new = node.op.op_type == "ScatterNd"
+    first = 0 if is_new else 1
+    target, indices, updates = node.sizes(2) if is_new else node.shape(0), node.shape(first), node.shape(first + 1)
+    if target is None or updates is None or indices is None or len(indices) < 2 or not indices[-1] or 0 in updates:
+        return target
+    if not compatible(indices[:-1] + target[indices[-1] :], updates):
+        node.refuse("the updates must hold one slice of the tensor for each index", 0, 1, 2)
+    return target
 
 
 def _unravel(node: Node) -> Output:
@@ -219,12 +233,13 @@ RULES = table(
         "DynamicPartition": _partition,
         "DynamicStitch ParallelDynamicStitch": _stitch,
         "UnravelIndex": _unravel,
+        "ScatterNd ScatterNdNonAliasingAdd TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin"
+        " TensorScatterMax ScatterNdAdd ScatterNdSub ScatterNdMin ScatterNdMax ScatterNdUpdate": _scattered,
     }
 ) | patterns(
     {
         "StridedSliceGrad": "-> [*$0]",
-        "ScatterNd XlaDynamicSlice": "-> [*$2]",
-        "TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax"
-        " TensorStridedSliceUpdate ScatterNdNonAliasingAdd": "x -> x",
+        "XlaDynamicSlice": "-> [*$2]",
+        "TensorStridedSliceUpdate": "x -> x",
     }
 )

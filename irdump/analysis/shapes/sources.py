@@ -104,7 +104,7 @@ RULES = table(
     }
 ) | patterns(
     {
-        "PlaceholderV2 ImmutableConst InfeedDequeue OutfeedDequeue OutfeedDequeueV2 ParallelConcat AccumulateNV2"
+        "PlaceholderV2 ImmutableConst InfeedDequeue OutfeedDequeue OutfeedDequeueV2 ParallelConcat"
         " _ParallelConcatStart CollectiveBcastRecv CollectiveBcastSend": "-> [*@shape]",
         "Empty RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal ParameterizedTruncatedNormal"
         " NonDeterministicInts StatelessRandomUniform StatelessRandomUniformV2 StatelessRandomNormal"

@@ -95,7 +95,7 @@ def _scatter(node: Node) -> Output:
 
 
 def _optimizer_rules() -> dict[str, Rule]:
-    """The slots, which come first, and a dense gradient all have the variable's shape."""
+    """The slots, which come first, and a dense gradient all have the variable's shape. Rates are scalars."""
     slots = {
         1: "GradientDescent ProximalGradientDescent",
         2: "Adagrad AdagradV2 AddSign KerasMomentum Momentum PowerSign ProximalAdagrad",
@@ -106,8 +106,13 @@ def _optimizer_rules() -> dict[str, Rule]:
     def update(count: int) -> Rule:
         def rule(node: Node) -> Output:
             signature = builtin_signature(node.op.op_type)
-            names = [arg.name for arg in signature.inputs] if signature and "Sparse" not in signature.name else []
-            return node.common_shape([*range(count), *(n for n, name in enumerate(names) if name in ("grad", "delta"))])
+            alike = list(range(count))
+            for position, arg in enumerate(signature.inputs[count:] if signature else (), count):
+                if arg.name not in ("grad", "delta", "indices"):
+                    node.ranked(position, 0)
+                elif "Sparse" not in node.op.op_type:
+                    alike.append(position)
+            return node.common_shape(alike)
 
         return rule
 
@@ -115,6 +120,7 @@ def _optimizer_rules() -> dict[str, Rule]:
         f"{storage}{density}Apply{name}": _on_value(update(count), count) if storage else update(count)
         for count, names in slots.items()
         for name, storage, density in itertools.product(names.split(), ("", "Resource"), ("", "Sparse"))
+        if builtin_signature(f"{storage}{density}Apply{name}")
     }
 
 
@@ -176,8 +182,7 @@ RULES = (
         {
             "VariableV2 TemporaryVariable": "-> [*@shape]",
             "AssignAdd AssignSub": "x x -> x",
-            "DestroyTemporaryVariable StridedSliceAssign ScatterNdAdd ScatterNdSub ScatterNdMin ScatterNdMax"
-            " ScatterNdUpdate": "x -> x",
+            "DestroyTemporaryVariable StridedSliceAssign": "x -> x",
         }
     )
     | _optimizer_rules()
