@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from irdump.cli.commands import trace as trace_command
+from irdump.cli import options
 from irdump.dump.folder import INDEX_FILE
 from tests.compare.graphs import SAMPLE, attr, const, function, node, placeholder, write_folder
 from tests.support import DATA, EXAMPLES, graph_bytes, run
@@ -94,7 +94,7 @@ def test_the_driver_does_not_fail_on_what_is_no_graph():
 
 
 def test_trace_as_text_and_json(pair, tmp_path, monkeypatch):
-    monkeypatch.setattr(trace_command, "_NODES_BETWEEN_COLLECTIONS", 1)
+    monkeypatch.setattr(options, "_NODES_BETWEEN_COLLECTIONS", 1)
     done = run("trace", tmp_path, "--changes")
     assert (done.exit_code, done.stderr) == (0, "")
     assert "      file: 2.pbtxt\n      in the graph\n        + Neg 'z'\n" in done.stdout
