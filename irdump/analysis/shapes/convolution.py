@@ -150,7 +150,8 @@ def _quantized_convolution(node: Node) -> list[Output]:
     """The range is one a channel if the filter's is, unless the result is requantized."""
     op_type = node.op.op_type
     is_single = op_type == "QuantizedConv2D" or op_type.endswith("Requantize")
-    bounds = () if is_single else node.shape(5 if "Bias" in op_type else 4)
+    first = 5 if "Bias" in op_type else 4
+    bounds = () if is_single or node.shape(first) == node.shape(first + 1) == () else None
     return [_convolve(node, _Window(node, 2), 1, 2), bounds, bounds]
 
 

@@ -40,7 +40,7 @@ FIXED = {
     "[?,?] [?]": "SparseSparseMaximum SparseSparseMinimum",
     "[?,?] [?] [?]": """
         BoostedTreesTrainingPredict DenseCountSparseOutput DenseToDenseSetOperation DenseToSparseSetOperation
-        DeserializeManySparse DeserializeSparse RaggedCountSparseOutput RaggedTensorToSparse SparseCountSparseOutput
+        DeserializeManySparse DeserializeSparse RaggedCountSparseOutput SparseCountSparseOutput
         SparseToSparseSetOperation TakeManySparseFromTensorsMap
     """,
     "[?]": """

@@ -28,6 +28,7 @@ class Propagation:
         self._facts = visit.facts
         self._schedule = engine.schedule(request.region)
         self._trusts = engine.trusts_declarations and request.trusts_declarations
+        self._follows_loops = engine.follows_flow
         self._suspect: set[Operation] = set()
         """At or after a node that is not as declared. One edit makes all later declarations stale, so none counts."""
         self._failed: set[Operation] = set()
@@ -37,7 +38,7 @@ class Propagation:
         engine, facts, suspect = self._engine, self._facts, self._suspect
         self._bind_arguments()
         plans, fed, misnumbered = engine.plans, engine.fed, engine.misnumbered
-        for op in self._schedule.operations(lambda op: (facts.get(op), op in suspect, op in self._failed)):
+        for op in self._schedule.operations(self._state, self._give_up_on_loops):
             plan = plans.get((op.op_type, id(op.attributes), id(op.result_types))) or engine.plan(op)
             try:
                 inputs = tuple([facts[source][port] for source, port in op.inputs])
@@ -63,6 +64,12 @@ class Propagation:
             facts[op] = self._with_fed(op, results) if op in fed else results
         if terminator := self._request.region.terminator:
             self._visit.results = tuple([fact_of(facts, value) for value in terminator.inputs])
+
+    def _state(self, op: Operation) -> object:
+        return self._facts.get(op), op in self._suspect, op in self._failed
+
+    def _give_up_on_loops(self) -> None:
+        self._follows_loops = False
 
     def _bind_arguments(self) -> None:
         region, given, captured, _ = self._request
@@ -102,7 +109,7 @@ class Propagation:
     def _join(self, op: Operation, plan: Plan) -> tuple[Fact, ...]:
         """A Merge or a pop. What comes round a loop counts from the round in which it is known."""
         values = self._schedule.pushed.get(op, ()) if op.op_type.startswith("Stack") else op.inputs
-        if not self._engine.follows_flow and any(
+        if not self._follows_loops and any(
             op in self._schedule.pushed or value.op.op_type in NEXT_ITERATION_OPS for value in values
         ):
             values = ()

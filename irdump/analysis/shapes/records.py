@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from irdump.analysis.shapes.broadcast import broadcast, scalars_repeated
-from irdump.analysis.shapes.facts import Dim, Dims, total, vector
+from irdump.analysis.shapes.facts import Dim, Dims, product, total, vector
 from irdump.analysis.shapes.node import MalformedNodeError, Node, Output, table
 from irdump.analysis.shapes.patterns import patterns
 from irdump.ir import DType
@@ -91,6 +91,12 @@ def _ragged_gather(node: Node) -> list[Output]:
     return [*[(None,)] * (node.result_count - 1), values and (None, *values[1:])]
 
 
+def _ragged_to_sparse(node: Node) -> list[Output]:
+    values = node.at_least(-1, 1)
+    rank = None if values is None else len(values) + len(node.inputs) - 1
+    return [(product(values), rank), (product(values),), (rank,)]
+
+
 def _sparse_reshape(node: Node) -> list[Output]:
     rank = node.ranked(2, 1)
     sizes = node.sizes(2)
@@ -120,6 +126,7 @@ RULES = table(
         "RaggedTensorToTensor": _ragged_to_tensor,
         "RaggedRange": _ragged_range,
         "RaggedGather": _ragged_gather,
+        "RaggedTensorToSparse": _ragged_to_sparse,
         "SparseReshape": _sparse_reshape,
         "SparseConcat": _sparse_concat,
         "SparseFillEmptyRows": _fill_empty_rows,
@@ -141,6 +148,7 @@ RULES = table(
         "SparseFillEmptyRowsGrad": "[n] -> [n] []",
         "SparseSlice SparseAdd": "_ _ [r] -> [?,r] [?] [r]",
         "SparseAddGrad": "_ [a,?] [b,?] -> [a] [b]",
+        "SparseCross SparseCrossV2 SparseCrossHashed": "-> [?,2] [?] [2]",
         "SerializeManySparse": "-> [?,3]",
     }
 )

@@ -13,6 +13,7 @@ from irdump.tfg import dialect
 POPS = frozenset({"StackPop", "StackPopV2"})
 JOINS = dialect.MERGE_OPS | POPS
 """The ops whose result is any one of several values."""
+_MAX_ROUNDS = 32
 _PUSHES = frozenset({"StackPush", "StackPushV2"})
 _FORWARDS = dialect.ENTER_OPS | dialect.SWITCH_OPS | {"Identity", "RefIdentity"}
 
@@ -31,32 +32,32 @@ class Schedule:
                 for value in self.pushed.get(op, op.inputs):
                     self._users[value.op].append(position)
 
-    def operations(self, state: Callable[[Operation], object]) -> Iterator[Operation]:
-        """Each node when it is due. `state` tells whether its evaluation changed anything."""
-        return self._until_settled(state) if self._users else iter(self._order)
+    def operations(self, state: Callable[[Operation], object], give_up: Callable[[], None]) -> Iterator[Operation]:
+        """Each node when it is due. `state` tells whether its evaluation changed anything.
 
-    def _until_settled(self, state: Callable[[Operation], object]) -> Iterator[Operation]:
+        If the facts do not settle soon, `give_up` is called before a last pass, which must assume nothing of loops.
+        """
+        return self._until_settled(state, give_up) if self._users else iter(self._order)
+
+    def _until_settled(self, state: Callable[[Operation], object], give_up: Callable[[], None]) -> Iterator[Operation]:
         due = list(range(len(self._order)))
-        waiting = set(due)
-        while due:
-            next_round = []
+        for _ in range(_MAX_ROUNDS):
+            waiting, next_round = set(due), set()
             while due:
                 position = heapq.heappop(due)
-                waiting.remove(position)
                 op = self._order[position]
                 before = state(op)
                 yield op
                 for user in self._users.get(op, ()) if state(op) != before else ():
-                    if user in waiting:
-                        continue
-                    if user > position:
+                    if user > position and user not in waiting:
+                        waiting.add(user)
                         heapq.heappush(due, user)
-                    elif self._order[user].op_type in JOINS:
-                        next_round.append(user)
-                    else:  # Only a join may close a cycle, as only its facts are sure to settle.
-                        continue
-                    waiting.add(user)
-            due = sorted(next_round)
+                    elif user <= position and self._order[user].op_type in JOINS:  # Nothing else may close a cycle.
+                        next_round.add(user)
+            if not (due := sorted(next_round)):
+                return
+        give_up()
+        yield from self._order
 
 
 def _pushed_values(order: Sequence[Operation]) -> dict[Operation, list[Value]]:

@@ -109,6 +109,18 @@ def test_calls_that_multiply_their_shapes_without_end_get_vaguer(monkeypatch):
     assert (shape_of(b.module, "call"), shape_of(b.module, "relu", innermost)) == ((2,), None)
 
 
+@pytest.mark.parametrize(("length", "expected"), [(5, (None, 3)), (100, None)])
+def test_a_shape_that_moves_one_variable_an_iteration_reaches_the_last(length, expected):
+    b = Builder()
+    entered = b.op("Enter", b.placeholder("x", "float", [2, 3]), frame_name="loop")
+    previous = b.placeholder("other", "float", [1, 3])
+    for place in range(1, length + 1):
+        merge = b.op("Merge", [entered, entered], name=f"merge{place}")
+        merge.inputs = [Value(entered), Value(b.op("NextIteration", previous))]
+        previous = merge
+    assert shape_of(b.module, f"merge{length}") == expected
+
+
 def test_regions_see_outer_values():
     text = (DATA / "dumper/runnable_regions.mlir").read_text().replace("tensor<f32>", "tensor<*xf32>")
     module = irdump.parse(text)
