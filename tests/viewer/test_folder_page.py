@@ -19,9 +19,9 @@ def folder(tmp_path):
     return write_dumps(tmp_path / "dumps", PASSES)
 
 
-def view(folder, *options):
+def view(folder, *options, status=0):
     result = run("view", folder, "-o", "-", *options)
-    assert result.exit_code == 0
+    assert result.exit_code == status
     data = blocks(result.stdout)
     (graph,) = data["manifest"]["folder"]["graphs"]
     return data, graph, result.stderr
@@ -58,7 +58,7 @@ def test_long_diffs_are_cut_and_say_so(folder, monkeypatch):
 
 def test_an_unreadable_dump_is_named(folder):
     (folder / "main.0009.graph_opt_pass.after_opt_group_0_phase_0_Cut.pbtxt").write_text('node { name: "')
-    data, _, warnings = view(folder)
+    data, _, warnings = view(folder, status=1)
     assert "Cut.pbtxt is skipped" in warnings
     assert str(folder) not in str(data)
 
