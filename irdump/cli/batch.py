@@ -14,8 +14,8 @@ from typing import Literal, TypeAlias
 import click
 
 from irdump.cli import output
-from irdump.errors import FileAccessError, InputError, IrdumpError, NotAGraphError, counted, printable
-from irdump.files.loading import graph_paths
+from irdump.errors import FileAccessError, IrdumpError, NotAGraphError, counted, printable
+from irdump.files.output_paths import output_paths
 from irdump.ir import Diagnostic, Module
 from irdump.report.rendering import render
 
@@ -24,24 +24,10 @@ Outcome: TypeAlias = tuple[Literal["converted", "skipped", "failed"], int, str]
 """What became of a file, the exit status for that, and what to say."""
 
 
-def _targets(folder: str, target: str, suffix: str) -> dict[str, str]:
-    """Each input's output. It keeps its own suffix too where it would otherwise clash with another file."""
-    outputs = os.path.join(os.path.realpath(target), "")
-    is_apart = not os.path.join(os.path.realpath(folder), "").startswith(outputs)
-    sources = [path for path in graph_paths(folder) if not (is_apart and os.path.realpath(path).startswith(outputs))]
-    whole = {source: os.path.join(target, os.path.relpath(source, folder)) for source in sources}
-    short = {source: os.path.splitext(path)[0] + suffix for source, path in whole.items()}
-    claims = Counter(map(os.path.realpath, [*short.values(), *sources, *(path + suffix for path in whole.values())]))
-    return {s: short[s] if claims[os.path.realpath(short[s])] == 1 else whole[s] + suffix for s in sources}
-
-
 def _convert(dump: Dump, source: str, target: str) -> Outcome:
     try:
         module, warnings, chunks = dump(source)
-        try:
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-        except OSError as error:
-            raise FileAccessError.of("write", target, error) from None
+        output.make_folder(os.path.dirname(target))
         output.write(chunks, target)
         return "converted", 0, "".join(render(module, warnings))
     except NotAGraphError as error:
@@ -54,7 +40,7 @@ def _convert(dump: Dump, source: str, target: str) -> Outcome:
 
 def convert_folder(folder: str, target: str, suffix: str, dump: Dump) -> None:
     """Write what `dump` gives for each graph below `folder`, and exit with the worst status."""
-    targets = _targets(folder, target, suffix)
+    targets = output_paths(folder, target, suffix)
     outcomes: Counter[str] = Counter()
     status = 0
     with (
@@ -73,7 +59,7 @@ def convert_folder(folder: str, target: str, suffix: str, dump: Dump) -> None:
         finally:
             pool.shutdown(cancel_futures=True)
     if not outcomes["converted"] and not outcomes["failed"]:
-        raise InputError("this folder holds no graph", file=folder)
+        raise NotAGraphError("no file in this folder holds a graph", file=folder)
     others = "".join(f", {outcomes[outcome]:,} {outcome}" for outcome in ("failed", "skipped") if outcomes[outcome])
     click.echo(f"{counted(outcomes['converted'], 'graph')} converted{others}", err=True)
     click.get_current_context().exit(status)

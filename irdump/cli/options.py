@@ -25,6 +25,16 @@ INPUT = click.Path(allow_dash=True, readable=False)
 """For shell completion. Loading a file reports what is wrong with it."""
 
 
+class _Output(click.Path):
+    """An empty name is most likely an unset shell variable, so it does not mean stdout."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(value, param, ctx) if value else self.fail("the name is empty", param, ctx)
+
+
+OUTPUT = _Output(allow_dash=True, readable=False)
+
+
 def comma_separated(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
     """The callback of an option that may be repeated, and may list several values with commas."""
     return [part.strip() for value in values for part in value.split(",") if part.strip()]
@@ -37,11 +47,19 @@ def _with_options(command: Command, *options: Callable[[Command], Command]) -> C
 
 
 def load_options(command: Command) -> Command:
-    """How to read a graph. The command gets `load`, a function from a path to a module."""
+    """How to read a graph. The command gets `load`, a function from a path to a module.
+
+    It also heeds `debug_info_option` and `no_builtin_ops_option`, on the commands where those have an effect.
+    """
 
     @functools.wraps(command)
     def with_loader(
-        *, tags: list[str], debug_info: str | None, op_defs: tuple[str, ...], no_builtin_ops: bool, **others: Any
+        *,
+        tags: list[str],
+        op_defs: tuple[str, ...],
+        debug_info: str | None = None,
+        no_builtin_ops: bool = False,
+        **others: Any,
     ) -> Any:
         loader = functools.partial(
             load, tags=tags, debug_info=debug_info, op_defs=op_defs, builtin_ops=not no_builtin_ops
@@ -53,17 +71,20 @@ def load_options(command: Command) -> Command:
         click.option(
             "--tags", multiple=True, callback=comma_separated, metavar="TAG,...", help="Pick a SavedModel's meta graph."
         ),
-        click.option(
-            "--debug-info",
-            type=INPUT,
-            metavar="FILE|auto",
-            help="Take source locations from a GraphDebugInfo, or with auto from the model's own.",
-        ),
         click.option("--op-defs", multiple=True, type=INPUT, metavar="FILE", help="An OpList with more op signatures."),
-        click.option(
-            "--no-builtin-ops", is_flag=True, help="Know only the ops of --op-defs, as another runtime would."
-        ),
     )
+
+
+debug_info_option = click.option(
+    "--debug-info",
+    type=INPUT,
+    metavar="FILE|auto",
+    help="Take source locations from a GraphDebugInfo, or with auto from the model's own.",
+)
+
+no_builtin_ops_option = click.option(
+    "--no-builtin-ops", is_flag=True, help="Know only the ops of --op-defs, as another runtime would."
+)
 
 
 def collecting(load: Loader) -> Loader:
@@ -122,7 +143,7 @@ def print_options(command: Command) -> Command:
 
 
 output_option = click.option(
-    "-o", "--output", "target", type=click.Path(allow_dash=True), help="Write here, and not to stdout."
+    "-o", "--output", "target", type=OUTPUT, metavar="FILE", help="Write to this file, and not to stdout."
 )
 
 color_option = click.option(

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 import click
 
-from irdump.errors import FileAccessError, IrdumpError, UsageError, VerificationError
+from irdump.errors import FileAccessError, IrdumpError, UsageError, VerificationError, printable
 from irdump.files.writing import encoded, write_file
 from irdump.ir import Diagnostic, Module
 
@@ -44,10 +45,30 @@ def write_bytes(blocks: Iterable[bytes], path: str | None = None) -> None:
         raise FileAccessError.of("write", "standard output", error) from None
 
 
-def write_json(value: object, path: str | None = None) -> None:
+def write_in_parts(parts: Iterable[Iterable[str]], path: str | None) -> None:
+    """Write a result that takes long. Stdout gets each part as soon as it is there."""
+    if is_stdout(path):
+        for part in parts:
+            write(part)
+    else:
+        write((chunk for part in parts for chunk in part), path)
+
+
+def json_chunks(value: object) -> list[str]:
     import json
 
-    write([json.dumps(value, indent=2), "\n"], path)
+    return [json.dumps(value, indent=2), "\n"]
+
+
+def write_json(value: object, path: str | None = None) -> None:
+    write(json_chunks(value), path)
+
+
+def make_folder(path: str) -> None:
+    try:
+        os.makedirs(path, exist_ok=True)
+    except OSError as error:
+        raise FileAccessError.of("create", path, error) from None
 
 
 def write_ir(chunks: Iterable[str], path: str | None, color: str) -> None:
@@ -74,6 +95,28 @@ def warn(module: Module, diagnostics: Sequence[Diagnostic]) -> None:
     """Show diagnostics on stderr."""
     if diagnostics:
         click.echo(_rendered(module, diagnostics), err=True, nl=False, color=True)
+
+
+def warn_of(message: str) -> None:
+    """Show a warning that is about the run, and not about a place in a graph."""
+    click.echo("irdump: warning: " + "\n".join(map(printable, message.split("\n"))), err=True)
+
+
+@contextlib.contextmanager
+def showing_logged_warnings() -> Iterator[None]:
+    """Word what the library logs as the command's own warnings."""
+    import logging
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            warn_of(record.getMessage())
+
+    logger, handler = logging.getLogger("irdump"), Handler(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def describe_error(error: IrdumpError) -> tuple[int, str]:

@@ -108,7 +108,7 @@ def test_converting_a_folder_in_place_overwrites_no_input(tmp_path):
 
 def test_a_folder_with_no_graph_is_an_error(tmp_path):
     result = run("dump", tmp_path, "-o", tmp_path / "out")
-    assert (result.exit_code, "holds no graph" in result.stderr) == (1, True)
+    assert (result.exit_code, "error[not-a-graph]: no file in" in result.stderr) == (1, True)
 
 
 def test_a_terminal_gets_a_progress_bar(tmp_path):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import click
 
 from irdump.cli import options, output
@@ -55,15 +57,22 @@ def list_entries(folder: str, prefix: str | None, output_format: str, target: st
     help=f"The entries whose names start with P ({xla_cache.DEFAULT_PREFIX} by default, as in TensorFlow).",
 )
 @options.format_option
-def alter(folder: str, prefix: str, output_format: str) -> None:
+@options.output_option
+def alter(folder: str, prefix: str, output_format: str, target: str | None) -> None:
     """Append _altered to the name of each entry's HLO module, in place, so that TensorFlow finds it stale.
+
+    The entries are always altered in DIR; -o is for the list of them.
 
     \b
     Example:
       irdump cache alter xla_cache
     """
-    names = xla_cache.alter_entries(folder, prefix)
-    if output_format == "json":
-        output.write_json({"altered": [{"file": file, "module": name} for file, name in names.items()]})
-    else:
-        output.write(f"altered {printable(file)}\n" for file in names)
+
+    def report() -> Iterator[str]:
+        names = xla_cache.alter_entries(folder, prefix)
+        if output_format == "json":
+            yield from output.json_chunks({"altered": [{"file": file, "module": name} for file, name in names.items()]})
+        else:
+            yield from (f"altered {printable(file)}\n" for file in names)
+
+    output.write(report(), target)  # Lazily, so that nothing is altered if the output cannot be opened.

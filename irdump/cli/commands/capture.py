@@ -7,7 +7,7 @@ import shlex
 
 import click
 
-from irdump.cli import output
+from irdump.cli import options, output
 from irdump.compare.capture import capture, dump_environment
 from irdump.errors import counted, printable
 
@@ -18,7 +18,7 @@ from irdump.errors import counted, printable
     context_settings={"allow_interspersed_args": False},
 )
 @click.option(
-    "-o", "--output", "folder", required=True, type=click.Path(), metavar="DIR", help="A new or empty folder."
+    "-o", "--output", "folder", required=True, type=options.OUTPUT, metavar="DIR", help="A new or empty folder."
 )
 @click.option("--print-env", is_flag=True, help="Run nothing, and print the variables for a shell.")
 @click.argument("program", nargs=-1, type=click.UNPROCESSED, metavar="-- PROGRAM [ARGUMENT]...")
@@ -31,6 +31,8 @@ def command(folder: str, print_env: bool, program: tuple[str, ...]) -> None:
     Example:
       irdump capture -o dumps -- python train.py
     """
+    if print_env and program:
+        raise click.UsageError("--print-env runs nothing, so it takes no program")
     if print_env:
         output.write(
             f"export {name}={shlex.quote(value)}\n" for name, value in dump_environment(folder, os.environ).items()

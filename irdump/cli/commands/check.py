@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from irdump.cli import options, output
-from irdump.errors import UsageError
 from irdump.verifier.well_formed import require_well_formed
 
 
@@ -32,7 +31,7 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
     "fetches",
     multiple=True,
     callback=options.comma_separated,
-    metavar="T,...",
+    metavar="TENSOR,...",
     help="A tensor or signature output to compare, or T=U if B calls it U. By default, the outputs of A.",
 )
 @click.option("--signature", metavar="KEY", help="The signature of a SavedModel (serving_default by default).")
@@ -46,10 +45,13 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
     callback=_tolerance,
     help="How far floats may differ: absolute up to 1, relative beyond (0.001 by default).",
 )
-@click.option("--cache-dir", type=click.Path(readable=False), metavar="DIR", help="Use XLA's persistent cache.")
+@click.option("--cache-dir", type=options.OUTPUT, metavar="DIR", help="Use XLA's persistent cache.")
 @options.format_option
+@options.output_option
 @options.load_options
-def command(first: str, second: str | None, output_format: str, load: options.Loader, **asked: Any) -> None:
+def command(
+    first: str, second: str | None, output_format: str, target: str | None, load: options.Loader, **asked: Any
+) -> None:
     """Run A and B on real TensorFlow with the same inputs and variables, and compare their outputs.
 
     The exit status is 1 if an output differs, or if TensorFlow fails on a graph. This executes the graphs, so trust
@@ -63,15 +65,17 @@ def command(first: str, second: str | None, output_format: str, load: options.Lo
     from irdump.runtime.checked_run import Request, check
 
     if second is None and not asked["xla"]:
-        raise UsageError("name a second graph to compare with, or pass --xla")
+        raise click.UsageError("name a second graph to compare with, or pass --xla")
+    if first == second == "-":
+        raise click.UsageError("only one of the two graphs can come from standard input")
     modules = {path: load(path) for path in dict.fromkeys([first, second or first])}
     for module in modules.values():
         output.warn(module, require_well_formed(module))
     report = check(modules[first], modules[second or first], Request(**asked))
     if output_format == "json":
-        output.write_json(report.as_json())
+        output.write_json(report.as_json(), target)
     else:
-        output.write(report.lines())
+        output.write(report.lines(), target)
     for warning in report.warnings:
-        click.echo(f"irdump: warning: {warning}", err=True)
+        output.warn_of(warning)
     click.get_current_context().exit(0 if report.matches else 1)

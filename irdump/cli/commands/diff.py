@@ -11,7 +11,7 @@ from irdump.cli import options, output
 from irdump.compare import wording
 from irdump.compare.comparison import diff
 from irdump.compare.json_form import diff_as_json
-from irdump.errors import InputError, UsageError, printable
+from irdump.errors import InputError, printable
 from irdump.ir import Module
 
 
@@ -67,7 +67,7 @@ def command(
     if not is_driver and len(files) != 2:
         raise click.UsageError("name two graphs, OLD and NEW")
     if files == ("-", "-"):
-        raise UsageError("only one of the two graphs can come from standard input")
+        raise click.UsageError("only one of the two graphs can come from standard input")
     inputs = _git_inputs(files) if is_driver else [_Input(file, file) for file in files]
     lines = [f"irdump diff {printable(inputs[0].name)} {printable(inputs[1].name)}"] if is_driver else []
 

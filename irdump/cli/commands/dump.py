@@ -63,7 +63,13 @@ class _Request:
 
 @click.command("dump", short_help="Print a graph as TFG text.")
 @click.argument("file", type=options.INPUT)
-@options.output_option
+@click.option(
+    "-o",
+    "--output",
+    "target",
+    type=options.OUTPUT,
+    help="Write to this file, or for a folder of graphs to this folder.",
+)
 @click.option("--no-verify", is_flag=True, help="Print a broken graph too, with each fault marked in a comment.")
 @click.option("--shapes", is_flag=True, help="Infer shapes, and print ranked types.")
 @options.input_shape_option
@@ -76,6 +82,7 @@ class _Request:
     "--format", "output_format", type=click.Choice(["text", "dot"]), default="text", help="dot is for Graphviz."
 )
 @options.load_options
+@options.debug_info_option
 @options.print_options
 @options.color_option
 def command(file: str, target: str | None, color: str, **asked: object) -> None:
@@ -90,6 +97,9 @@ def command(file: str, target: str | None, color: str, **asked: object) -> None:
       irdump dump dumps -o dumps_as_text
     """
     request = _Request(**asked)  # type: ignore[arg-type]
+    has_depth = click.get_current_context().get_parameter_source("depth") != click.core.ParameterSource.DEFAULT
+    if has_depth and not request.around:
+        raise click.UsageError("--depth has no effect without --around")
     if not is_plain_folder(file):
         module, diagnostics, chunks = request(file)
         output.warn(module, diagnostics)

@@ -45,15 +45,13 @@ def show(paths: tuple[str, ...], output_format: str, target: str | None, color: 
 
 
 @command.command("write", short_help="Write a graph's node file without running it.")
-@click.argument("model", type=options.INPUT)
-@click.option(
-    "-o", "--output", "folder", required=True, type=click.Path(readable=False), metavar="DIR", help="For the new file."
-)
+@click.argument("file", type=options.INPUT)
+@click.option("-o", "--output", "folder", required=True, type=options.OUTPUT, metavar="DIR", help="For the new file.")
 @options.input_shape_option
 @options.format_option
 @options.load_options
-def write(model: str, folder: str, input_shapes: dict[str, Dims], output_format: str, load: options.Loader) -> None:
-    """Write the records that a run of MODEL would leave, from inferred shapes, and count the nodes that lack them.
+def write(file: str, folder: str, input_shapes: dict[str, Dims], output_format: str, load: options.Loader) -> None:
+    """Write the records that a run of FILE would leave, from inferred shapes, and count the nodes that lack them.
 
     \b
     Example:
@@ -61,7 +59,7 @@ def write(model: str, folder: str, input_shapes: dict[str, Dims], output_format:
     """
     from irdump.runtime.node_plan import plan_node_file
 
-    module = load(model)
+    module = load(file)
     output.warn(module, require_well_formed(module))
     plan = plan_node_file(module, input_shapes)
     path = plan.write(folder)

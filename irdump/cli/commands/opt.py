@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Iterable
 
 import click
@@ -10,7 +11,6 @@ import click
 from irdump.cli import options, output
 from irdump.dump.config import DumpConfig
 from irdump.dump.hook import use_mlir_for_graph_dump
-from irdump.errors import UsageError
 from irdump.files.saving import write_module
 from irdump.passes.catalogue import find_pass
 from irdump.passes.interface import Endpoints
@@ -20,6 +20,7 @@ from irdump.runtime.execution_state import ALL_PASSES, GraphExecutionState, Stag
 from irdump.runtime.real_tensorflow import require_tensorflow
 from irdump.text.flags import PrintFlags
 from irdump.text.printer import Printer
+from irdump.verifier.well_formed import require_well_formed
 
 _list_option = functools.partial(click.option, multiple=True, callback=options.comma_separated)
 
@@ -42,26 +43,29 @@ def _to_stderr(chunks: Iterable[str]) -> None:
 @click.option(
     "--list-passes", is_flag=True, is_eager=True, expose_value=False, callback=_list_passes, help="List the passes."
 )
-@_list_option("--feed", "feeds", metavar="TENSOR", help="A tensor that will be fed.")
-@_list_option("--fetch", "fetches", metavar="TENSOR", help="A tensor that will be fetched.")
-@_list_option("--target", "targets", metavar="NODE", help="A node that will be run.")
-@_list_option("--signature", "signatures", metavar="KEY", help="Take feeds and fetches from a SavedModel's signature.")
+@_list_option("--feed", "feeds", metavar="TENSOR,...", help="A tensor that will be fed.")
+@_list_option("--fetch", "fetches", metavar="TENSOR,...", help="A tensor that will be fetched.")
+@_list_option("--target", "targets", metavar="NODE,...", help="A node that will be run.")
+@_list_option(
+    "--signature", "signatures", metavar="KEY,...", help="Take feeds and fetches from a SavedModel's signature."
+)
 @click.option(
     "-o",
     "--output",
     "path",
-    type=click.Path(allow_dash=True),
+    type=options.OUTPUT,
     help="Write a .mlir, .pbtxt or .pb file, and not text to stdout.",
 )
 @click.option("--xla-launch", is_flag=True, help="In the whole pipeline, build XlaLaunch ops.")
 @click.option("--grappler", is_flag=True, help="In the whole pipeline, optimise with Grappler.")
 @click.option("--no-optimize-functions", is_flag=True, help="In the whole pipeline, optimise the graph alone.")
-@click.option("--dump-dir", type=click.Path(), metavar="DIR", help="Dump each stage as text, for irdump trace.")
+@click.option("--dump-dir", type=options.OUTPUT, metavar="DIR", help="Dump each stage as text, for irdump trace.")
 @click.option("--mlir-print-ir-before-all", "before_all", is_flag=True, help="Print the IR before each pass.")
 @click.option("--mlir-print-ir-after-all", "after_all", is_flag=True, help="Print the IR after each pass.")
 @click.option("--mlir-print-ir-after-change", "after_change", is_flag=True, help="Print it after those that change it.")
 @click.option("--mlir-timing", "timing", is_flag=True, help="Report the time that each pass takes.")
 @options.load_options
+@options.debug_info_option
 @options.print_options
 @options.color_option
 def command(
@@ -97,17 +101,20 @@ def command(
     """
     passes = [find_pass(name, ALL_PASSES) for name in names]
     if passes and (xla_launch or grappler or no_optimize_functions):
-        raise UsageError("--xla-launch, --grappler and --no-optimize-functions shape the whole pipeline; drop -p")
+        raise click.UsageError("--xla-launch, --grappler and --no-optimize-functions shape the whole pipeline; drop -p")
     if grappler:
         require_tensorflow("--grappler")
     timer = Timer()
     observers: list[Observer] = [timer, IrPrinter(_to_stderr, flags, before_all, after_all, after_change)]
     module = load(file)
-    output.warn(module, [fault for fault in module.import_faults if not fault.is_error])
+    output.warn(module, require_well_formed(module))
     endpoints = Endpoints(feeds, fetches, targets)
     for key in signatures:
         endpoints = endpoints.with_signature(module, key)
-    with use_mlir_for_graph_dump(DumpConfig(flags)):
+    if dump_dir:
+        output.make_folder(dump_dir)  # The hook only warns of a failure.
+        dump_dir = os.path.join(os.curdir, dump_dir)  # And to it, names such as "sponge" are special.
+    with use_mlir_for_graph_dump(DumpConfig(flags)), output.showing_logged_warnings():
         if passes:
             observers += [StageDumper(dump_dir)] if dump_dir else []
             module = PassManager(passes, observers=observers).run(module, endpoints).module

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-import attrs
 import click
 
-from irdump.analysis.resources import Resource, ResourceUser, resource_usage
+from irdump.analysis.resources import resource_usage
 from irdump.cli import options, output
-from irdump.errors import counted, printable
+from irdump.report.resource_listing import resource_lines, resources_as_json
 from irdump.verifier.well_formed import require_well_formed
 
 
@@ -31,21 +28,6 @@ def command(file: str, all_kinds: bool, output_format: str, target: str | None, 
     output.warn(module, require_well_formed(module))
     resources = resource_usage(module, all_kinds=all_kinds)
     if output_format == "json":
-        used = [attrs.asdict(resource) for resource in resources if resource.users]
-        unused = [attrs.asdict(resource) for resource in resources if not resource.users]
-        output.write_json({"file": module.origin.file, "resources": used, "unused": unused}, target)
-    elif resources:
-        output.write(_lines(resources), target)
+        output.write_json(resources_as_json(module.origin.file, resources), target)
     else:
-        output.write(["no resources\n" if all_kinds else "no stacks or tensor arrays; --all covers the rest\n"], target)
-
-
-def _lines(resources: list[Resource]) -> Iterator[str]:
-    for resource in resources:
-        summary = counted(len(resource.users), "user") if resource.users else "unused"
-        yield f"{resource.kind} {_described(resource)}: {summary}\n"
-        yield from (f"  {user.access:<7} {_described(user)}\n" for user in resource.users)
-
-
-def _described(node: Resource | ResourceUser) -> str:
-    return printable(f"{node.node} ({node.op})" + ("" if node.function is None else f" in @{node.function}"))
+        output.write(resource_lines(resources, all_kinds=all_kinds), target)

@@ -65,5 +65,5 @@ def command(
         output.write(wording.as_text(lines, color=output.use_color(color, target)), target)
     warnings = [f"{skipped.path} is skipped: {skipped.reason}" for skipped in found.skipped]
     for warning in filter(None, [*warnings, found.order.warning]):
-        click.echo(f"irdump: warning: {printable(warning)}", err=True)
+        output.warn_of(printable(warning))
     click.get_current_context().exit(1 if found.skipped else 0)

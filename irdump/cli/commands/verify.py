@@ -8,7 +8,7 @@ from functools import partial
 import click
 
 from irdump.cli import options, output
-from irdump.errors import InputError, IrdumpError, NotAGraphError, UsageError
+from irdump.errors import InputError, IrdumpError, NotAGraphError
 from irdump.files.loading import graph_paths, is_plain_folder
 from irdump.ir import Module
 from irdump.ir.types import Dims
@@ -44,7 +44,10 @@ def _report(
 @click.option("--no-shapes", is_flag=True, help="Do not infer and check shapes, which is faster.")
 @options.input_shape_option
 @options.format_option
+@options.output_option
 @options.load_options
+@options.no_builtin_ops_option
+@options.debug_info_option
 @options.color_option
 def command(
     files: tuple[str, ...],
@@ -53,6 +56,7 @@ def command(
     no_shapes: bool,
     input_shapes: dict[str, Dims],
     output_format: str,
+    target: str | None,
     load: options.Loader,
     color: str,
 ) -> None:
@@ -68,14 +72,14 @@ def command(
       irdump verify saved_model_dir --op-defs server_ops.pbtxt --no-builtin-ops
     """
     if no_shapes and input_shapes:
-        raise UsageError("--input-shape has no effect with --no-shapes")
-    tally = Tally(strict=strict, as_json=output_format == "json", color=output.use_color(color))
+        raise click.UsageError("--input-shape has no effect with --no-shapes")
+    tally = Tally(strict=strict, as_json=output_format == "json", color=output.use_color(color, target))
     check = partial(examine, internal=internal, shapes=not no_shapes, input_shapes=input_shapes)
     load = options.collecting(load)
-    for path, is_found in _paths(files):
-        output.write(_report(tally, path, is_found, load, check))
-    if output_format == "json":
-        output.write_json(tally.json())
-    else:
-        output.write([tally.last_line()])
+
+    def parts() -> Iterator[list[str]]:
+        yield from (_report(tally, path, is_found, load, check) for path, is_found in _paths(files))
+        yield output.json_chunks(tally.json()) if output_format == "json" else [tally.last_line()]
+
+    output.write_in_parts(parts(), target)
     click.get_current_context().exit(tally.status)

@@ -13,14 +13,17 @@ from irdump.viewer.graph_page import graph_page
 
 @click.command("view", short_help="Write a page for browsing a graph or a dump folder.")
 @click.argument("file", metavar="FILE_OR_DIR", type=options.INPUT)
-@click.option("-o", "--output", "target", required=True, type=click.Path(allow_dash=True), help="The HTML file.")
+@click.option("-o", "--output", "target", required=True, type=options.OUTPUT, metavar="FILE", help="The HTML file.")
 @click.option("--shapes", is_flag=True, help="Infer shapes, and show ranked types.")
 @options.input_shape_option
 @options.load_options
+@options.no_builtin_ops_option
+@options.debug_info_option
 def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims], load: options.Loader) -> None:
     """Write one HTML page that works offline: the IR with search, an outline, a drawing and any faults in place.
 
-    For a dump folder, the page has a timeline of the passes, with what each changed.
+    For a dump folder, the page has a timeline of the passes, with what each changed. The exit status is 1 if a
+    dump could not be read; the page has the others.
 
     \b
     Examples:
@@ -36,7 +39,9 @@ def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims],
     from irdump.viewer.folder_page import folder_page
 
     load = options.collecting(load)
-    page = folder_page(trace(file, load=load), load, shapes=shapes)
+    found = trace(file, load=load)
+    page = folder_page(found, load, shapes=shapes)
     for warning in page.warnings:
-        click.echo(f"irdump: warning: {warning}", err=True)
+        output.warn_of(warning)
     output.write([page.html], target)
+    click.get_current_context().exit(1 if found.skipped else 0)
