@@ -26,11 +26,11 @@ from irdump.analysis.resource_ops import (
 from irdump.ir import Function, Integer, Module, Operation, Value
 from irdump.ir.operations import ARGUMENT, GET_RESULT, RETURN
 from irdump.ir.types import RESOURCE
+from irdump.tfg.dialect import REF_VARIABLE_OPS
 from irdump.tfg.outlining import without_regions
 from irdump.tfg.registry import Registry
 
 _STRENGTH = {access: rank for rank, access in enumerate(typing.get_args(Access))}
-_REF_VARIABLES = frozenset({"Variable", "VariableV2", "TemporaryVariable"})
 
 
 @attrs.frozen
@@ -156,7 +156,7 @@ class _Tracer:
                     _note(self._users[origin], user, self._use(origin, user, position))
 
     def _use(self, origin: Operation, user: Operation, position: int) -> Access:
-        if origin.op_type in _REF_VARIABLES:
+        if origin.op_type in REF_VARIABLE_OPS:
             access, ports = ref_access(user, position, self._registry)
         elif user in self._calls:
             self._enter(origin, user, position)

@@ -27,8 +27,9 @@ from irdump.ir import (
     Value,
 )
 from irdump.ir.attributes import attribute_key
+from irdump.ir.dims import proto_dims
 from irdump.ir.operations import GET_RESULT
-from irdump.ir.types import FLOAT32, Dims
+from irdump.ir.types import FLOAT32
 from irdump.tfg import dialect
 from irdump.tfg.full_types import FullTypeError, specialize
 from irdump.tfg.registry import Registry
@@ -64,10 +65,6 @@ def origin_of(value: Value) -> tuple[Operation, int | str]:
     return op.inputs[0].op, f"{op.attributes.get('name', '')}:{number}"
 
 
-def _dims(dims: Dims | None) -> Dims | None:
-    return dims and tuple(-1 if dim is None else dim for dim in dims)
-
-
 def _normal(value: Attribute) -> Attribute:
     """The value as a GraphDef would hold it."""
     match value:
@@ -78,9 +75,9 @@ def _normal(value: Attribute) -> Attribute:
         case Float():
             return value if value.dtype is FLOAT32 else Float.of(value.value)
         case Shape():
-            return Shape(_dims(value.dims))
+            return Shape(proto_dims(value.dims))
         case TensorType():
-            return TensorType(value.dtype, _dims(value.shape), value.subtypes)
+            return TensorType(value.dtype, proto_dims(value.shape), value.subtypes)
         case Symbol():
             return FuncRef(value.name)
         case FuncRef():

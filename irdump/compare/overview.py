@@ -13,6 +13,7 @@ import attrs
 from irdump.analysis.shapes import infer_shapes
 from irdump.compare.normal_form import nodes_of
 from irdump.ir import Function, Graph, Module, Operation, Shape, Tensor, TensorType, Value
+from irdump.ir.dims import fixed_dims
 from irdump.ir.module import Endpoint, ModelSignature
 from irdump.ir.operations import ARGUMENT
 from irdump.tfg import dialect
@@ -20,10 +21,10 @@ from irdump.tfg.names import tensor_name
 from irdump.tfg.registry import Registry
 
 _LARGEST_CONSTANTS = 5
-_INPUT_OPS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "_Arg", "_DeviceArg"})
 _RETURN_OPS = frozenset({"_Retval", "_DeviceRetval"})
-_VARIABLE_OPS = frozenset({"VarHandleOp", "VariableV2", "Variable"})
-_NEVER_OUTPUTS = _INPUT_OPS | _VARIABLE_OPS | dialect.SWITCH_OPS | dialect.EXIT_OPS | {"Const", "VarIsInitializedOp"}
+_NEVER_OUTPUTS = {"Const", "VarIsInitializedOp"}.union(
+    dialect.INPUT_OPS, dialect.VARIABLE_OPS, dialect.SWITCH_OPS, dialect.EXIT_OPS
+)
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The `shared_name` that asks TensorFlow for a resource that is not shared."""
 _UPDATE_OP = re.compile(r"Assign|(?:Sparse)?Apply[A-Z]|IsVariableInitialized")
@@ -90,8 +91,7 @@ def overview_of(module: Module) -> Overview:
     ]
     weights = [value for _, _, value in constants if value.shape and value.dtype.kind in ("float", "quantized")]
     sizes = Counter({body.name: len(members) for body, members in bodies.items() if isinstance(body, Function)})
-    # `__saved_model_init_op` and its like are for the loader.
-    signatures = {name: ends for name, ends in module.origin.signatures.items() if not name.startswith("__saved_model")}
+    signatures = module.origin.callable_signatures
     return Overview(
         module=module,
         node_count=len(bodies[module.graph]) if module.graph else 0,
@@ -117,13 +117,11 @@ def _is_node(op: Operation) -> bool:
 def _variables(bodies: Mapping[Graph | Function, list[Operation]]) -> Weights:
     """Nodes with one `shared_name` are one variable."""
     sizes: dict[object, int] = {}
-    for op in (op for ops in bodies.values() for op in ops if op.op_type in _VARIABLE_OPS):
+    for op in (op for ops in bodies.values() for op in ops if op.op_type in dialect.VARIABLE_OPS):
         shape, shared = op.attributes.get("shape"), op.attributes.get("shared_name")
-        if isinstance(shape, Shape) and shape.dims is not None and all(d is not None and d >= 0 for d in shape.dims):
+        if isinstance(shape, Shape) and (dims := fixed_dims(shape.dims)) is not None:
             is_shared = shared and shared != _ANONYMOUS
-            sizes[(op.attributes.get("container") or "", shared) if is_shared else op] = math.prod(
-                dim or 0 for dim in shape.dims
-            )
+            sizes[(op.attributes.get("container") or "", shared) if is_shared else op] = math.prod(dims)
     return Weights(len(sizes), sum(sizes.values()))
 
 
@@ -142,7 +140,7 @@ def _likely_outputs(graph: Graph) -> Iterator[tuple[str, Value]]:
 
 def _likely_signature(module: Module) -> ModelSignature | None:
     if graph := module.graph:
-        fed = [op for op in graph if op.op_type in _INPUT_OPS and not _HOUSEKEEPING_NAME.search(op.name)]
+        fed = [op for op in graph if op.op_type in dialect.INPUT_OPS and not _HOUSEKEEPING_NAME.search(op.name)]
         outputs = dict(_likely_outputs(graph))
         # Differentiation leaves many nodes unused, which would bury the real outputs.
         outputs = {name: value for name, value in outputs.items() if not _GRADIENT_NAME.search(name)} or outputs

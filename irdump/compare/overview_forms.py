@@ -10,8 +10,9 @@ import attrs
 from irdump.compare.overview import Overview
 from irdump.errors import counted, printable, quote
 from irdump.ir import TensorType
+from irdump.ir.dims import shape_text
 from irdump.ir.module import Endpoint, ModelSignature
-from irdump.ir.types import dims_text
+from irdump.ir.types import dtype_text
 
 _MOST_ROWS = 5
 _MOST_OPS = 12
@@ -19,9 +20,7 @@ _WIDEST_COLUMN = 100
 
 
 def _type_text(tensor_type: TensorType) -> str:
-    shape = tensor_type.shape
-    dims = "unknown shape" if shape is None else dims_text(shape) or "scalar"
-    return f"{tensor_type.dtype.spelling.removeprefix('!tf_type.')} {dims}"
+    return f"{dtype_text(tensor_type.dtype)} {shape_text(tensor_type.shape, 'unknown shape')}"
 
 
 def _size_text(byte_count: int) -> str:

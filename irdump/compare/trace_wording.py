@@ -89,7 +89,7 @@ def _event_lines(event: Event, story: Story) -> Iterator[str]:
 def story_lines(story: Story) -> Iterator[str]:
     """Each graph in which something happens to the node, and then the others that have it."""
     yield f"{quote(story.node)} is in {counted(len(story.events), 'graph')}, ordered by {story.order.description}"
-    eventful = [name for name, events in story.events.items() if any(event.kind != "present" for event in events)]
+    eventful = {name: events for name, events in story.events.items() if any(e.kind != "present" for e in events)}
     for name in eventful or story.events:
         yield ""
         yield f"{printable(name)}:"

@@ -40,9 +40,16 @@ class Diagnostic:
     def is_error(self) -> bool:
         return self.severity == "error"
 
+    def message_with_function(self, shown_beside: str = "") -> str:
+        """The message, with the function that it is in unless it or the text `shown_beside` it says that already."""
+        if not self.function or not self.function.name:
+            return self.message
+        name, words = quote(self.function.name), f"{self.message} {shown_beside}"
+        is_named = any(f"{lead} {name}" in words for lead in ("function", "return of", "functions are named"))
+        return self.message if is_named else f"{self.message} (in function {name})"
+
     def __str__(self) -> str:
-        where = f" (in function {quote(self.function.name)})" if self.function else ""
-        return printable(f"{self.severity}[{self.code}]: {self.message}{where}")
+        return printable(f"{self.severity}[{self.code}]: {self.message_with_function()}")
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:

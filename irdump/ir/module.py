@@ -103,6 +103,16 @@ class Origin:
     whole_output_inputs: dict[Operation, Sequence[str]] = attrs.Factory(dict)
     """The inputs of each node that has one spelled `node:output`: all of a list, where the IR shows its first."""
 
+    @property
+    def is_model(self) -> bool:
+        """Whether it is a SavedModel or a MetaGraphDef, which TensorFlow loads as a whole."""
+        return self.format.startswith(("SavedModel", "MetaGraphDef"))
+
+    @property
+    def callable_signatures(self) -> dict[str, ModelSignature]:
+        """Without `__saved_model_init_op` and its like, which are for the loader."""
+        return {key: found for key, found in self.signatures.items() if not key.startswith("__saved_model")}
+
 
 @attrs.define(eq=False, repr=False)
 class Module:

@@ -73,9 +73,9 @@ def _define(number: int, name: str, spelling: str, kind: Kind, size: int) -> DTy
 FLOAT32 = _define(1, "float", "f32", "float", 4)
 FLOAT64 = _define(2, "double", "f64", "float", 8)
 INT32 = _define(3, "int32", "i32", "int", 4)
-UINT8 = _define(4, "uint8", "ui8", "uint", 1)
-INT16 = _define(5, "int16", "i16", "int", 2)
-INT8 = _define(6, "int8", "i8", "int", 1)
+_define(4, "uint8", "ui8", "uint", 1)
+_define(5, "int16", "i16", "int", 2)
+_define(6, "int8", "i8", "int", 1)
 STRING = _define(7, "string", "!tf_type.string", "string", 0)
 COMPLEX64 = _define(8, "complex64", "complex<f32>", "complex", 8)
 INT64 = _define(9, "int64", "i64", "int", 8)
@@ -86,13 +86,13 @@ _define(13, "qint32", "!tf_type.qint32", "quantized", 4)
 BFLOAT16 = _define(14, "bfloat16", "bf16", "float", 2)
 _define(15, "qint16", "!tf_type.qint16", "quantized", 2)
 _define(16, "quint16", "!tf_type.quint16", "quantized", 2)
-UINT16 = _define(17, "uint16", "ui16", "uint", 2)
-COMPLEX128 = _define(18, "complex128", "complex<f64>", "complex", 16)
-FLOAT16 = _define(19, "half", "f16", "float", 2)
+_define(17, "uint16", "ui16", "uint", 2)
+_define(18, "complex128", "complex<f64>", "complex", 16)
+_define(19, "half", "f16", "float", 2)
 RESOURCE = _define(20, "resource", "!tf_type.resource", "handle", 0)
 VARIANT = _define(21, "variant", "!tf_type.variant", "handle", 0)
-UINT32 = _define(22, "uint32", "ui32", "uint", 4)
-UINT64 = _define(23, "uint64", "ui64", "uint", 8)
+_define(22, "uint32", "ui32", "uint", 4)
+_define(23, "uint64", "ui64", "uint", 8)
 _define(24, "float8_e5m2", "f8E5M2", "narrow", 1)
 _define(25, "float8_e4m3fn", "f8E4M3FN", "narrow", 1)
 _define(26, "float8_e4m3fnuz", "f8E4M3FNUZ", "narrow", 1)
@@ -113,6 +113,11 @@ _BY_NAME = {dtype.name: dtype for dtype in (*DTYPES.values(), UNKNOWN_DTYPE)}
 def dtype_named(name: str) -> DType:
     """The type that op signatures call `name`. Raises KeyError if there is none."""
     return _BY_NAME[name]
+
+
+def dtype_text(dtype: DType) -> str:
+    """For a message, without the dialect's prefix: `f32`, `resource`."""
+    return dtype.spelling.removeprefix("!tf_type.")
 
 
 def dims_text(dims: Dims) -> str:

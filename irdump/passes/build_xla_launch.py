@@ -14,14 +14,14 @@ from irdump.ir import Attribute, FuncRef, Function, Graph, Module, Operation, Te
 from irdump.ir.types import INT32, RESOURCE
 from irdump.passes.interface import Endpoints, RefusalError
 from irdump.passes.protection import is_rewritable
-from irdump.passes.remove_input_shapes import INPUT_SHAPES
 from irdump.tfg import dialect
+from irdump.tfg.colocation import COLOCATION
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.registry import Registry
-from irdump.tfg.signatures import SignatureError
+from irdump.tfg.signatures import slots
 
 _MUST_COMPILE = "_XlaMustCompile"
-_KEPT_ATTRIBUTES = ("_class", "_output_shapes")
+_KEPT_ATTRIBUTES = (COLOCATION, dialect.OUTPUT_SHAPES)
 _SHAPE_READERS = frozenset({"Shape", "ShapeN", "Size", "Rank", "VariableShape"})
 # What op signatures call the inputs that settle a result's shape. Taking too many costs only recompilations.
 _SHAPE_INPUTS = {
@@ -123,10 +123,7 @@ class _Launcher:
             if is_constant
         ]
         signature = None if self._registry.is_function(op.op_type) else self._registry.find(op.op_type)
-        try:
-            roles = [arg.name for arg in signature.inputs for _ in range(arg.count(op.attributes))] if signature else []
-        except SignatureError:
-            roles = []
+        roles = [arg.name for arg in slots(signature.inputs, op.attributes)] if signature else []
         return sources + [value.op for value, role in zip(op.inputs, roles, strict=False) if role in _SHAPE_INPUTS]
 
     def _add_reordered(self, function: Function, order: list[int]) -> str:
@@ -135,9 +132,9 @@ class _Launcher:
         copy.arguments = [copy.arguments[position] for position in order]
         attributes: dict[str, Attribute] = dict(function.attributes)
         attributes.pop(dialect.GRADIENT, None)
-        shapes = attributes.pop(INPUT_SHAPES, None)
+        shapes = attributes.pop(dialect.INPUT_SHAPES, None)
         if isinstance(shapes, tuple) and len(shapes) == len(order):
-            attributes[INPUT_SHAPES] = tuple(shapes[position] for position in order)
+            attributes[dialect.INPUT_SHAPES] = tuple(shapes[position] for position in order)
         keys = attributes.get(dialect.RESOURCE_ID_KEYS)
         if isinstance(keys, Tensor) and not keys.is_elided and keys.count <= len(order):
             moved = {old: new for new, old in enumerate(order)}

@@ -10,14 +10,13 @@ from collections.abc import Hashable
 
 from irdump.analysis.order import topological_order
 from irdump.ir import Function, Graph, Module, Operation, Value
+from irdump.ir.attributes import attribute_key
 from irdump.passes.effects import V1_CONTROL_FLOW, Effects
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import Protection, protected_bodies
+from irdump.tfg.dialect import INPUT_OPS
 
-_DISTINCT_OPS = V1_CONTROL_FLOW | {
-    *("Placeholder", "PlaceholderV2", "PlaceholderWithDefault"),
-    *("TPUReplicatedInput", "TPUReplicatedOutput", "TPUCompilationResult"),
-}
+_DISTINCT_OPS = V1_CONTROL_FLOW | INPUT_OPS | {"TPUReplicatedInput", "TPUReplicatedOutput", "TPUCompilationResult"}
 
 
 def cse(module: Module, endpoints: Endpoints, *, functions: bool = True) -> bool:
@@ -63,7 +62,7 @@ class _Kinds:
         if identity not in self._by_identity:
             # Constants whose elements were elided look alike, and need not be.
             is_elided = getattr(op.attributes.get("value"), "is_elided", False)
-            key = op if is_elided else frozenset(op.attributes.items())
+            key = op if is_elided else attribute_key(op.attributes)
             number = self._by_value.setdefault(key, len(self._by_value))
             if is_elided:
                 return number

@@ -22,6 +22,8 @@ RECEIVE_OPS = frozenset({"_Recv", "_HostRecv", "Recv"})
 IN_PLACE_OPS = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate"})
 """These overwrite their first input."""
 
+MERE_READS = frozenset({"VarHandleOp", "ReadVariableOp", "VarIsInitializedOp", "VariableShape", "ResourceGather"})
+"""These are stateful, but change nothing."""
 # Ops that touch state or draw random numbers, although their signatures do not say so.
 _UNDECLARED_EFFECTS = IN_PLACE_OPS | {
     *("Abort", "BatchFunction", "Unbatch", "UnbatchGrad", "FractionalAvgPool", "FractionalMaxPool"),
@@ -50,16 +52,19 @@ class Effects:
 
     def is_pure(self, op: Operation) -> bool:
         """Whether its results depend on its inputs alone, and running it changes nothing."""
-        if self._acts(op.op_type):
-            return False
         for value in op.inputs:
             if self.is_ref(value):
                 return False
-        if not self._may_call(op.op_type):
+        return not self.has_state(op)
+
+    def has_state(self, op: Operation) -> bool:
+        """Whether it matters how often this runs, because of its op or of a function that it calls."""
+        if self._acts(op.op_type):
             return True
-        pure = self._pure_functions
-        is_call = self.registry.is_function(op.op_type)
-        return pure.issuperset(functions_named_in(op.attributes)) and (not is_call or op.op_type in pure)
+        if not self._may_call(op.op_type):
+            return False
+        called = [op.op_type] if self.registry.is_function(op.op_type) else []
+        return not self._pure_functions.issuperset(called + functions_named_in(op.attributes))
 
     def is_ref(self, value: Value) -> bool:
         """Whether the value may be a variable itself, which each user reads at its own time."""
@@ -67,7 +72,7 @@ class Effects:
         if not self._may_give_ref(op.op_type):
             return False
         if op.op_type == ARGUMENT:
-            return "tfg.is_ref" in op.attributes or value.dtype.is_ref
+            return dialect.IS_REF in op.attributes or value.dtype.is_ref
         signature = self.registry.find(op.op_type)
         return signature is None or _is_ref_at(signature.outputs, op, value.port)
 

@@ -16,19 +16,19 @@ from irdump.ir.operations import RETURN
 from irdump.passes.effects import Effects
 from irdump.passes.interface import Endpoints, RefusalError
 from irdump.passes.protection import is_rewritable
+from irdump.tfg.dialect import REF_FLOW_OPS
 from irdump.tfg.names import UniqueNames
 
-_REF_OPS = frozenset({"RefEnter", "RefSwitch", "RefMerge", "RefExit", "RefNextIteration"})
 _ADVICE = "if no result depends on it, prune first; otherwise build the model with resource variables"
 
 
 def eliminate_ref_variables(module: Module, endpoints: Endpoints) -> bool:
     """Replace the ref ops of v1 control flow with their plain twins."""
-    bodies = [body for body in module.bodies() if any(op.op_type in _REF_OPS for op in body)]
+    bodies = [body for body in module.bodies() if any(op.op_type in REF_FLOW_OPS for op in body)]
     effects = Effects(module)
     for body in bodies:
         if isinstance(body, Function) and not is_rewritable(body, module):
-            op = next(op for op in body if op.op_type in _REF_OPS)
+            op = next(op for op in body if op.op_type in REF_FLOW_OPS)
             raise RefusalError(f"{op.label} is in a function that is generic or passes whole lists", op, body)
         _Eliminator(body, effects).run()
     return bool(bodies)
@@ -41,7 +41,7 @@ class _Eliminator:
         self._effects = effects
         self._uses = Uses(body)
         self._order = topological_order(body)
-        found = [op for op in body if op.op_type in _REF_OPS]
+        found = [op for op in body if op.op_type in REF_FLOW_OPS]
         self._twins = dict.fromkeys(found)
         """The operations that become plain, with each RefIdentity that they feed."""
         for op in found:

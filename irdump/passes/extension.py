@@ -9,8 +9,8 @@ import attrs
 from irdump.errors import VerificationError, quote
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.operations import UNRESOLVED
+from irdump.passes.fault_baseline import FaultBaseline
 from irdump.passes.interface import RefusalError
-from irdump.passes.manager import FaultBaseline
 from irdump.text.printer import to_text
 from irdump.tfg.dialect import OUTPUT_NAMES
 from irdump.tfg.names import parse_input
@@ -94,7 +94,7 @@ def _type_calls(module: Module) -> None:
 
 
 def _type_call(op: Operation, signature: OpSignature) -> dict[Value, Value]:
-    attributes = {**signature.defaults(), **op.attributes}
+    attributes = signature.with_defaults(op.attributes)
     guessed = attributes.pop(OUTPUT_NAMES, None)
     try:
         dtypes, names = signature.output_dtypes(attributes), signature.output_names(attributes)

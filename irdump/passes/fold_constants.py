@@ -11,6 +11,7 @@ from collections.abc import Hashable
 
 from irdump.analysis.order import topological_order
 from irdump.ir import Attributes, DType, Function, Graph, Module, Operation, Shape, Tensor, Value
+from irdump.ir.dims import fixed_dims
 from irdump.ir.types import INT32, INT64
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import Protection, protected_bodies
@@ -62,7 +63,7 @@ class _Evaluator:
         signature = self._registry.find(op.op_type)
         if signature is None or op.op_type not in KERNELS:
             return None
-        attributes = {**signature.defaults(), **op.attributes}
+        attributes = signature.with_defaults(op.attributes)
         try:
             if signature.input_dtypes(attributes) != [tensor.dtype for tensor in inputs]:
                 return None
@@ -107,11 +108,9 @@ class _Folder:
                 self._tensors[value], self._shapes[value], self._waits[op] = tensor, tensor.shape, [*op.controls]
         elif op.op_type == "Placeholder" and isinstance(self._body, Graph) and not op.controls:
             shape = op.attributes.get("shape")
-            dims = shape.dims if isinstance(shape, Shape) else None
-            if dims or (dims == () and self._body.versions.producer >= _SCALAR_SHAPES_SINCE):
-                sizes = tuple(size for size in dims if size is not None and size >= 0)
-                if len(sizes) == len(dims):
-                    self._shapes[Value(op)], self._waits[op] = sizes, []
+            sizes = fixed_dims(shape.dims) if isinstance(shape, Shape) else None
+            if sizes or (sizes == () and self._body.versions.producer >= _SCALAR_SHAPES_SINCE):
+                self._shapes[Value(op)], self._waits[op] = sizes, []
 
     def _see_through(self, op: Operation) -> None:
         """Not made a Const itself, which would copy every weight of a frozen model."""

@@ -11,20 +11,18 @@ from collections.abc import Mapping
 
 from irdump.errors import counted, quote
 from irdump.ir import Function, Graph, Module, Operation, Value
-from irdump.passes.colocation import COLOCATION, with_colocation_renamed
 from irdump.passes.functionalize_conditionals import replace_conditionals
 from irdump.passes.functionalize_guards import ALWAYS, NEVER, Guards, Question
 from irdump.passes.functionalize_library import Library
 from irdump.passes.functionalize_loops import LOOP_OPS, replace_loops
 from irdump.passes.interface import Endpoints, RefusalError
+from irdump.passes.protection import is_rewritable
 from irdump.tfg import dialect
+from irdump.tfg.colocation import drop_stale_colocation
 from irdump.tfg.names import parse_input
 
-_REF_OPS = frozenset({"RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"})
-_V1_OPS = LOOP_OPS | dialect.SWITCH_OPS | dialect.MERGE_OPS | _REF_OPS
-_GRAPH_ONLY_OPS = frozenset(
-    {"Placeholder", "PlaceholderV2", "_Arg", "_Retval", "_Send", "_Recv", "_HostSend", "_HostRecv"}
-)
+_V1_OPS = LOOP_OPS | dialect.SWITCH_OPS | dialect.MERGE_OPS | dialect.REF_FLOW_OPS
+_GRAPH_ONLY_OPS = dialect.PLACEHOLDER_OPS | dialect.TRANSFER_OPS | {"_Arg", "_Retval"}
 _STEERING_OPS = _V1_OPS - dialect.MERGE_OPS - dialect.EXIT_OPS
 """Those that have no twin after the pass."""
 
@@ -36,7 +34,7 @@ def functionalize(module: Module, endpoints: Endpoints) -> bool:
     for body in bodies:
         function = body if isinstance(body, Function) else None
         try:
-            _check_nodes(body)
+            _check_nodes(body, module)
             run = _Run(module, body, Endpoints() if function else endpoints, library)
             module.functions += run.functionalize()
         except RefusalError as error:
@@ -44,11 +42,11 @@ def functionalize(module: Module, endpoints: Endpoints) -> bool:
     return bool(bodies)
 
 
-def _check_nodes(body: Graph | Function) -> None:
-    if isinstance(body, Function) and body.is_generic:
-        raise RefusalError("v1 control flow cannot move out of a generic function, whose types are not known")
+def _check_nodes(body: Graph | Function, module: Module) -> None:
+    if isinstance(body, Function) and not is_rewritable(body, module):
+        raise RefusalError("v1 control flow cannot move out of a generic function, or one that passes whole lists")
     for op in body.operations:
-        if op.op_type in _REF_OPS:
+        if op.op_type in dialect.REF_FLOW_OPS:
             cause = f"{op.label} is a {op.op_type}, and a ref cannot pass into a function"
             raise RefusalError(cause, op, help="run eliminate-ref-variables first")
         if op.op_type in _V1_OPS or op.op_type == "Identity":
@@ -66,7 +64,7 @@ class _Run:
     def __init__(self, module: Module, body: Graph | Function, endpoints: Endpoints, library: Library) -> None:
         self._body = body
         self._library = library
-        self._knows_results = isinstance(body, Function) or bool(endpoints.wanted_nodes)
+        self._knows_results = isinstance(body, Function) or bool(endpoints.wanted_nodes or module.origin.signatures)
         names = [*endpoints.feeds, *endpoints.fetches, *endpoints.targets]
         fed = endpoints.fed_nodes
         for signature in module.origin.signatures.values() if isinstance(body, Graph) and not names else ():
@@ -82,7 +80,7 @@ class _Run:
     def functionalize(self) -> list[Function]:
         """Returns the new functions."""
         steering = [op for op, _ in self._named if op.op_type in _STEERING_OPS]
-        replace_loops(self._body, self._library)
+        replace_loops(self._body, self._library, knows_results=self._knows_results)
         done: set[Graph | Function] = set()
         while self._pending:
             body, known = self._pending.popitem()
@@ -97,7 +95,7 @@ class _Run:
             self._check_moved(function)
         for body in self._body, *self._made:
             self._check_refs(body)
-            _drop_stale_colocation(body)
+            drop_stale_colocation(body)
         return self._made
 
     def _replace_conditionals(self, body: Graph | Function, known: Mapping[Question, int]) -> None:
@@ -113,6 +111,9 @@ class _Run:
                 raise RefusalError(cause, op, help="if that part is not needed, name what is with --fetch")
             elif op.op_type in _GRAPH_ONLY_OPS and op.op_type.startswith("_"):
                 raise RefusalError(f"the {op.op_type} {op.label} is inside a conditional", op)
+        for op in () if self._knows_results else guards.order:
+            if op not in needed and guards.of[op] is not NEVER:
+                self._library.check_droppable(op)
         self._made += replace_conditionals(body, guards, needed, self._named, self._library)
 
     def _needed(self, body: Graph | Function, guards: Guards) -> set[Operation]:
@@ -176,11 +177,3 @@ class _Run:
             for position, (source, _) in enumerate(op.inputs):
                 if source in copies and self._library.needs_ref(op, position):
                     raise RefusalError(f"{op.label} needs a ref, which cannot pass into a function or out of one", op)
-
-
-def _drop_stale_colocation(body: Graph | Function) -> None:
-    """TensorFlow does not load a node that is to be placed with one that is not in its own body."""
-    present = {op.name: op.name for op in body.operations}
-    for op in body.operations:
-        if COLOCATION in op.attributes:
-            op.attributes = with_colocation_renamed(op.attributes, present.get)

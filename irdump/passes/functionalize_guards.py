@@ -16,7 +16,7 @@ import attrs
 from irdump.analysis.order import topological_order
 from irdump.ir import Operation, Region, Value
 from irdump.passes.interface import RefusalError
-from irdump.tfg.dialect import MERGE_OPS, SWITCH_OPS
+from irdump.tfg.dialect import MERGE_OPS, REF_VARIABLE_OPS, SWITCH_OPS
 
 
 class Question(NamedTuple):
@@ -151,7 +151,7 @@ class Guards:
         if (op.op_type == "Identity" or op.op_type in SWITCH_OPS) and op not in self._fed:
             source = op.inputs[0]
             # Two reads of a ref variable may differ.
-            if not source.dtype.is_ref and source.op.op_type not in ("Variable", "VariableV2", "TemporaryVariable"):
+            if not source.dtype.is_ref and source.op.op_type not in REF_VARIABLE_OPS:
                 selector, is_ordered = self.selector(source)
                 is_ordered = is_ordered or bool(op.controls) or self.selector(op.inputs[-1])[1]
                 self._selectors[op] = selector, is_ordered

@@ -9,10 +9,13 @@ import attrs
 
 from irdump.ir import OPAQUE, UNIT, FuncRef, Function, Module, Operation, Result, TensorType, Value
 from irdump.ir.operations import ARGUMENT, RETURN
-from irdump.passes.effects import Effects
+from irdump.passes.effects import MERE_READS, Effects
 from irdump.passes.interface import RefusalError
 from irdump.tfg import dialect
 from irdump.tfg.names import UniqueNames
+
+_LEAVE_NO_TRACE = ("Stack", "TensorArray", "Random", "TruncatedNormal", "Assert", "Print")
+"""How the stateful ops start that keep state for one run, draw numbers or report. Graphs often leave them unused."""
 
 
 @attrs.frozen
@@ -35,9 +38,11 @@ class Library:
         self.registry = self._effects.registry
         self._names = UniqueNames(function.name for function in module.functions)
         self._loops: dict[str, Loop] = {}
+        self._side_effects: dict[Function, Operation | None] = {}
 
     def add_loop(self, loop: Loop) -> None:
         self._loops[loop.body.name] = loop
+        self._side_effects[loop.body] = next(filter(None, map(self._side_effect, (*loop.condition, *loop.body))), None)
 
     def loop_of(self, op: Operation) -> Loop | None:
         """By the name of its body, because a While in a loop's condition may be copied."""
@@ -48,8 +53,23 @@ class Library:
         """Whether it matters how often this runs."""
         if loop := self.loop_of(op):
             return dialect.IS_STATEFUL in loop.condition.attributes or dialect.IS_STATEFUL in loop.body.attributes
-        signature = self.registry.find(op.op_type)
-        return signature is None or signature.is_stateful
+        return self._effects.has_state(op)
+
+    def check_droppable(self, op: Operation) -> None:
+        """For a node that no result needs, in a graph of which any node may be run by name.
+
+        Dropping it would lose its effect, and keeping it in a function would run it when it was not asked for.
+        """
+        if effect := self._side_effect(op):
+            cause = f"{effect.label} ({effect.op_type}) may have a side effect, but no Merge or Exit waits for it"
+            raise RefusalError(cause, effect, help="if it is not needed, name what is with --fetch")
+
+    def _side_effect(self, op: Operation) -> Operation | None:
+        """The node, or one in its loop, that may change what a later run sees."""
+        if loop := self.loop_of(op):
+            return self._side_effects[loop.body]
+        is_harmless = op.op_type in MERE_READS or op.op_type.startswith(_LEAVE_NO_TRACE)
+        return op if not is_harmless and self.has_state(op) else None
 
     def needs_ref(self, op: Operation, position: int) -> bool:
         """Whether this input is known to have to be a ref."""

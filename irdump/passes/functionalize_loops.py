@@ -24,7 +24,7 @@ from irdump.tfg.names import UniqueNames
 LOOP_OPS = frozenset({"Enter", "Exit", "NextIteration", "LoopCond"})
 
 
-def replace_loops(body: Graph | Function, library: Library) -> None:
+def replace_loops(body: Graph | Function, library: Library, *, knows_results: bool) -> None:
     """Each While takes the name of its LoopCond, and each Exit stays as an Identity."""
     frames = Frames(body)
     _check_frames(body, frames)
@@ -34,7 +34,8 @@ def replace_loops(body: Graph | Function, library: Library) -> None:
     position = {op: n for n, op in enumerate(body.operations)}
     for frame in reversed(frames.loops):
         operations = topological_order(Region(sorted(members[frame], key=position.__getitem__)))
-        replacement = _Frame(frame.name, operations, library).outline(keep_state=isinstance(body, Function))
+        loop = _Frame(frame.name, operations, library)
+        replacement = loop.outline(keep_state=isinstance(body, Function), knows_results=knows_results)
         place = min((position[op] for op in replacement if op in position), default=position[operations[0]])
         position.update(dict.fromkeys(replacement, place))
         members[frame.parent] += replacement
@@ -135,7 +136,7 @@ class _Frame:
             return min(part, _Part.TRIGGERED)
         return _Part.HEADER_WITH_STATE if part is _Part.HEADER and self._library.has_state(op) else part
 
-    def outline(self, *, keep_state: bool) -> list[Operation]:
+    def outline(self, *, keep_state: bool, knows_results: bool) -> list[Operation]:
         """What takes the frame's place. With `keep_state`, as in a function, nodes with state run though unused."""
         exits = {op: self._exited(op) for op in self._of_type("Exit")}
         effects = [op for op in self._parts if keep_state and self._library.has_state(op)]
@@ -144,6 +145,9 @@ class _Frame:
         verdict = self._verdict()
         in_test = self._needed([verdict, *(op for op in effects if self._parts[op] < _Part.TRIGGERED)])
 
+        for op in () if knows_results else self._parts:
+            if op not in in_body and op not in in_test:
+                self._library.check_droppable(op)
         deciding = {self._carriers[op] for op in in_test if op in self._carriers}
         used = deciding | {self._carriers[op] for op in in_body if op in self._carriers} | {*exits.values()}
         carried = [*self._steps, *(op for op in self._starts if op not in self._steps and op in used)]

@@ -9,7 +9,7 @@ from irdump.analysis.order import topological_order
 from irdump.analysis.uses import needed_by
 from irdump.ir import Attributes, Function, Module, Operation
 from irdump.ir.operations import ARGUMENT
-from irdump.passes.effects import Effects, has_v1_control_flow
+from irdump.passes.effects import MERE_READS, Effects, has_v1_control_flow
 from irdump.passes.protection import is_rewritable
 from irdump.tfg import dialect
 
@@ -18,7 +18,6 @@ _BOUNDARY_MARKS = (
     *("_noinline", "_XlaMustCompile", "_XlaCompile", "_xla_compile_id", "_xla_outside_compilation", "_tpu_replicate"),
     *("_implements", "_reference", "api_implements", "executor_type"),
 )
-_MERE_READS = frozenset({"VarHandleOp", "ReadVariableOp", "VarIsInitializedOp", "VariableShape", "ResourceGather"})
 
 
 @attrs.frozen
@@ -80,12 +79,12 @@ class Inlinable:
             return None
         if not is_rewritable(function, self._module):
             return None
-        if any("tfg.is_ref" in argument.attributes for argument in function.arguments):
+        if any(dialect.IS_REF in argument.attributes for argument in function.arguments):
             return None
         needed = needed_by(function.terminator.sources())
         effects = [op for op in function if not self._effects.is_pure(op)]
         # An effect that no return waits for runs under some of TensorFlow's executors, and not under others.
-        if any(_owns_state(op) if op in needed else op.op_type not in _MERE_READS for op in effects):
+        if any(_owns_state(op) if op in needed else op.op_type not in MERE_READS for op in effects):
             return None
         is_v1 = has_v1_control_flow(function)
         if is_v1 and (function.terminator.controls or any(map(_merges_argument, function))):

@@ -12,12 +12,12 @@ from irdump.analysis.order import topological_order
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.locations import CallSite
 from irdump.ir.operations import ARGUMENT
-from irdump.passes.colocation import with_colocation_renamed
 from irdump.passes.effects import Effects, has_v1_control_flow
 from irdump.passes.inlinable import Inlinable, Template
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import is_rewritable
-from irdump.tfg.dialect import ENTER_OPS
+from irdump.tfg.colocation import COLOCATION, with_colocation_renamed
+from irdump.tfg.dialect import ENTER_OPS, OUTPUT_SHAPES
 from irdump.tfg.names import UniqueNames
 
 _MOST_ADDED_NODES = 500_000
@@ -25,7 +25,7 @@ _MOST_ADDED_NODES = 500_000
 _LONGEST_PREFIX = 200
 _DEEPEST_LOCATION = 64
 _TASK = re.compile(r"(/(job|replica|task):[^/]*)*")
-_KEPT_ON_RESULT = ("_class", "_output_shapes")
+_KEPT_ON_RESULT = (COLOCATION, OUTPUT_SHAPES)
 
 
 def inline(module: Module, endpoints: Endpoints, *, functions: bool = True) -> bool:

@@ -10,13 +10,12 @@ from irdump.errors import quote
 from irdump.ir import Function, Graph, Module, Operation, Tensor
 from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.types import STRING
-from irdump.passes.colocation import COLOCATION, colocated_with
 from irdump.passes.effects import IN_PLACE_OPS
 from irdump.passes.interface import Endpoints, RefusalError
+from irdump.tfg.colocation import COLOCATION, colocated_with
+from irdump.tfg.dialect import ASSIGN_OPS
 from irdump.tfg.names import parse_input
 from irdump.tfg.registry import Registry
-
-_INITIALISERS = frozenset({"Assign", "AssignVariableOp"})
 
 
 @attrs.frozen
@@ -72,7 +71,7 @@ def _outside_names(module: Module, graph: Graph, endpoints: Endpoints) -> tuple[
     for op in graph:
         if op not in used:
             wanted.add(op.name)
-        if op.op_type in _INITIALISERS:  # A model's list of variables names their initial values.
+        if op.op_type in ASSIGN_OPS:  # A model's list of variables names their initial values.
             wanted.update(value.op.name for value in op.inputs)
         elif op.op_type == "Const" and _is_one_string(op):  # A loader feeds the paths of the checkpoint and assets.
             fed.add(op.name)

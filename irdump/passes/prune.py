@@ -14,14 +14,13 @@ import attrs
 from irdump.analysis.frames import Frames
 from irdump.errors import UsageError, quote
 from irdump.ir import OPAQUE, Attributes, Graph, Module, Operation, Shape, Value
+from irdump.ir.dims import proto_dims
 from irdump.ir.types import FLOAT32
-from irdump.passes.colocation import COLOCATION, with_colocation_renamed
 from irdump.passes.effects import Effects
 from irdump.passes.interface import Endpoints, RefusalError
-from irdump.tfg.dialect import EXIT_OPS
+from irdump.tfg.colocation import drop_stale_colocation
+from irdump.tfg.dialect import EXIT_OPS, OUTPUT_SHAPES, TRANSFER_OPS
 from irdump.tfg.names import UniqueNames, parse_input
-
-_TRANSFER_OPS = frozenset({"_Send", "_Recv", "_HostSend", "_HostRecv"})
 
 
 def prune(module: Module, endpoints: Endpoints) -> bool:
@@ -30,7 +29,7 @@ def prune(module: Module, endpoints: Endpoints) -> bool:
     if not graph or not endpoints.wanted_nodes:
         raise UsageError("prune needs to know what to keep: name a fetch, a target or a SavedModel's signature")
     for op in graph:
-        if op.op_type in _TRANSFER_OPS:
+        if op.op_type in TRANSFER_OPS:
             cause = f"{op.label} is a {op.op_type}, whose partner in another partition would wait for ever"
             raise RefusalError(cause, op, help="prune the graph as it was before partitioning")
     nodes = {op.name: op for op in graph}
@@ -64,7 +63,7 @@ def prune(module: Module, endpoints: Endpoints) -> bool:
             added[op] = [_move_behind_identity(op, names)]
     if added:
         graph.operations = [new for op in graph for new in (*added.get(op, ()), op)]
-    return _drop_stale_colocation(graph) or changed or bool(added)
+    return drop_stale_colocation(graph) or changed or bool(added)
 
 
 def _irreplaceable(graph: Graph, fed: set[Value], effects: Effects) -> set[Operation]:
@@ -121,13 +120,12 @@ def _cut(op: Operation, fed_ports: set[int], names: UniqueNames) -> list[Operati
 
 def _placeholder_attributes(value: Value) -> Attributes:
     op = value.op
-    recorded = op.attributes.get("_output_shapes")
+    recorded = op.attributes.get(OUTPUT_SHAPES)
     shape = recorded[value.port] if isinstance(recorded, tuple) and value.port < len(recorded) else None
     if op.op_type.startswith("Placeholder"):
         shape = op.attributes.get("shape")
     if not isinstance(shape, Shape):
-        dims = value.type.shape
-        shape = Shape(dims and tuple(-1 if size is None else size for size in dims))
+        shape = Shape(proto_dims(value.type.shape))
     return {"dtype": value.dtype.base, "shape": shape}
 
 
@@ -136,16 +134,3 @@ def _move_behind_identity(op: Operation, names: UniqueNames) -> Operation:
     moved = attrs.evolve(op, name=names.claim(f"{op.name}/tfrt_renamed"))
     op.op_type, op.inputs, op.controls = op.op_type.replace("Exit", "Identity"), [Value(moved)], ()
     return moved
-
-
-def _drop_stale_colocation(graph: Graph) -> bool:
-    present = {op.name: op.name for op in graph}
-    changed = False
-    cleaned: dict[int, tuple[Attributes, Attributes]] = {}  # Holding the old mapping keeps its id taken.
-    for op in graph:
-        if COLOCATION in (old := op.attributes):
-            if id(old) not in cleaned:
-                cleaned[id(old)] = old, with_colocation_renamed(old, present.get)
-            op.attributes = cleaned[id(old)][1]
-            changed = changed or op.attributes is not old
-    return changed

@@ -9,13 +9,13 @@ from __future__ import annotations
 from irdump.analysis.order import topological_order
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.operations import ARGUMENT
-from irdump.passes.colocation import COLOCATION, colocated_with
 from irdump.passes.effects import RECEIVE_OPS, Effects, has_v1_control_flow
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import Protection, protected_bodies
 from irdump.tfg import dialect
+from irdump.tfg.colocation import COLOCATION, colocated_with
 
-_PLAIN_ATTRIBUTES = frozenset({"T", "_output_shapes", COLOCATION, dialect.FULL_TYPE})
+_PLAIN_ATTRIBUTES = frozenset({"T", dialect.OUTPUT_SHAPES, COLOCATION, dialect.FULL_TYPE})
 # A control edge from one of these, or a Merge of it, does not mean what it does from the Identity behind it.
 _ROUTERS = dialect.SWITCH_OPS | dialect.ENTER_OPS | dialect.NEXT_ITERATION_OPS | RECEIVE_OPS
 

@@ -7,8 +7,7 @@ from __future__ import annotations
 
 from irdump.ir import Module
 from irdump.passes.interface import Endpoints
-
-INPUT_SHAPES = "tf._input_shapes"
+from irdump.tfg.dialect import INPUT_SHAPES
 
 
 def remove_input_shapes(module: Module, endpoints: Endpoints) -> bool:

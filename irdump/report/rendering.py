@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator
 
 import click
 
-from irdump.errors import counted, printable, quote
+from irdump.errors import counted, printable
 from irdump.ir import Diagnostic, Function, Module, Operation
 from irdump.ir.operations import ARGUMENT
 from irdump.report.excerpts import Excerpts
@@ -52,12 +52,6 @@ def _split(group: list[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]
     return [group[n] for n in sorted(chosen)], [other for n, other in enumerate(group) if n not in chosen]
 
 
-def _names(diagnostic: Diagnostic, function: Function) -> bool:
-    """Whether its own words say which function it is in."""
-    words = " ".join([diagnostic.message, *diagnostic.notes[:1]])
-    return any(f"{lead} {quote(function.name)}" in words for lead in ("function", "return of", "functions are named"))
-
-
 class _Renderer:
     def __init__(self, module: Module, color: bool) -> None:
         self._file = module.origin.file
@@ -67,9 +61,7 @@ class _Renderer:
 
     def block(self, diagnostic: Diagnostic) -> str:
         op, function = diagnostic.operation, diagnostic.function
-        message = diagnostic.message
-        if function and function.name and not _names(diagnostic, function):
-            message += f" (in function {quote(function.name)})"
+        message = diagnostic.message_with_function("".join(diagnostic.notes[:1]))
         line_number = (op.line if op else 0) or (function.line if function else 0)
         lines = [self._headline(diagnostic, message, line_number), *self._excerpts.of(diagnostic)]
         if len(lines) == 3:

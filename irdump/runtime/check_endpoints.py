@@ -12,8 +12,9 @@ from irdump.analysis.order import topological_order
 from irdump.errors import UsageError, counted, printable, quote
 from irdump.ir import Operation, Value
 from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.dims import compatible, merge_dims, shape_text
 from irdump.ir.types import Dims
-from irdump.runtime.check_inputs import Input, array_dtype, merge_shapes, shape_text
+from irdump.runtime.check_inputs import Input, array_dtype
 from irdump.runtime.runnable import Runnable
 from irdump.runtime.sessions import RunError
 from irdump.tfg.dialect import EXIT_OPS, MERGE_OPS, SWITCH_OPS
@@ -105,19 +106,16 @@ def inputs_of(wirings: Sequence[Wiring], shapes: Mapping[str, Dims]) -> dict[str
                 cause = f"input {quote(name)} is of type {dtype.name}, which cannot be fed"
                 raise RunError(cause, file=file, help="check the model that holds it, or feed what is read from it")
             other = inputs.get(name, Input(name, dtype, None))
-            try:
-                inputs[name] = Input(name, dtype, merge_shapes(other.shape, shape))
-                if other.dtype is not dtype:
-                    raise ValueError("the types differ")
-            except ValueError:
-                theirs = f"{other.dtype.name} {shape_text(other.shape)} in {wirings[0].graph.file}"
-                raise RunError(
-                    f"input {quote(name)} is {dtype.name} {shape_text(shape)}, but {theirs}", file=file
-                ) from None
+            inputs[name] = Input(name, dtype, merge_dims(other.shape, shape))
+            if other.dtype is not dtype or not compatible(other.shape, shape):
+                ours, theirs = (
+                    f"{one.dtype.name} {shape_text(one.shape, 'of unknown rank')}"
+                    for one in (Input(name, dtype, shape), other)
+                )
+                raise RunError(f"input {quote(name)} is {ours}, but {theirs} in {wirings[0].graph.file}", file=file)
     for name in shapes.keys() & inputs.keys():
-        try:
-            inputs[name] = attrs.evolve(inputs[name], shape=merge_shapes(inputs[name].shape, shapes[name]))
-        except ValueError:
+        if not compatible(inputs[name].shape, shapes[name]):
             wanted = f"--input-shape says {shape_text(shapes[name])}"
-            raise UsageError(f"input {quote(name)} is {shape_text(inputs[name].shape)}, but {wanted}") from None
+            raise UsageError(f"input {quote(name)} is {shape_text(inputs[name].shape)}, but {wanted}")
+        inputs[name] = attrs.evolve(inputs[name], shape=merge_dims(inputs[name].shape, shapes[name]))
     return dict(sorted(inputs.items()))

@@ -14,7 +14,8 @@ import numpy as np
 from irdump.errors import FileAccessError, InputError, UsageError, counted, quote
 from irdump.ir import DType
 from irdump.ir.arrays import Array, numpy_dtype
-from irdump.ir.types import BFLOAT16, STRING, Dims, dims_text
+from irdump.ir.dims import compatible, shape_text
+from irdump.ir.types import BFLOAT16, STRING, Dims
 from irdump.protos.messages import MAX_BYTES
 
 DEFAULT_BATCH = 2
@@ -22,20 +23,6 @@ DEFAULT_BATCH = 2
 OTHER_SIZE = 8
 """Of an unknown dimension other than the first."""
 MOST_ELEMENTS = MAX_BYTES // 8
-
-
-def shape_text(dims: Dims | None) -> str:
-    return "of unknown rank" if dims is None else dims_text(dims) or "scalar"
-
-
-def merge_shapes(first: Dims | None, second: Dims | None) -> Dims | None:
-    """All that either knows. Raises ValueError if they contradict each other."""
-    if first is None or second is None:
-        return second if first is None else first
-    pairs = list(zip(first, second, strict=True))
-    if any(None not in pair and pair[0] != pair[1] for pair in pairs):
-        raise ValueError("the sizes differ")
-    return tuple(right if left is None else left for left, right in pairs)
 
 
 def array_dtype(dtype: DType) -> np.dtype[Any] | None:
@@ -122,11 +109,9 @@ class Input:
         if converted is None:
             cause = f"{quote(self.name)} is {self.dtype.name}, which cannot hold the given values of type {array.dtype}"
             raise InputError(cause, file=file)
-        try:
-            merge_shapes(self.shape, array.shape)
-        except ValueError:
+        if not compatible(self.shape, array.shape):
             cause = f"{quote(self.name)} is {shape_text(self.shape)}, but the given array is {shape_text(array.shape)}"
-            raise InputError(cause, file=file) from None
+            raise InputError(cause, file=file)
         return attrs.evolve(self, given=converted)
 
     def values(self, batch: int | None, default_batch: int, seed: int) -> Array:

@@ -10,7 +10,7 @@ import attrs
 
 from irdump.errors import counted, printable, quote
 from irdump.ir.attributes import string_from_bytes
-from irdump.runtime.check_inputs import shape_text
+from irdump.ir.dims import shape_text
 from irdump.runtime.comparison import Comparison
 
 

@@ -15,14 +15,14 @@ from irdump.files.recognition import recognise
 from irdump.files.saved_model import pick_meta_graph
 from irdump.ir import DType, Module, Operation, Shape
 from irdump.ir.arrays import Array
+from irdump.ir.dims import fixed_dims
 from irdump.protos.messages import DecodeError, Message, raw_class
 from irdump.runtime.check_inputs import array_dtype, generate
-from irdump.runtime.runnable import PLACEHOLDERS, Runnable, session_name
+from irdump.runtime.runnable import Runnable, session_name
 from irdump.runtime.sessions import RunError, Setup, Step
+from irdump.tfg.dialect import ASSIGN_OPS, PLACEHOLDER_OPS, VARIABLE_OPS
 from irdump.tfg.names import parse_input
 
-_VARIABLES = frozenset({"VarHandleOp", "VariableV2", "Variable"})
-_ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
 _fills_a_table = re.compile("InitializeTable|LookupTableImport").match
 _INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
@@ -44,7 +44,7 @@ class Loader:
 def loader_of(module: Module) -> Loader | None:
     """For a SavedModel or a MetaGraphDef that is in a file, and so may have a checkpoint beside it."""
     origin = module.origin
-    if not origin.format.startswith(("SavedModel", "MetaGraphDef")) or not os.path.isfile(origin.file):
+    if not origin.is_model or not os.path.isfile(origin.file):
         return None
     content, folder = recognise(origin.file), os.path.dirname(origin.file)
     meta_graph = raw_class(content.kind).FromString(content.data)
@@ -77,7 +77,7 @@ def _assets(meta_graph: Message, collection: Message | None, file: str) -> list[
 
 
 def _is_external(op_type: str) -> bool:
-    return op_type in PLACEHOLDERS or op_type.startswith("Restore")
+    return op_type in PLACEHOLDER_OPS or op_type.startswith("Restore")
 
 
 def _identity(variable: Operation) -> tuple[object, ...]:
@@ -91,7 +91,7 @@ class InitialState:
         self._graph = graph
         self._needed = set(needed)
         self._loader = loader or Loader()
-        self._variables = [op for op in needed if op.op_type in _VARIABLES]
+        self._variables = [op for op in needed if op.op_type in VARIABLE_OPS]
         self._restore = self._restore_step()
 
     @property
@@ -151,20 +151,19 @@ class InitialState:
         if not variables:
             return {}
         wanted = set(variables)
-        dependent = self._graph.depending_on(lambda op_type: _is_external(op_type) or op_type in _VARIABLES)
+        dependent = self._graph.depending_on(lambda op_type: _is_external(op_type) or op_type in VARIABLE_OPS)
         return {
             op.inputs[0].op: op.name
             for op in reversed(self._graph.graph.operations)
-            if op.op_type in _ASSIGNMENTS and op.inputs and op.inputs[0].op in wanted
+            if op.op_type in ASSIGN_OPS and op.inputs and op.inputs[0].op in wanted
             if dependent.isdisjoint(op.sources()[1:])
         }
 
     def _generated(self, variable: Operation, seed: int) -> Array:
         """Floats are scaled so that they neither blow up over many layers nor make a variance negative."""
         dtype, shape = variable.attributes.get("dtype"), variable.attributes.get("shape")
-        dims = shape.dims if isinstance(shape, Shape) else None
-        sizes = tuple(size for size in dims or () if size is not None and size >= 0)
-        if sizes != dims or not isinstance(dtype, DType) or array_dtype(dtype) is None:
+        sizes = fixed_dims(shape.dims) if isinstance(shape, Shape) else None
+        if sizes is None or not isinstance(dtype, DType) or array_dtype(dtype) is None:
             cause = f"variable {variable.label} has no checkpoint and no initialiser, nor a type and shape to generate"
             raise RunError(cause, file=self._graph.file, help="check the SavedModel, with its variables folder")
         values = generate(variable.name, dtype, sizes, seed)

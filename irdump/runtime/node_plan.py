@@ -16,6 +16,7 @@ from irdump.ir.operations import GET_RESULT
 from irdump.ir.types import INT32, Dims
 from irdump.runtime.node_records import Operand, UnknownInputError, record_of
 from irdump.runtime.node_writer import new_node_file_path
+from irdump.tfg.dialect import OUTPUT_SHAPES
 from irdump.tfg.outlining import without_regions
 from irdump.tfg.registry import Registry
 
@@ -104,7 +105,7 @@ def _verdict(
     op: Operation, operands: tuple[Operand, ...], function: Function | None, module: Module
 ) -> bytes | str | None:
     # TensorFlow's importer takes this hint off the graph's nodes, and leaves it on a function's.
-    attributes = {key: value for key, value in op.attributes.items() if function or key != "_output_shapes"}
+    attributes = {key: value for key, value in op.attributes.items() if function or key != OUTPUT_SHAPES}
     try:
         record = record_of(op.op_type, attributes, operands)
         return record.to_bytes() if record else None

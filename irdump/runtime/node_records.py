@@ -11,6 +11,7 @@ import attrs
 from irdump.errors import InputError, counted
 from irdump.files.reading import display_name, read_bytes
 from irdump.ir import UNIT, Attribute, Attributes, DType, Shape, Tensor, TensorType
+from irdump.ir.dims import fixed_dims
 from irdump.ir.types import INT32, Dims
 from irdump.protos import wire
 from irdump.protos.attributes import decode_node_entry, encode_node_entry
@@ -18,7 +19,7 @@ from irdump.protos.messages import MAX_BYTES, DecodeError, raw_class
 from irdump.runtime.host_memory import HOST_INPUTS
 from irdump.tfg import dialect
 from irdump.tfg.registry import builtin_signature
-from irdump.tfg.signatures import ArgDef, SignatureError
+from irdump.tfg.signatures import slots
 
 _RECORD_NAME = "NodeFileWriter"
 MOST_VALUES = 10
@@ -31,7 +32,7 @@ _COMMON_OPS = """
     NextIteration Pack RandomStandardNormal RandomUniform Range RealDiv Reshape _Send Shape StridedSlice Sub Switch
     Transpose _XlaCompile
 """
-_NEVER_COMPUTED = {"NoOp", "VarHandleOp", "HostConst", "Placeholder", "PlaceholderV2"}
+_NEVER_COMPUTED = {"NoOp", "VarHandleOp", "HostConst", *dialect.PLACEHOLDER_OPS}
 _ASYNCHRONOUS = {"_Recv", "_HostRecv", *dialect.PARTITIONED_CALLS, *dialect.FUNCTIONAL_OPS}
 _SKIPPED_OPS = frozenset({*_COMMON_OPS.split(), *_NEVER_COMPUTED, *_ASYNCHRONOUS})
 
@@ -47,8 +48,7 @@ class Operand(NamedTuple):
     @property
     def sizes(self) -> tuple[int, ...] | None:
         """The shape, if it is wholly known."""
-        known = tuple([size for size in self.shape or () if size is not None and size >= 0])
-        return known if known == self.shape else None
+        return fixed_dims(self.shape)
 
     @property
     def type(self) -> TensorType:
@@ -94,13 +94,6 @@ def _value_entry(key: str, operand: Operand) -> bytes:
     return data
 
 
-def _declared_inputs(inputs: Sequence[ArgDef], attributes: Attributes) -> list[ArgDef]:
-    try:
-        return [arg for arg in inputs for _ in range(arg.count(attributes))]
-    except SignatureError:
-        return []
-
-
 def record_of(op_type: str, attributes: Attributes, operands: Sequence[Operand]) -> Record | None:
     """The record that TensorFlow writes when it runs such a node, or None if it writes none.
 
@@ -109,8 +102,8 @@ def record_of(op_type: str, attributes: Attributes, operands: Sequence[Operand])
     if op_type in _SKIPPED_OPS or not all(_can_be_recorded(operand) for operand in operands):
         return None
     signature = builtin_signature(op_type)
-    attributes = {**signature.defaults(), **attributes} if signature else attributes
-    declared = _declared_inputs(signature.inputs if signature else (), attributes)
+    attributes = signature.with_defaults(attributes) if signature else attributes
+    declared = slots(signature.inputs if signature else (), attributes)
     if any(arg.is_ref for arg in declared):
         return None
     marked = attributes.get("_input_hostmem")

@@ -8,13 +8,14 @@ from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.analysis.order import topological_order
 from irdump.errors import UsageError, printable, quote
 from irdump.ir import Graph, Module, Operation, Shape, Value
+from irdump.ir.dims import known_dims
 from irdump.ir.module import Endpoint, ModelSignature
 from irdump.ir.types import Dims
 from irdump.runtime.runnable_form import graph_calling_the_function, make_runnable
+from irdump.tfg.dialect import OUTPUT_SHAPES, PLACEHOLDER_OPS
 from irdump.tfg.names import UniqueNames, parse_input
 from irdump.tfg.outlining import without_regions
 
-PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2"})
 NO_SIGNATURE = ModelSignature({}, {})
 
 _DEFAULT_SIGNATURE = "serving_default"
@@ -24,17 +25,12 @@ _WITH_AMBIGUOUS_SCALARS = range(1, 22)
 
 def pick_signature(module: Module, name: str | None) -> ModelSignature | None:
     """The signature called `name`, or else the default or only one. None if the module is no such model."""
-    offered = {key: found for key, found in module.origin.signatures.items() if not key.startswith("__saved_model")}
+    offered = module.origin.callable_signatures
     if name and offered and name not in offered:
         listed = ", ".join(map(quote, offered))
         raise UsageError(f"{printable(module.origin.file)} has no signature {quote(name)}; it has {listed}")
     only = next(iter(offered)) if len(offered) == 1 else _DEFAULT_SIGNATURE
     return offered.get(name or only)
-
-
-def known_dims(dims: Dims | None) -> Dims | None:
-    """With None for every unknown size."""
-    return dims and tuple(None if size is None or size < 0 else size for size in dims)
 
 
 class Runnable:
@@ -78,7 +74,7 @@ class Runnable:
 
     def declared_shape(self, value: Value) -> Dims | None:
         """What the graph itself says of a tensor that is fed."""
-        op, shapes = value.op, value.op.attributes.get("_output_shapes")
+        op, shapes = value.op, value.op.attributes.get(OUTPUT_SHAPES)
         declared = [op.attributes.get("shape")] if op.op_type.startswith("Placeholder") else []
         if declared == [Shape(())] and self.graph.versions.producer in _WITH_AMBIGUOUS_SCALARS:
             declared = []
@@ -95,7 +91,7 @@ class Runnable:
         pending: list[Value | Operation] = list(fetches)
         for source in pending:
             op = source.op if isinstance(source, Value) else source
-            if source in fed or op.op_type in PLACEHOLDERS:
+            if source in fed or op.op_type in PLACEHOLDER_OPS:
                 inputs[source if isinstance(source, Value) else Value(op)] = None
             elif op not in operations:
                 operations[op] = None

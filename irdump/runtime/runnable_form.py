@@ -8,7 +8,8 @@ import zlib
 from irdump.analysis.calls import CallGraph
 from irdump.ir import Attribute, DType, FuncRef, Graph, Module, Operation, Shape, TensorType, Value, Versions
 from irdump.runtime.sessions import RunError
-from irdump.tfg.dialect import HANDLE_DATA
+from irdump.tfg.colocation import drop_stale_colocation
+from irdump.tfg.dialect import HANDLE_DATA, OUTPUT_SHAPES, USER_PREFIX
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.registry import GRAPH_DEF_VERSION, builtin_signature
 
@@ -28,10 +29,7 @@ def make_runnable(module: Module, graph: Graph) -> None:
         _as_ordinary_node(op)
         if op.name.startswith("_"):  # TensorFlow names its own nodes so, and refuses to load them.
             op.name = unique.claim(f"internal{op.name}")
-    groups = {f"loc:@{op.name}" for op in graph}
-    for op in graph:
-        if isinstance(listed := op.attributes.get("_class"), tuple) and not groups.issuperset(listed):
-            op.attributes = {**op.attributes, "_class": tuple(group for group in listed if group in groups)}
+    drop_stale_colocation(graph)
     for body in module.bodies():
         for op in body:
             op.device = op.device and _TASK.sub("", op.device)
@@ -55,12 +53,12 @@ def _as_ordinary_node(op: Operation) -> None:
     elif dtype.name == "resource" and held and held_shape:
         op.op_type, op.attributes = "VarHandleOp", {"dtype": held, "shape": held_shape, "shared_name": f"arg/{op.name}"}
     else:
-        shape = _only(op.attributes.get("_output_shapes")) or Shape(Value(op).type.shape)
+        shape = _only(op.attributes.get(OUTPUT_SHAPES)) or Shape(Value(op).type.shape)
         op.op_type, op.attributes = "Placeholder", {"dtype": dtype, "shape": shape}
 
 
 def _as_graph_argument(argument: Operation, name: str) -> Operation:
-    attributes = {"T": Value(argument).dtype, "_output_shapes": argument.attributes.get("tf._output_shapes", ())}
+    attributes = {"T": Value(argument).dtype, OUTPUT_SHAPES: argument.attributes.get(USER_PREFIX + OUTPUT_SHAPES, ())}
     if isinstance(held := _only(argument.attributes.get(HANDLE_DATA)), TensorType):
         attributes |= {"_handle_dtypes": (held.dtype,), "_handle_shapes": (Shape(held.shape),)}
     return Operation("_Arg", name, result_types=argument.result_types, attributes=attributes)

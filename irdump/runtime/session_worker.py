@@ -12,8 +12,9 @@ import numpy as np
 
 from irdump.errors import UsageError, quote
 from irdump.ir.arrays import Array
+from irdump.ir.dims import shape_text
 from irdump.ir.types import DTYPES
-from irdump.runtime.check_inputs import array_dtype, shape_text
+from irdump.runtime.check_inputs import array_dtype
 from irdump.runtime.comparison import Output
 from irdump.runtime.real_tensorflow import require_tensorflow
 from irdump.runtime.sessions import Failure, Job, Outcome

@@ -10,6 +10,7 @@ NAME = "_mlir_name"
 DEVICE = "_mlir_device"
 ASSIGNED_DEVICE = "_mlir_assigned_device"
 FULL_TYPE = "_mlir_fulltype"
+OUTPUT_SHAPES = "_output_shapes"
 OUTPUT_NAMES = "_irdump_output_names"
 """On a node of a custom op inside a function, the output that each result belongs to. Export removes it."""
 
@@ -17,6 +18,8 @@ OUTPUT_NAMES = "_irdump_output_names"
 USER_PREFIX = "tf."
 """Goes before the attributes that a FunctionDef itself calls `attr` and `arg_attr`."""
 ARGUMENT_NAME = "tfg.name"
+IS_REF = "tfg.is_ref"
+INPUT_SHAPES = "tf._input_shapes"
 HANDLE_DATA = "tfg.handle_data"
 ATTRIBUTE_DEFS = "tfg.func_attrs"
 GRADIENT = "gradient"
@@ -65,6 +68,16 @@ MERGE_OPS = frozenset({"Merge", "RefMerge", "_XlaMerge"})
 ENTER_OPS = frozenset({"Enter", "RefEnter"})
 EXIT_OPS = frozenset({"Exit", "RefExit"})
 NEXT_ITERATION_OPS = frozenset({"NextIteration", "RefNextIteration"})
+REF_FLOW_OPS = frozenset({"RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"})
+
+# Where values come into a graph, and where they stay between runs.
+PLACEHOLDER_OPS = frozenset({"Placeholder", "PlaceholderV2"})
+"""Those that must be fed."""
+INPUT_OPS = PLACEHOLDER_OPS | {"PlaceholderWithDefault", "_Arg", "_DeviceArg"}
+TRANSFER_OPS = frozenset({"_Send", "_Recv", "_HostSend", "_HostRecv"})
+VARIABLE_OPS = frozenset({"VarHandleOp", "Variable", "VariableV2"})
+REF_VARIABLE_OPS = frozenset({"Variable", "VariableV2", "TemporaryVariable"})
+ASSIGN_OPS = frozenset({"Assign", "AssignVariableOp"})
 
 
 def visible_attributes(op: Operation) -> Attributes:

@@ -7,6 +7,7 @@ from typing import Any
 from irdump.errors import UsageError, quote
 from irdump.ir import Attribute, DType, Float, FuncRef, Shape, Tensor, dtype_named
 from irdump.ir.attributes import string_from_bytes
+from irdump.ir.dims import proto_dims
 from irdump.ir.types import BOOL, COMPLEX64, FLOAT32, INT32, STRING
 
 _NUMPY_NAMES = {"float16": "half", "float32": "float", "float64": "double"}
@@ -61,7 +62,7 @@ def as_attribute(given: Any, declared: str) -> Attribute:
     if declared == "tensor":
         return as_tensor(given)
     if declared == "shape" and not isinstance(given, Shape):
-        return Shape(None if given is None else tuple(-1 if size is None else size for size in given))
+        return Shape(proto_dims(given))
     if declared == "func" and isinstance(given, str):
         return FuncRef(given)
     if isinstance(given, list | tuple):

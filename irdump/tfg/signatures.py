@@ -11,7 +11,7 @@ from irdump.ir import Attribute, Attributes, Dictionary, DType, FullType, Functi
 from irdump.ir.types import DTYPES
 from irdump.protos.attributes import decode_attribute, decode_full_type
 from irdump.protos.messages import Message, raw_class
-from irdump.tfg.dialect import ATTRIBUTE_DEFS, IS_STATEFUL
+from irdump.tfg.dialect import ATTRIBUTE_DEFS, IS_REF, IS_STATEFUL
 
 MAX_RESULTS = 1_000_000
 """The most tensors that one list of a node's inputs or results may have."""
@@ -70,6 +70,14 @@ class ArgDef:
         return (dtype,) * count
 
 
+def slots(args: Sequence[ArgDef], attributes: Attributes) -> list[ArgDef]:
+    """For each tensor, the input or output that it belongs to. Empty if the attributes do not say."""
+    try:
+        return [arg for arg in args for _ in range(arg.count(attributes))]
+    except SignatureError:
+        return []
+
+
 @attrs.frozen
 class AttrDef:
     """An attribute that an op declares."""
@@ -99,6 +107,10 @@ class OpSignature:
 
     def defaults(self) -> dict[str, Attribute]:
         return {name: attr.default for name, attr in self.attributes.items() if attr.default is not None}
+
+    def with_defaults(self, attributes: Attributes) -> dict[str, Attribute]:
+        """Parsed text and stripped graphs leave defaults out."""
+        return {**self.defaults(), **attributes}
 
     def input_dtypes(self, attributes: Attributes) -> list[DType]:
         """Raises SignatureError, as `output_dtypes` and `output_names` do."""
@@ -160,7 +172,7 @@ def function_signature(function: Function) -> OpSignature:
 
     def arg_def(name: str, dtype: DType, attributes: Attributes) -> ArgDef:
         if not function.is_generic:
-            return ArgDef(name, dtype, is_ref="tfg.is_ref" in attributes)
+            return ArgDef(name, dtype, is_ref=IS_REF in attributes)
         fixed = attributes.get("tfg.type")
         return ArgDef(
             name,
@@ -168,7 +180,7 @@ def function_signature(function: Function) -> OpSignature:
             str(attributes.get("tfg.type_attr", "")),
             str(attributes.get("tfg.number_attr", "")),
             str(attributes.get("tfg.type_list_attr", "")),
-            "tfg.is_ref" in attributes,
+            IS_REF in attributes,
         )
 
     return OpSignature(

@@ -26,10 +26,9 @@ from irdump.ir import (
 )
 from irdump.ir.attributes import attribute_key
 from irdump.ir.diagnostics import did_you_mean
-from irdump.ir.types import HandleType
+from irdump.ir.types import HandleType, dtype_text
 from irdump.tfg.registry import GRAPH_DEF_VERSION, builtin_signature
 from irdump.tfg.signatures import AttrDef, OpSignature, function_signature
-from irdump.verifier.compatibility import dtype_text
 from irdump.verifier.subject import Body, Subject
 
 _KINDS: dict[type, str] = {

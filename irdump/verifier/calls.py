@@ -8,11 +8,10 @@ from typing import NamedTuple
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.errors import counted, quote
 from irdump.ir import Attribute, Attributes, Diagnostic, DType, FuncRef, Function, Operation
-from irdump.ir.types import BOOL, VARIANT
+from irdump.ir.types import BOOL, VARIANT, dtype_text
 from irdump.tfg import dialect
 from irdump.tfg.signatures import OpSignature, SignatureError
 from irdump.verifier.attributes import as_exported
-from irdump.verifier.compatibility import dtype_text
 from irdump.verifier.cycles import cycle_text, find_cycles
 from irdump.verifier.subject import Subject
 

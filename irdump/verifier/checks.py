@@ -114,8 +114,9 @@ def _shape_faults(subject: Subject, input_shapes: Mapping[str, Dims] | None) -> 
 def _spare_unused_functions(subject: Subject, faults: list[Diagnostic]) -> list[Diagnostic]:
     """TensorFlow looks into a GraphDef's function only when it is called, but loads all those of a SavedModel."""
     module = subject.module
-    is_graph_def = not module.origin.format.startswith(("SavedModel", "MetaGraphDef"))
-    can_spare = is_graph_def and module.op_sources.builtin and any(f.function and f.is_error for f in faults)
+    can_spare = (
+        not module.origin.is_model and module.op_sources.builtin and any(f.function and f.is_error for f in faults)
+    )
     if not (can_spare and module.graph and module.graph.operations):
         return faults
     used = {None, *CallGraph(module).reachable([module.graph])}

@@ -5,24 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from irdump.errors import counted
-from irdump.ir import OPAQUE, DType, TensorType
-
-
-def dtype_text(dtype: DType) -> str:
-    """As the IR spells it, without the dialect's prefix: `f32`, `resource`."""
-    return dtype.spelling.removeprefix("!tf_type.")
+from irdump.ir import OPAQUE, TensorType
+from irdump.ir.dims import compatible
 
 
 def are_compatible(first: TensorType, second: TensorType) -> bool:
     """The dtypes are equal, and what is known of the shapes and subtypes agrees. An opaque type fits anything."""
     if first is second or OPAQUE in (first, second):
         return True
-    if first.dtype is not second.dtype:
+    if first.dtype is not second.dtype or not compatible(first.shape, second.shape):
         return False
-    if first.shape is not None and second.shape is not None:
-        sizes = zip(first.shape, second.shape, strict=False)
-        if len(first.shape) != len(second.shape) or any(None not in pair and pair[0] != pair[1] for pair in sizes):
-            return False
     if not first.subtypes or not second.subtypes:
         return True
     return len(first.subtypes) == len(second.subtypes) and all(map(are_compatible, first.subtypes, second.subtypes))

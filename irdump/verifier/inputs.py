@@ -13,10 +13,10 @@ from irdump.analysis.uses import Uses
 from irdump.errors import counted, quote
 from irdump.ir import OPAQUE, Attributes, Diagnostic, DType, Operation, TensorType, Value
 from irdump.ir.operations import ARGUMENT, GET_RESULT
-from irdump.ir.types import RESOURCE
+from irdump.ir.types import RESOURCE, dtype_text
+from irdump.tfg import dialect
 from irdump.tfg.signatures import ArgDef, OpSignature, SignatureError
 from irdump.verifier.attributes import as_exported
-from irdump.verifier.compatibility import dtype_text
 from irdump.verifier.subject import Body, Subject
 
 _VARIABLE_UPDATES = ("Assign", "Apply", "Scatter", "CountUpTo")
@@ -147,7 +147,7 @@ class _Checker:
     def _may_be_ref(self, value: Value) -> bool:
         op = value.op
         if op.op_type == ARGUMENT:
-            return "tfg.is_ref" in op.attributes or value.dtype.is_ref
+            return dialect.IS_REF in op.attributes or value.dtype.is_ref
         signature = self._subject.registry.find(op.op_type)
         try:
             return not signature or self._layouts.of(signature, op.attributes)[1].slots[value.port].is_ref

@@ -33,7 +33,7 @@ def _name_faults(subject: Subject, function: Function) -> Iterator[Diagnostic]:
 
 
 def _placeholders(subject: Subject, body: Body) -> Iterator[Diagnostic]:
-    placeholders = [] if subject.internal else list(body.of_types({"Placeholder", "PlaceholderV2"}))
+    placeholders = [] if subject.internal else list(body.of_types(dialect.PLACEHOLDER_OPS))
     needed = needed_by([body.region.terminator]) if placeholders and body.region.terminator else set()
     for op in placeholders:
         if op in needed:

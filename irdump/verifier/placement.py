@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from irdump.errors import quote
 from irdump.ir import Diagnostic, Graph
 from irdump.tfg import dialect
+from irdump.tfg.colocation import COLOCATION, colocated_with
 from irdump.verifier.subject import Body, Subject
 
 _WORD = r"(?:[A-Za-z][A-Za-z0-9_]*+|\*)"
@@ -18,9 +19,6 @@ _RUNTIME_DEVICE = re.compile(rf"/|(?:/(?:{_TASK}|device:{_WORD}(?::{_ID})?|(?:cp
 _PYTHON_PART = rf"(?:{_TASK}|device:{_WORD}:{_ID}|(?i:[cgte]pu|custom)(?::{_ID})?)?"
 _PYTHON_DEVICE = re.compile(rf"{_PYTHON_PART}(?:/{_PYTHON_PART})*+")
 _DEVICE_HELP = "a device reads /job:NAME/replica:0/task:0/device:CPU:0, and any of those four parts may be left out"
-
-_COLOCATION = "_class"
-_COLOCATION_PREFIX = "loc:@"
 
 
 def check_placement(subject: Subject) -> Iterator[Diagnostic]:
@@ -60,20 +58,19 @@ def _devices(subject: Subject, body: Body) -> Iterator[Diagnostic]:
 
 
 def _colocations(subject: Subject, body: Body) -> Iterator[Diagnostic]:
-    colocated = [alike for alike in body.kinds.values() if _COLOCATION in alike[0].attributes]
+    colocated = [alike for alike in body.kinds.values() if COLOCATION in alike[0].attributes]
     names = {op.name: op for op in body.operations} if colocated else {}
     for alike in colocated:
-        groups = alike[0].attributes[_COLOCATION]
+        groups = alike[0].attributes[COLOCATION]
         if not isinstance(groups, tuple) or not all(isinstance(group, str) for group in groups):
             for op in alike:
-                cause = f"{op.label} has an attribute {quote(_COLOCATION)} that is not a list of strings"
-                yield Diagnostic("colocation", cause, op, attribute=_COLOCATION, help='write it as ["loc:@NODE"]')
+                cause = f"{op.label} has an attribute {quote(COLOCATION)} that is not a list of strings"
+                yield Diagnostic("colocation", cause, op, attribute=COLOCATION, help='write it as ["loc:@NODE"]')
             continue
-        for group in map(str, dict.fromkeys(groups)):
-            target = group.removeprefix(_COLOCATION_PREFIX)
-            if target != group and target not in names:
-                advice = subject.suggest(target, body, names) or f"remove {quote(group)} from the attribute"
+        for target in dict.fromkeys(colocated_with(alike[0].attributes)):
+            if target not in names:
+                advice = subject.suggest(target, body, names) or f"remove {quote(f'loc:@{target}')} from the attribute"
                 notes = ("a rewrite that renames or removes a node must update `_class` too",)
                 for op in alike:
                     cause = f"{op.label} must be placed with {quote(target)}, but no node has that name"
-                    yield Diagnostic("colocation", cause, op, attribute=_COLOCATION, notes=notes, help=advice)
+                    yield Diagnostic("colocation", cause, op, attribute=COLOCATION, notes=notes, help=advice)

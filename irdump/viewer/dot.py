@@ -24,7 +24,7 @@ digraph {
 """
 _FILLS = {
     UNRESOLVED: "#ffd9d6",
-    **dict.fromkeys([ARGUMENT, "Placeholder", "PlaceholderWithDefault", *dialect.TERMINATORS], "#d9f2e3"),
+    **dict.fromkeys([ARGUMENT, *dialect.INPUT_OPS, *dialect.TERMINATORS], "#d9f2e3"),
     "Const": "#eef0f4",
 }
 

@@ -11,9 +11,9 @@ from irdump.ir import Attribute, Attributes, Diagnostic, FileLocation, Function,
 from irdump.ir.locations import walk_location
 from irdump.ir.module import Endpoint
 from irdump.ir.operations import ARGUMENT
-from irdump.text.attribute_text import AttributePrinter, sorted_keys
+from irdump.text.attribute_text import AttributePrinter
 from irdump.text.literals import key_literal
-from irdump.tfg.names import CONTROL_PORT
+from irdump.tfg.names import CONTROL_PORT, parse_input
 from irdump.verifier.checks import Verdict
 from irdump.viewer.listing import FLAGS, Listing, Span, elided, shortened
 
@@ -120,7 +120,7 @@ class _Kinds:
         }
 
     def _attributes(self, attributes: Attributes) -> list[int]:
-        return [self._attribute(key, attributes[key]) for key in sorted_keys(attributes)]
+        return [self._attribute(key, attributes[key]) for key in sorted(attributes)]
 
     def _attribute(self, key: str, value: Attribute) -> int:
         number = self._attribute_numbers.setdefault((key, id(value)), len(self.attributes))
@@ -161,7 +161,7 @@ def _facts(module: Module, verdict: Verdict) -> list[tuple[str, str]]:
 
 def _signatures(module: Module) -> list[Json]:
     def endpoint(role: str, key: str, end: Endpoint) -> Json:
-        node = end.tensor.partition(":")[0]
+        node = parse_input(end.tensor).node
         return {"role": role, "key": printable(key), "node": printable(node), "type": end.type.spelling}
 
     return [

@@ -14,6 +14,7 @@ import irdump
 from irdump.passes import Endpoints, PassManager
 from irdump.runtime.execution_state import GraphExecutionState
 from tests.passes import programs
+from tests.sessions import graph_def_of, session_of
 
 
 class Nesting:
@@ -142,11 +143,7 @@ class Wiring:
 
 
 def compute(graph_def, program):
-    config = tf.ConfigProto()
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
-    with tf.Graph().as_default(), tf.Session(config=config) as session:
-        tf.import_graph_def(graph_def, name="")
+    with session_of(graph_def) as session:
         session.run("init")
         return [[*session.run(program.fetches, feeds), *map(session.run, program.state)] for feeds in program.feeds]
 
@@ -179,7 +176,7 @@ def check(kind, seed):
         assert result.is_optimized
         module = result.module
     assert programs.op_types(module).isdisjoint({*programs.V1_OPS, "ControlTrigger"})
-    found = compute(programs.graph_def_of(module), program)
+    found = compute(graph_def_of(module), program)
     for found_run, expected_run in zip(found, expected, strict=True):
         for fetch, value, wanted in zip([*program.fetches, *program.state], found_run, expected_run, strict=True):
             np.testing.assert_allclose(value, wanted, rtol=1e-4, atol=1e-5, err_msg=fetch)

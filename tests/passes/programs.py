@@ -6,6 +6,7 @@ import numpy as np
 
 import irdump
 from irdump.passes import Endpoints
+from tests.sessions import graph_def_of, session_of
 from tests.support import DATA
 
 PROGRAMS = DATA / "programs"
@@ -29,21 +30,8 @@ def op_types(module):
     return {op.op_type for body in module.bodies() for op in body}
 
 
-def graph_def_of(module):
-    import tensorflow.compat.v1 as tf
-
-    return tf.GraphDef.FromString(irdump.export_graph(module).SerializeToString())
-
-
 def evaluate(graph_def, fetches, feeds=None, *, targets=(), init=()):
-    """Run a graph as it is written: the session's own optimisers are off."""
-    import tensorflow.compat.v1 as tf
-
-    config = tf.ConfigProto()
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
-    with tf.Graph().as_default(), tf.Session(config=config) as session:
-        tf.import_graph_def(graph_def, name="")
+    with session_of(graph_def) as session:
         for op in init:
             session.run(op)
         return session.run((list(fetches), list(targets)), feeds)[0]

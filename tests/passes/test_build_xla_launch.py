@@ -6,6 +6,7 @@ from irdump.passes import RefusalError
 from irdump.tfg.builder import Builder
 from tests.passes import programs
 from tests.passes.graphs import apply, edges, kinds, unary_function, variable
+from tests.sessions import graph_def_of
 from tests.support import node_named
 
 PASS = "build-xla-launch"
@@ -55,7 +56,7 @@ def test_constants_arguments_and_resources_each_get_their_place():
 
 @pytest.mark.tensorflow
 def test_tensorflow_runs_a_launch_with_mixed_operands():
-    graph_def = programs.graph_def_of(apply(PASS, mixed_operands()))
+    graph_def = graph_def_of(apply(PASS, mixed_operands()))
     feeds = {"x:0": [1.0, 2.0], "n:0": 10, "s:0": [2, 1]}
     assert programs.evaluate(graph_def, ["call:0"], feeds, init=["init"])[0].tolist() == [[13], [16]]
 

@@ -9,6 +9,7 @@ import irdump
 from irdump.passes import Endpoints, PassManager
 from irdump.runtime.execution_state import GraphExecutionState
 from tests.passes import programs
+from tests.sessions import graph_def_of
 from tests.support import DATA
 
 pytestmark = pytest.mark.tensorflow
@@ -79,9 +80,7 @@ def test_random_programs_keep_their_values(kind, seed):
     endpoints = Endpoints(program.feeds[0], [*program.fetches, *program.state], "init")
     module = CLEAN_UPS.run(irdump.import_graph(graph), endpoints).module
     assert not module.functions
-    expected, found = (
-        nestings.compute(each, program) for each in (graph.as_graph_def(), programs.graph_def_of(module))
-    )
+    expected, found = (nestings.compute(each, program) for each in (graph.as_graph_def(), graph_def_of(module)))
     for found_run, expected_run in zip(found, expected, strict=True):
         np.testing.assert_allclose(np.hstack(found_run), np.hstack(expected_run), rtol=1e-4, atol=1e-5)
 
@@ -91,7 +90,7 @@ def with_weights(module):
     import tensorflow.compat.v1 as tf
 
     with tf.Graph().as_default() as graph:
-        tf.import_graph_def(programs.graph_def_of(module), name="")
+        tf.import_graph_def(graph_def_of(module), name="")
         loads = []
         for op in graph.get_operations():
             if op.type == "VarHandleOp":

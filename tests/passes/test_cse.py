@@ -88,3 +88,12 @@ def test_three_equal_sines_become_one():
     module, endpoints = programs.load("duplicates")
     op_types = list(kinds(apply("cse", module, endpoints.fetches).graph).values())
     assert [op_types.count(op) for op in ("Sin", "Sub", "RandomUniform")] == [1, 2, 2]
+
+
+def test_a_flag_is_not_the_number_one():
+    b = Builder()
+    x = b.placeholder("x", "float")
+    b.op(
+        "AddN", [b.op("Neg", x, name=name, _mark=mark) for name, mark in [("a", 1), ("b", True), ("c", 1)]], name="out"
+    )
+    assert edges(apply(["cse"], b.module, ["out"]).graph)["out"] == ["a", "b", "a"]

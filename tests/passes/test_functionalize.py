@@ -13,6 +13,7 @@ from irdump.passes.functionalize import functionalize
 from irdump.tfg.builder import Builder
 from tests.passes import programs
 from tests.passes.v1_graphs import CASES, FEEDS, Loop, built, cond, plus, switch, variable
+from tests.sessions import graph_def_of
 from tests.support import node_named
 
 KERNELS = {
@@ -87,7 +88,7 @@ def test_values_are_kept(name):
 def test_tensorflow_computes_those_values_before_and_after(name):
     fill, expected = CASES[name]
     for module in built(fill), functionalized(built(fill)):
-        graph_def = programs.graph_def_of(module)
+        graph_def = graph_def_of(module)
         runs = [{f"{node}:0": value for node, value in feeds.items()} for feeds in FEEDS]
         assert [programs.evaluate(graph_def, ["out:0"], feeds)[0] for feeds in runs] == expected
 
@@ -140,6 +141,27 @@ def test_a_fed_copy_of_a_predicate_is_a_predicate_of_its_own():
 def test_a_switch_without_merge_goes_if_no_fetch_needs_it():
     module = built(lambda b, x, p, q: (b.op("Neg", switch(b, x, p)[1]), x)[1])
     assert [op.name for op in functionalized(module, fetches=["out"]).graph] == ["x", "p", "q", "out"]
+
+
+def with_stray_node(b, x, p, op_type, *inputs):
+    """A conditional, with a node in one branch that nothing uses."""
+    return cond(b, p, x, lambda v: (b.op(op_type, *inputs, v, name="update"), v)[1], lambda v: v)
+
+
+def test_an_effect_in_a_branch_goes_once_the_results_are_known():
+    module = built(lambda b, x, p, q: with_stray_node(b, x, p, "AssignAddVariableOp", variable(b)[0]))
+    assert count("AssignAddVariableOp", functionalized(module, fetches=["out"])) == 0
+    module.origin.signatures = {"serve": ModelSignature({}, {"y": Endpoint("out:0", OPAQUE)})}
+    assert count("AssignAddVariableOp", functionalized(module)) == 0
+
+
+def test_an_unused_read_in_a_branch_goes():
+    def fill(b, x, p, q):
+        result = with_stray_node(b, x, p, "Identity")
+        b.op("ReadVariableOp", variable(b)[0], dtype="int32", after=[node_named(b.graph, "update")])
+        return result
+
+    assert count("ReadVariableOp", functionalized(built(fill))) == 0
 
 
 def test_a_control_return_from_a_branch_becomes_one_of_the_if():
@@ -197,6 +219,51 @@ def counting(b, x):
 @refused("the Switch 'Switch' has no Merge")
 def no_merge(b, x, p, q):
     return switch(b, x, p)[1]
+
+
+@refused("'update' .* may have a side effect, but no Merge or Exit waits for it")
+def effect_that_reaches_no_merge(b, x, p, q):
+    return with_stray_node(b, x, p, "AssignAddVariableOp", variable(b)[0])
+
+
+@refused("'update' .* may have a side effect")
+def ref_update_that_reaches_no_merge(b, x, p, q):
+    return with_stray_node(b, x, p, "AssignAdd", b.op("VariableV2", dtype="int32", shape=[]))
+
+
+@refused("'update' .* may have a side effect")
+def effect_that_reaches_no_exit(b, x, p, q):
+    loop, last = counting(b, x)
+    b.op("AssignAddVariableOp", loop.invariant(variable(b)[0]), loop.value, name="update")
+    return last
+
+
+@refused("'update' .* may have a side effect")
+def effect_in_a_loop_that_reaches_no_merge(b, x, p, q):
+    def then(value):
+        loop = Loop(b, value, 5)
+        update = b.op("AssignAddVariableOp", loop.invariant(variable(b)[0]), loop.value, name="update")
+        loop.close(plus(b, loop.value, 1), after=[update])
+        return value
+
+    return cond(b, p, x, then, lambda v: v)
+
+
+@refused("its body uses 'ReadFile', which has state and runs once more")
+def body_uses_undeclared_state_of_the_condition(b, x, p, q):
+    loop = Loop(b, x, 5)
+    contents = b.op("ReadFile", loop.invariant(b.constant("counter.txt")))
+    return loop.close(b.op("AddV2", loop.value, b.op("StringLength", contents)))
+
+
+@refused("passes whole lists")
+def whole_list_in_a_branch(b, x, p, q):
+    f = b.function("F", ["a:int32", "flag:bool"], ["result:int32"])
+    a, flag = f.arguments
+    both = f.op("IdentityN", [a, a], name="both")
+    f.returns(cond(f, flag, a, lambda v: f.op("AddN", [both, v], name="sum"), lambda v: v))
+    b.module.origin.whole_output_inputs[node_named(f.function, "sum")] = ["both:output", "Switch:output_true:0"]
+    return x
 
 
 @refused("'inside' is fed or fetched", fetches=["inside"])

@@ -6,6 +6,7 @@ from irdump.passes import PassManager, inline
 from irdump.tfg.builder import Builder
 from tests.passes import programs
 from tests.passes.graphs import apply, edges, kinds, ref_variable, unary_function, variable
+from tests.sessions import graph_def_of
 from tests.support import node_named
 
 
@@ -61,7 +62,7 @@ def test_all_of_a_call_in_a_branch_hangs_on_that_branch():
 @pytest.mark.tensorflow
 @pytest.mark.parametrize(("taken", "expected"), [(True, [7, 1]), (False, [2, 0])])
 def test_tensorflow_runs_the_effect_only_in_the_branch_that_is_taken(taken, expected):
-    graph_def = programs.graph_def_of(call_in_a_branch())
+    graph_def = graph_def_of(call_in_a_branch())
     assert programs.evaluate(graph_def, ["merge:0", "count:0"], {"p:0": taken}, init=["init"]) == expected
 
 
@@ -85,7 +86,7 @@ def test_each_copy_of_a_loop_has_its_own_frame():
 
 @pytest.mark.tensorflow
 def test_tensorflow_runs_the_copies_of_a_loop():
-    assert programs.evaluate(programs.graph_def_of(loop_called_twice()), ["first:0", "second:0"]) == [12, 10]
+    assert programs.evaluate(graph_def_of(loop_called_twice()), ["first:0", "second:0"]) == [12, 10]
 
 
 def test_a_ref_operand_is_read_after_the_control_inputs():

@@ -11,6 +11,7 @@ from irdump.tfg.builder import Builder
 from irdump.tfg.registry import builtin_signature
 from tests.passes import programs
 from tests.passes.graphs import apply
+from tests.sessions import graph_def_of
 
 LOWEST, NAN = -(2**31), float("nan")
 GRID = [[1, 2, 3], [4, 5, 6]]
@@ -99,7 +100,7 @@ def test_leaves_what_fails_depends_on_the_machine_or_is_large(op_type, inputs, a
 @pytest.mark.tensorflow
 def test_the_table_is_what_tensorflow_computes():
     for *node, expected in FOLDED:
-        assert programs.evaluate(programs.graph_def_of(one_node(*node)), ["out:0"])[0].tolist() == expected, node
+        assert programs.evaluate(graph_def_of(one_node(*node)), ["out:0"])[0].tolist() == expected, node
 
 
 def random_node(op_type, chance):

@@ -8,6 +8,7 @@ from irdump.passes import Endpoints, PassManager, RefusalError
 from irdump.tfg.builder import Builder
 from tests.passes import programs
 from tests.passes.graphs import apply, edges, kinds, ref_variable
+from tests.sessions import graph_def_of
 from tests.support import EXAMPLES, module_from, node_named
 
 # Model-labelled from the rules of TensorFlow's serving runtime, which cuts the inputs of a fed Const alone.
@@ -56,7 +57,7 @@ def test_feeding_every_used_result_cuts_the_node_and_keeps_their_names():
 @pytest.mark.tensorflow
 def test_tensorflow_feeds_the_results_of_a_cut_node():
     feeds = {"parts:0": 5.0, "parts:1": 2.0}
-    assert programs.evaluate(programs.graph_def_of(apply("prune", split_graph(), "y", feeds)), ["y:0"], feeds) == [3]
+    assert programs.evaluate(graph_def_of(apply("prune", split_graph(), "y", feeds)), ["y:0"], feeds) == [3]
 
 
 def test_a_fed_node_that_must_still_run_keeps_its_inputs():

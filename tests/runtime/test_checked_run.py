@@ -230,7 +230,7 @@ class TestGraphs:
         assert (fake.shapes(), fake.jobs[0].fetches) == ([{"internal_arg_x:0": (3,)}], ["out:0"])
         placeholder, noise = (node_named(fake.graph(), name) for name in ("internal_arg_x", "noise"))
         assert (placeholder.op_type, placeholder.device) == ("Placeholder", "/device:CPU:0")
-        assert (noise.attributes["seed"], noise.attributes["_class"]) == (1, ())
+        assert (noise.attributes["seed"], "_class" in noise.attributes) == (1, False)
         fake.answers = [np.zeros(1), np.ones(1)]
         assert "'noise' draws random numbers" in check("graph.pb", "--xla", status=1).stderr
 

@@ -6,6 +6,7 @@ from irdump.errors import UsageError
 from irdump.ir import Float, FuncRef, Shape, Value
 from irdump.ir.types import FLOAT32, FLOAT64, INT32
 from irdump.tfg.builder import Builder
+from tests.sessions import graph_def_of, session_of
 
 
 def test_type_attributes_and_counts_follow_from_the_inputs():
@@ -75,10 +76,7 @@ def test_calls_take_their_result_types_from_the_function():
 
 @pytest.mark.tensorflow
 def test_tensorflow_runs_what_is_built():
-    import tensorflow.compat.v1 as tf
-
-    with tf.Graph().as_default(), tf.Session() as session:
-        tf.import_graph_def(tf.GraphDef.FromString(irdump.export_graph(calls().module).SerializeToString()), name="")
+    with session_of(graph_def_of(calls().module)) as session:
         assert session.run(["by_name:0", "partitioned:0", "if:0", "case:1"], {"x:0": 2}) == [6, 6, 6, 1]
 
 

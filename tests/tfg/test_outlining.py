@@ -1,6 +1,7 @@
 import pytest
 
 import irdump
+from tests.sessions import graph_def_of, session_of
 from tests.support import DATA
 
 REGIONS = DATA / "dumper/runnable_regions.mlir"
@@ -29,9 +30,5 @@ def test_a_region_gives_its_function_the_name_and_attributes_that_it_kept():
 
 @pytest.mark.tensorflow
 def test_tensorflow_computes_what_the_regions_say():
-    import tensorflow as tf
-
-    graph_def = tf.compat.v1.GraphDef.FromString(irdump.export_graph(irdump.load(REGIONS)).SerializeToString())
-    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-        tf.import_graph_def(graph_def, name="")
+    with session_of(graph_def_of(irdump.load(REGIONS))) as session:
         assert session.run("result:0", {"n:0": 3, "x:0": 2.0}) == -44

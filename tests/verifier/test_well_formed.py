@@ -45,7 +45,7 @@ def test_what_tensorflows_dumper_accepts_is_well_formed():
         ),
         (out(inputs="x ^gone"), "waits for 'gone'"),
         (out(inputs="x:2"), "reads result 2 of 'x', which has 1 result"),
-        (function("f", NEG, "n:z:0"), "'n' has no output 'z' (in function 'f') its outputs are 'y'"),
+        (function("f", NEG, "n:z:0"), "of 'f' reads 'n:z:0', but 'n' has no output 'z' its outputs are 'y'"),
         (function("f", NEG, "n:y:1"), "the output 'y' of 'n' has 1 tensor"),
         (function("f", NEG, "^n"), "gives the control edge '^n' as a result"),
         (node("a", ""), "'a' has no op"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from irdump.ir import Attributes
+from irdump.ir import Attributes, Region
 
 COLOCATION = "_class"
 _PREFIX = "loc:@"
@@ -26,3 +26,17 @@ def with_colocation_renamed(attributes: Attributes, rename: Callable[[str], str 
         return attributes
     rest = {key: value for key, value in attributes.items() if key != COLOCATION}
     return {**rest, COLOCATION: tuple(_PREFIX + name for name in new)} if new else rest
+
+
+def drop_stale_colocation(region: Region) -> bool:
+    """TensorFlow does not load a node that is to be placed with one outside its body. Says if anything changed."""
+    present = {op.name: op.name for op in region}
+    changed = False
+    cleaned: dict[int, tuple[Attributes, Attributes]] = {}  # Holding the old mapping keeps its id taken.
+    for op in region:
+        if COLOCATION in (old := op.attributes):
+            if id(old) not in cleaned:
+                cleaned[id(old)] = old, with_colocation_renamed(old, present.get)
+            op.attributes = cleaned[id(old)][1]
+            changed = changed or op.attributes is not old
+    return changed
