@@ -34,7 +34,7 @@ def order_dumps(folder: str, dumps: Sequence[Dump]) -> tuple[list[Dump], Order]:
 def _indexed(folder: str, dumps: Sequence[Dump]) -> list[Dump]:
     try:
         with open(os.path.join(folder, INDEX_FILE), "rb") as index:
-            listed = [os.fsdecode(line.rstrip(b"\r\n")) for line in index]
+            listed = [os.fsdecode(line.rstrip()) for line in index.read().splitlines()]
     except OSError:
         return []
     by_file = {dump.file: dump for dump in dumps}

@@ -15,7 +15,7 @@ from irdump.compare.grouping import Group, group_dumps
 from irdump.compare.ordering import order_dumps
 from irdump.compare.survey import Dump, Survey
 from irdump.compare.timeline import Step, Timeline, Trace
-from irdump.errors import FileAccessError, InputError, UsageError, printable, quote
+from irdump.errors import FileAccessError, InputError, NotAGraphError, UsageError, printable, quote
 from irdump.files import loading
 from irdump.ir import Function, Module
 from irdump.verifier.checks import verify
@@ -29,7 +29,7 @@ class DumpFolder:
         if not self.survey.dumps:
             details = [f"  note: {skipped.path}: {skipped.reason}" for skipped in self.survey.skipped[:5]]
             advice = "irdump capture makes TensorFlow write dumps"
-            raise InputError("no file in this folder holds a graph", file=folder, details=details, help=advice)
+            raise NotAGraphError("no file in this folder holds a graph", file=folder, details=details, help=advice)
         dumps, self.order = order_dumps(folder, self.survey.dumps)
         groups = group_dumps(dumps)
         self.groups = [g for g in groups if g.name == graph] or [g for g in groups if graph in g.name]

@@ -9,6 +9,7 @@ import irdump
 from irdump.compare import follow, survey, trace
 from irdump.compare.trace_wording import story_lines, trace_lines
 from irdump.dump.folder import INDEX_FILE
+from irdump.errors import NotAGraphError
 from tests.compare.graphs import SAMPLE, attr, call, function, library, node, placeholder, unpack_sample, write_folder
 from tests.support import module_from
 
@@ -116,6 +117,17 @@ def test_where_the_order_comes_from(tmp_path, times, expected, source, doubt):
     found = trace(tmp_path)
     assert (names(found), found.order.source) == ([expected.split()], source)
     assert doubt in found.order.warning and bool(doubt) == bool(found.order.warning)
+
+
+def test_an_edited_index_may_have_stray_spaces_and_any_line_ends(tmp_path):
+    write_folder(tmp_path, {"b.pbtxt": ONE, "a.pbtxt": ONE, "c.pbtxt": ONE, INDEX_FILE: "c.pbtxt \r\na.pbtxt\rb.pbtxt"})
+    found = trace(tmp_path)
+    assert (names(found), found.order.source) == ([["c", "a", "b"]], "index")
+
+
+def test_a_folder_without_graphs_is_not_a_graph(tmp_path):
+    with pytest.raises(NotAGraphError, match="no file in this folder holds a graph"):
+        trace(tmp_path)
 
 
 def test_an_index_that_lacks_a_dump_still_has_its_say(tmp_path):
