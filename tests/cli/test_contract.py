@@ -151,3 +151,9 @@ def test_wrong_usage_is_worded_as_other_errors_are(arguments, cause, command):
 @pytest.mark.parametrize("arguments", [(), ("cache",)])
 def test_a_group_with_no_command_lists_its_commands(arguments):
     assert "Commands:" in said(*arguments, status=2)
+
+
+@pytest.mark.tensorflow
+def test_check_writes_its_report_to_the_output():
+    assert said("check", DENSE, DENSE, "--format", "json", "-o", "report", status=0) == ""
+    assert json.loads(pathlib.Path("report").read_text())["matches"] is True
