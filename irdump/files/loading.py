@@ -101,9 +101,13 @@ def _parse(content: Content, op_sources: OpSources, traces: bytes) -> Module:
 
 def _import(content: Content, tags: Collection[str] | None, op_sources: OpSources, traces: bytes) -> Module:
     message = raw_class(content.kind).FromString(content.data)
-    content.data = b""  # The message has its own copy, and a frozen model is large.
+    content.data = b""  # The message has its own copy.
     if content.kind == "GraphDef":
-        return import_graph_def(message, op_sources, traces)
+        module = import_graph_def(message, op_sources, traces)
+        for position, tensor in content.weights.items():
+            op = module.bodies()[0].operations[position]
+            op.attributes = {**op.attributes, "value": tensor}
+        return module
     if content.kind == "FunctionDef":
         module = import_graph_def(raw_class("GraphDef")(library={"function": [message]}), op_sources, traces)
         module.graph = None

@@ -21,6 +21,8 @@ _BYTE_ORDER_MARKS = [
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_TEXT_START = re.compile(rb"[a-z_]{4,} ?[{:]|# |// ")
+"""No serialised graph starts like this."""
 
 
 def display_name(path: str) -> str:
@@ -82,7 +84,7 @@ def as_text(data: bytes, file: str) -> str | None:
     encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
     if encoding is None and (unmarked := re.match(rb"(?:[\t-~]\0){8}|(\0[\t-~]){8}", data)):
         encoding = "utf-16-be" if unmarked[1] else "utf-16-le"
-    if encoding is None and _CONTROL_BYTE.search(data, 0, 1024):
+    if encoding is None and _CONTROL_BYTE.search(data, 0, 1024) and not _TEXT_START.match(data):
         return None
     try:
         text = data.decode(encoding or "utf-8", "surrogateescape" if encoding in (None, "utf-8-sig") else "strict")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Callable
 
@@ -13,10 +14,11 @@ from irdump.files.reading import as_text, display_name, read_bytes
 from irdump.ir.diagnostics import did_you_mean
 from irdump.protos import wire
 from irdump.protos.messages import DecodeError, Message, message_class, raw_class, sample
+from irdump.protos.weights import Weights, lift_weights
 
 TFG = "TFG"
 
-_FIRST_FIELD = re.compile(r"(?:\s++|#.*+|//.*+)*+(?:(\w++)\s*+[{:<])?")
+_FIRST_FIELD = re.compile(r"(?:\s++|#.*+|//.*+)*+(?:(\w++)(?:\s++|#.*+)*+[{:<\[])?")
 _DEBUG_STRING_MARKER = re.compile(r"\Ago[a-z.]*/debug\w+ *")
 """Opens what C++ protobuf prints for debugging, to keep it from being parsed."""
 _TFG_OP = re.compile(r"tfg\.(?:graph|func)\b")
@@ -32,6 +34,8 @@ class Content:
     data: bytes = b""
     text: str = ""
     unknown_fields: list[str] = attrs.Factory(list)
+    weights: Weights = attrs.Factory(dict)
+    """What has been lifted out of the `data` of a GraphDef."""
 
 
 def _is_name(text: str) -> bool:
@@ -93,6 +97,10 @@ def _recognise_text(text: str, file: str) -> Content:
 
 
 def _recognise_binary(data: bytes, file: str) -> Content:
+    slim, weights = lift_weights(data)
+    if weights:
+        with contextlib.suppress(DecodeError):
+            return Content("GraphDef", file, False, slim, unknown_fields=sample("GraphDef", slim)[1], weights=weights)
     fitting: list[Content] = []
     for kind, is_plausible in _KINDS.items():
         try:
@@ -136,6 +144,8 @@ def _damage(data: bytes, file: str) -> InputError:
 def read_message(name: str, path: str) -> bytes:
     """The serialised message of a side file, text or binary, such as an OpList."""
     file, data = display_name(path), read_bytes(path)
+    if not data.strip():
+        raise InputError("the file is empty", file=file, help="check the step that wrote it")
     text = as_text(data, file)
     if text is not None:
         from irdump.protos.text_proto import parse_text_proto

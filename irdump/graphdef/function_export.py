@@ -25,7 +25,7 @@ def _encode_arg(arg: Message, name: str, value_type: TensorType, attributes: Att
     arg.name = name
     declared = attributes.get("tfg.type")
     arg.type = (declared if isinstance(declared, DType) else value_type.dtype).number
-    arg.is_ref = "tfg.is_ref" in attributes
+    arg.is_ref = dialect.IS_REF in attributes
     for field in "description", "type_attr", "number_attr", "type_list_attr":
         setattr(arg, field, str(attributes.get(f"tfg.{field}", "")))
     if isinstance(full_type := attributes.get("tfg.experimental_full_type"), FullType):

@@ -48,7 +48,7 @@ def _arg_attributes(arg: Message, *, is_generic: bool) -> dict[str, Attribute]:
     if not arg.name:
         attributes[dialect.ARGUMENT_NAME] = ""
     if arg.is_ref:
-        attributes["tfg.is_ref"] = UNIT
+        attributes[dialect.IS_REF] = UNIT
     if arg.HasField("experimental_full_type"):
         attributes["tfg.experimental_full_type"] = decode_full_type(arg.experimental_full_type)
     if is_generic and arg.type:

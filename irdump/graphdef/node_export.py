@@ -166,7 +166,7 @@ class BodyExporter:
             return list(map(str, listed))
         if signature := self._encoder.registry.find(op.op_type):
             try:
-                return signature.output_names({**signature.defaults(), **op.attributes})
+                return signature.output_names(signature.with_defaults(op.attributes))
             except SignatureError:
                 return []
         return [""] if len(op.result_types) == 1 else []

@@ -36,7 +36,7 @@ class NodeImporter:
         self._first_of_repeated: dict[str, tuple[Operation, Layout]] = {}
         self._first_results: dict[str, Value] = {}
         """Under their usual spellings, which is how nearly every input is found."""
-        self._open = OpenResults(kinds.registry)
+        self._open = OpenResults(kinds)
         for argument in reversed(function.arguments) if function else ():
             self._defined[argument.name] = argument, Layout(argument.result_types, {})
 

@@ -18,6 +18,8 @@ from irdump.tfg.signatures import MAX_RESULTS, OpSignature, SignatureError
 _SMALL = 4096
 """Keeping a larger entry as a key would hold every weight in memory twice."""
 
+_MANY_RESULTS = 100
+"""A node with more is worked out by itself, so that each counts towards the limit."""
 
 Fault: TypeAlias = tuple[str, str, str | None]
 """A code, what to say after the node's name, and the attribute at fault."""
@@ -66,7 +68,7 @@ class NodeKinds:
         """By the op type, the serialised attribute entries, and any serialised full type."""
         self._entries: dict[bytes, tuple[str, Attribute]] = {}
         self._ops: dict[str, _Op] = {}
-        self._result_count = 0
+        self._results_left = 2 * MAX_RESULTS
         self._decode_full_type = functools.cache(_full_type)
 
     def attributes(self, entries: Sequence[bytes], full_types: Sequence[bytes]) -> dict[str, Attribute]:
@@ -90,7 +92,17 @@ class NodeKinds:
         if sum(map(len, entries)) >= _SMALL:
             return self._work_out(op_type, entries, full_types)
         key = (op_type, *entries, tuple(full_types)) if full_types else (op_type, *entries)
-        return self.known.get(key) or self.known.setdefault(key, self._work_out(op_type, entries, full_types))
+        kind = self.known.get(key) or self._work_out(op_type, entries, full_types)
+        if len(kind[2].types) <= _MANY_RESULTS:
+            self.known[key] = kind
+        return kind
+
+    def can_afford(self, count: int) -> bool:
+        """Take from the results that an import may have, since a few bytes can ask for any number."""
+        if count > self._results_left:
+            return False
+        self._results_left -= count
+        return True
 
     def _work_out(self, op_type: str, entries: Sequence[bytes], full_types: Sequence[bytes]) -> NodeKind:
         attributes, layout = self.attributes(entries, full_types), OPEN
@@ -101,7 +113,9 @@ class NodeKinds:
             op_type, attributes = op.signature.name, op.defaults | attributes
             try:
                 deciding = tuple(map(attributes.get, op.deciders))
-                layout = op.layouts.get(deciding) or op.layouts.setdefault(deciding, self._lay_out(op, attributes))
+                layout = op.layouts.get(deciding) or self._lay_out(op, attributes)
+                if len(layout.types) <= _MANY_RESULTS:
+                    op.layouts[deciding] = layout
                 if op.implies_full_type and dialect.FULL_TYPE not in attributes:
                     attributes[dialect.FULL_TYPE] = specialize(op.full_types, attributes)
             except SignatureError as error:
@@ -121,11 +135,10 @@ class NodeKinds:
         types: list[TensorType] = []
         outputs: dict[str, range] = {}
         for arg in op.signature.outputs:
-            dtypes = arg.dtypes(attributes)
-            if self._result_count + len(dtypes) > 2 * MAX_RESULTS:
+            if (count := arg.count(attributes)) > _MANY_RESULTS and not self.can_afford(count):
                 cause = f"output {quote(arg.name)} takes the graph past its limit of {2 * MAX_RESULTS:,} listed results"
                 raise SignatureError(cause, arg.number_attr or arg.type_list_attr)
-            self._result_count += len(dtypes) - 1
+            dtypes = arg.dtypes(attributes)
             outputs.setdefault(arg.name, range(len(types), len(types) + len(dtypes)))
             types += [dtype.tensor for dtype in dtypes]
         first = next((f":{name}:0" for name, ports in outputs.items() if 0 in ports), "")

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+from irdump.graphdef.node_kinds import NodeKinds
 from irdump.ir import OPAQUE, DType, Function, Graph, Operation, Value
 from irdump.ir.operations import RETURN
 from irdump.tfg import dialect
 from irdump.tfg.names import InputName
-from irdump.tfg.registry import Registry
-from irdump.tfg.signatures import MAX_RESULTS, SignatureError
+from irdump.tfg.signatures import SignatureError
 
 
 class OpenResults:
     """A node has as many results as are used, each of the type that its first typed user expects."""
 
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    def __init__(self, kinds: NodeKinds) -> None:
+        self._kinds = kinds
         self._used: dict[Operation, list[InputName]] = {}
         self._counts: dict[Operation, dict[str, int]] = {}
-        self._total = 0
 
     def add(self, op: Operation) -> None:
         self._used[op], self._counts[op] = [], {}
@@ -27,9 +26,8 @@ class OpenResults:
         counts = self._counts[op]
         growth = name.port + 1 - counts.get(name.output, 0)
         if growth > 0:
-            if self._total + growth - 1 > MAX_RESULTS:
+            if not self._kinds.can_afford(growth - 1):
                 return None
-            self._total += growth - 1
             counts[name.output] = name.port + 1
         self._used[op].append(name)
         return Value(op, len(self._used[op]) - 1)
@@ -72,7 +70,7 @@ class OpenResults:
     def _expected_dtypes(self, user: Operation, body: Graph | Function) -> list[DType]:
         if user.op_type == RETURN and isinstance(body, Function):
             return [result.type.dtype for result in body.results]
-        signature = self._registry.find(user.op_type)
+        signature = self._kinds.registry.find(user.op_type)
         try:
             return signature.input_dtypes(user.attributes) if signature else []
         except SignatureError:

@@ -10,7 +10,7 @@ from irdump.ir import DType, Shape, Tensor
 from irdump.ir.tensors import component_type, pack_bits, unpack_bits
 from irdump.ir.types import BOOL, DTYPES, RESOURCE, STRING, Dims
 from irdump.protos import wire
-from irdump.protos.messages import MAX_BYTES, Message
+from irdump.protos.messages import MAX_BYTES, DecodeError, Message
 
 MAX_RANK = 254
 """TensorFlow's limit."""
@@ -64,7 +64,7 @@ def check_tensor_shape(shape: Sequence[int]) -> None:
         raise MalformedError(f"the tensor's shape {list(shape)} has too many elements to count in 64 bits")
 
 
-def join_strings(strings: Sequence[bytes]) -> bytes:
+def _join_strings(strings: Sequence[bytes]) -> bytes:
     """The `tensor_content` of elements that vary in length: all lengths, then all bytes."""
     return b"".join([*(wire.encode_varint(len(string)) for string in strings), *strings])
 
@@ -96,30 +96,32 @@ def _is_float8(dtype: DType) -> bool:
     return dtype.name.startswith(("float8", "float4"))
 
 
-def _fixed_size_data(dtype: DType, shape: tuple[int, ...], proto: Message) -> bytes:
+def _fixed_size_data(dtype: DType, shape: tuple[int, ...], proto: Message, content: bytes) -> bytes:
     count = math.prod(shape)
-    if content := proto.tensor_content:
+    if content:
         if count and len(content) != count * dtype.size:
             wanted = f"{dtype.name} of shape {list(shape)} takes {count * dtype.size:,}"
             raise MalformedError(f"its tensor_content has {counted(len(content), 'byte')}, but {wanted}")
         if count and dtype is BOOL and content.translate(None, b"\0\1"):
             raise MalformedError("its tensor_content has a bool that is neither 0 nor 1")
-        return bytes(content)
+        return content
     if _is_float8(dtype):
         return bytes(proto.float8_val)
     data = pack_bits(getattr(proto, _FIELDS.get(dtype.name, "int_val"))[:], component_type(dtype).size)
     return data[: len(data) - len(data) % dtype.size]
 
 
-def decode_tensor(proto: Message) -> Tensor:
+def decode_tensor(proto: Message, content: bytes = b"") -> Tensor:
+    """`content` is its `tensor_content`, if that has been lifted out."""
+    content = content or proto.tensor_content
     dtype = decode_dtype(proto.dtype)
     if dtype.is_ref:
         raise MalformedError(f"a tensor cannot have the ref type {dtype.name}")
     shape = tuple([dim.size for dim in proto.tensor_shape.dim[:]])
     check_tensor_shape(shape)
     if dtype.size:
-        tensor = Tensor.of_bytes(dtype, shape, _fixed_size_data(dtype, shape, proto))
-    elif (content := proto.tensor_content) and 0 not in shape:
+        tensor = Tensor.of_bytes(dtype, shape, _fixed_size_data(dtype, shape, proto, content))
+    elif content and 0 not in shape:
         tensor = Tensor.of_strings(dtype, shape, _split_strings(content, math.prod(shape)))
     else:
         tensor = Tensor.of_strings(dtype, shape, proto.string_val[:] if dtype is STRING else _handles(dtype, proto))
@@ -138,6 +140,18 @@ def _is_best_listed(tensor: Tensor) -> bool:
     return not is_float or tensor.byte_count > _SMALL_BYTES or all(value == value for value in tensor.stored_values())
 
 
+def _encode_handles(tensor: Tensor, proto: Message) -> None:
+    if any(tensor.strings) and (tensor.strings[-1] or tensor.count < _SMALL_BYTES):
+        proto.tensor_content = _join_strings(tensor.values())
+        return
+    handles = proto.resource_handle_val if tensor.dtype is RESOURCE else proto.variant_val
+    try:
+        for handle in tensor.strings[:-1]:  # The blank ones at the end are implied.
+            handles.add().MergeFromString(handle)
+    except DecodeError:
+        raise MalformedError(f"an element is not a serialised {tensor.dtype.name}") from None
+
+
 def encode_tensor(tensor: Tensor, proto: Message) -> None:
     if tensor.is_elided:
         raise MalformedError("its elements were elided from the text")
@@ -148,8 +162,7 @@ def encode_tensor(tensor: Tensor, proto: Message) -> None:
         # Some readers of string constants do not repeat the last value, so only a large tail is left out.
         proto.string_val.extend(tensor.values() if tensor.count < 1000 and not tensor.is_splat else tensor.strings)
     elif not dtype.size:
-        if any(tensor.strings):
-            proto.tensor_content = join_strings(tensor.values())
+        _encode_handles(tensor, proto)
     elif not _is_best_listed(tensor):
         proto.tensor_content = tensor.expanded()
     elif _is_float8(dtype):

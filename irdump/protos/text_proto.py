@@ -5,9 +5,17 @@ from __future__ import annotations
 import re
 
 from irdump.errors import ParseError, excerpt, quote
+from irdump.ir.attributes import string_to_bytes
 from irdump.ir.diagnostics import did_you_mean
 from irdump.protos.messages import Message, message_class
 from irdump.protos.regular_text import encode_regular_text
+
+_MAY_DIFFER = re.compile(r"\\[?Xu4-7]|[\udc80-\udcff]|-[ \t]")
+_TOKEN = re.compile(r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|#.*|-[ \t]+""")
+_ESCAPE = re.compile(
+    r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
+    r"|(?P<octal>\\[4-7][0-7]{2})|(?P<raw>[\udc80-\udcff])|\\."
+)
 
 
 def parse_text_proto(name: str, text: str, file: str = "") -> bytes:
@@ -16,13 +24,34 @@ def parse_text_proto(name: str, text: str, file: str = "") -> bytes:
     return parse_with_library(name, text, file) if data is None else data
 
 
+def _respelled(text: str) -> str:
+    """Spell what TensorFlow's C++ reader takes, and Python's refuses or misreads, in a way that both read alike."""
+
+    def escape(found: re.Match[str]) -> str:
+        spelling = found[0]
+        if found["pair"]:
+            data = (
+                spelling.encode().decode("unicode_escape").encode("utf-16", "surrogatepass").decode("utf-16").encode()
+            )
+        elif found["octal"] or found["raw"]:
+            data = bytes([int(spelling[1:], 8) % 256]) if found["octal"] else string_to_bytes(spelling)
+        else:
+            return {"\\?": "?", "\\X": "\\x"}.get(spelling, spelling)
+        return "".join(f"\\{byte:03o}" for byte in data)
+
+    def token(found: re.Match[str]) -> str:
+        return "-" if found[0][0] == "-" else found[0] if found[0][0] == "#" else _ESCAPE.sub(escape, found[0])
+
+    return _TOKEN.sub(token, text) if _MAY_DIFFER.search(text) else text
+
+
 def parse_with_library(name: str, text: str, file: str = "") -> bytes:
     from google.protobuf import text_format
     from google.protobuf.message import EncodeError
 
     message = message_class(name)()
     try:
-        text_format.Parse(text, message, descriptor_pool=message.DESCRIPTOR.file.pool)
+        text_format.Parse(_respelled(text), message, descriptor_pool=message.DESCRIPTOR.file.pool)
         data: bytes = message.SerializeToString(deterministic=True)
     except text_format.ParseError as error:
         raise _explain(str(error), error.GetLine() or 0, error.GetColumn() or 0, text, file) from None

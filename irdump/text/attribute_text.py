@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from irdump.ir import (
     UNIT,
@@ -27,11 +27,6 @@ from irdump.text.tensor_text import prints_as_proto, tensor_pieces
 from irdump.tfg.full_types import TYPE_NAMES
 
 _LARGE_BYTES = 1 << 12
-
-
-def sorted_keys(keys: Iterable[str]) -> list[str]:
-    """MLIR sorts bytewise, which for UTF-8 is the order of the code points."""
-    return sorted(keys)
 
 
 def _is_large(value: Attribute) -> bool:
@@ -111,7 +106,7 @@ class AttributePrinter:
         return known[0]
 
     def dictionary(self, attributes: Attributes) -> str:
-        return f"{{{', '.join([self.entry(key, attributes[key]) for key in sorted_keys(attributes)])}}}"
+        return f"{{{', '.join([self.entry(key, attributes[key]) for key in sorted(attributes)])}}}"
 
     def small_dictionary(self, attributes: Attributes) -> str | None:
         """As `optional_dictionary`, or None if it holds a large tensor and so should be streamed."""
@@ -132,7 +127,7 @@ class AttributePrinter:
 
     def streamed_dictionary(self, attributes: Attributes) -> Iterator[str]:
         """The same text as `optional_dictionary`, for attributes that hold a large tensor."""
-        for position, key in enumerate(sorted_keys(attributes)):
+        for position, key in enumerate(sorted(attributes)):
             yield f"{', ' if position else ' {'}{key_literal(key)}"
             if attributes[key] is not UNIT:
                 yield " = "

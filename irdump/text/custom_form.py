@@ -10,7 +10,7 @@ from irdump.ir.attributes import string_to_bytes
 from irdump.ir.operations import CONDITION, GET_RESULT, RETURN, YIELD
 from irdump.ir.types import CONTROL
 from irdump.text import forms
-from irdump.text.attribute_text import AttributePrinter, sorted_keys
+from irdump.text.attribute_text import AttributePrinter
 from irdump.text.forms import Form, Parts, Streamed
 from irdump.text.generic_form import GenericForm
 from irdump.text.literals import BARE_OP_TYPE, key_literal, name_literal, string_literal
@@ -63,7 +63,7 @@ class CustomForm(Form):
         if results:
             head += "\n       -> (" + ", \n           ".join(results) + ")"
         others = {key: value for key, value in function.attributes.items() if key not in dialect.FUNCTION_PROPERTIES}
-        entries = [self._attributes.entry(key, part[key]) for part in (others, properties) for key in sorted_keys(part)]
+        entries = [self._attributes.entry(key, part[key]) for part in (others, properties) for key in sorted(part)]
         return [f"{head}\n  ", *self._keyword_dictionary(f" {{{', '.join(entries)}}}" if entries else ""), function]
 
     def plain_lines(self, operations: Sequence[Operation]) -> list[str]:

@@ -8,7 +8,6 @@ from irdump.ir import UNIT, Attribute, Attributes, Dictionary, Function, Graph, 
 from irdump.ir.operations import CONDITION, RETURN, YIELD
 from irdump.ir.types import CONTROL
 from irdump.text import forms
-from irdump.text.attribute_text import sorted_keys
 from irdump.text.forms import Form, Parts, Streamed
 from irdump.text.literals import string_literal
 from irdump.tfg import dialect
@@ -87,4 +86,4 @@ class GenericForm(Form):
             return ""
         entries = {key: self._attributes.entry(key, value) for key, value in properties.items()}
         entries |= {key: f"{key} = {text}" for key, text in (spelled or {}).items()}
-        return f" <{{{', '.join(entries[key] for key in sorted_keys(entries))}}}>"
+        return f" <{{{', '.join(entries[key] for key in sorted(entries))}}}>"

@@ -92,6 +92,8 @@ class OperationActions(LocationActions):
         made = statements.operation(_op_type(op_name), op_name, inputs, controls, attributes, signature)
         op = made.subject
         assert isinstance(op, Operation)
+        if (name and op.name) or (device and op.device):
+            raise MistakeError(f"the node's {'name' if name and op.name else 'device'} is given twice", op_name)
         op.name, op.device = name or op.name, device or op.device
         return made
 

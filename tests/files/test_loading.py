@@ -209,3 +209,14 @@ def test_the_main_job_imports_nothing_heavy():
     program = "import sys, irdump; str(irdump.load(sys.argv[1])); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program, EXAMPLES / "scaler"], text=True).split()
     assert not {"tensorflow", "numpy", "lark", "pygments", "click"} & set(imported)
+
+
+def test_raw_bytes_in_the_strings_of_a_text_proto_are_kept(load):
+    module = load(b'node { op: "NoOp" attr { key: "a" value { s: "\x01gr\xf6" } } }')
+    assert '{a = "\\01gr\\F6"}' in str(module)
+
+
+def test_an_empty_side_file_is_refused(load, tmp_path):
+    (tmp_path / "ops").touch()
+    with pytest.raises(InputError, match="empty"):
+        load(GRAPH.encode(), op_defs=[tmp_path / "ops"])

@@ -134,3 +134,9 @@ def test_refuses_what_a_graph_def_cannot_hold(text, words):
 def test_refuses_a_module_that_is_not_well_formed():
     with pytest.raises(irdump.VerificationError, match="ghost"):
         irdump.export_graph(irdump.load(DATA / "edge/invalid/missing_data_input.pbtxt"))
+
+
+def test_a_huge_tensor_of_mostly_blank_handles_is_not_expanded():
+    tensor = 'dtype: DT_RESOURCE tensor_shape { dim { size: 400000000 } } resource_handle_val { name: "a" }'
+    data = graph_bytes(f'node {{ name: "n" op: "NoOp" attr {{ key: "a" value {{ tensor {{ {tensor} }} }} }} }}')
+    assert export_bytes(irdump.import_graph(data)) == data

@@ -178,3 +178,18 @@ def test_a_signalling_nan_attribute_prints_quiet_as_in_tensorflow():
     entry = raw_class("NodeDef.AttrEntry")(key="a", value={"f": 0x7F800001}).SerializeToString()
     graph_def = raw_class("GraphDef")(node=[{"op": "NoOp", "attr": [entry]}])
     assert "{a = 0x7FC00001 : f32}" in str(irdump.import_graph(graph_def))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        f'node_def {{ name: "u" op: "Unpack" {FLOAT} attr {{ key: "num" value {{ i: 900000 }} }} }}',
+        'node_def { name: "u" op: "Mystery" } node_def { name: "v" op: "Mystery" input: "u:out:900000" }',
+    ],
+    ids=["declared", "inferred"],
+)
+def test_the_limit_on_results_holds_over_alike_nodes_and_all_functions(function):
+    functions = "".join(f'function {{ signature {{ name: "f{n}" }} {function} }}' for n in range(50))
+    module = module_from(f"library {{ {functions} }}")
+    assert sum(len(op.result_types) for function in module.functions for op in function) < 2_000_000
+    assert any(fault.is_error for fault in check_well_formed(module))

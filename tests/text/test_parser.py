@@ -29,6 +29,11 @@ def test_a_graph_needs_no_module_around_it():
     )
 
 
+def test_takes_what_other_mlir_tools_write():
+    text = "#a-b = 1\nbuiltin.module {" + GRAPH % "NoOp {a = #a-b}" + "}\n{-#\n dialect_resources: { builtin: {} }\n#-}"
+    assert irdump.parse(text).graph.operations[0].attributes == {"a": 1}
+
+
 def test_a_syntax_error_shows_its_place_and_what_was_expected():
     assert str(refusal(GRAPH % '  %c = NoOp name("n") {a = 1; b = 2}')).splitlines() == [
         "g.mlir:2:29: error[syntax]: expected `,`, `:` or `}`, found ';'",
@@ -129,6 +134,7 @@ def test_the_fast_lane_is_not_fooled(odd_line):
         ('"tfg.get_result"() : () -> ()', "wrong number of results"),
         ('"tfg.A"() : (tensor<f32>) -> !tf_type.control', "lists 1 operand type"),
         ("module {}", "cannot stand inside"),
+        ('NoOp name("a") {_mlir_name = "b"}', "name is given twice"),
     ],
 )
 def test_mistakes_are_explained(body, words):

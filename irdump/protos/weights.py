@@ -1,0 +1,76 @@
+"""Lifts the large constants out of a serialised GraphDef before protobuf sees it.
+
+A frozen model is nearly all weights. Protobuf would copy them four times on their way to the IR, which takes over half
+the time of a dump; lifted, they are copied once. Whatever is laid out unusually stays in, for protobuf to judge.
+"""
+
+from __future__ import annotations
+
+import itertools
+from typing import TypeAlias
+
+from irdump.ir import Tensor
+from irdump.protos import wire
+from irdump.protos.messages import DecodeError, raw_class, sample
+from irdump.protos.tensors import MalformedError, decode_tensor
+
+Weights: TypeAlias = dict[int, Tensor]
+"""The `value` attribute of each node that has lost it, by the node's position in the graph."""
+
+_LARGE_BYTES = 1 << 14
+_NODE, _ATTR, _VALUE, _TENSOR, _TENSOR_CONTENT = 1, 5, 2, 8, 4
+_KEY = b"\n\x05value"
+
+
+def lift_weights(data: bytes) -> tuple[bytes, Weights]:
+    """The bytes without the weights, and the weights. Any bytes will do: only a GraphDef has something to lift."""
+    kept: list[bytes] = []
+    weights: Weights = {}
+    resume = start = 0
+    try:
+        # Looking at a node costs what lifting a few thousand bytes saves, so a graph of many small nodes is left early.
+        for position, node in enumerate(itertools.islice(wire.fields(data), len(data) // _LARGE_BYTES)):
+            if (node.number, node.wire_type) != (_NODE, wire.LENGTH_DELIMITED):
+                break
+            if node.end - node.start > _LARGE_BYTES and (lifted := _lift(data, node)):
+                rest, weights[position] = lifted
+                kept += [data[resume:start], b"\n", wire.encode_varint(len(rest)), rest]
+                resume = node.end
+            start = node.end
+    except (wire.WireError, DecodeError):
+        return data, {}
+    return b"".join([*kept, data[resume:]]), weights
+
+
+def _last_field(data: bytes, outer: wire.Field, number: int, start: int) -> tuple[bytes, wire.Field] | None:
+    """What `outer` holds from `start` on before its last field, and that field, if it has this number."""
+    *others, last = wire.fields(data, start, outer.end)
+    fits = (last.number, last.wire_type) == (number, wire.LENGTH_DELIMITED)
+    return (data[start : others[-1].end if others else start], last) if fits else None
+
+
+def _lift(data: bytes, node: wire.Field) -> tuple[bytes, Tensor] | None:
+    """The node without its `value` entry, and the tensor of that entry."""
+    start = node.start
+    for entry in wire.fields(data, node.start, node.end):
+        if entry.number == _ATTR and entry.end - entry.start > _LARGE_BYTES and data.startswith(_KEY, entry.start):
+            rest = data[node.start : start] + data[entry.end : node.end]
+            tensor = None if _KEY in rest else _tensor(data, entry)
+            return tensor and (rest, tensor)
+        start = entry.end
+    return None
+
+
+def _tensor(data: bytes, entry: wire.Field) -> Tensor | None:
+    field, start, before = entry, entry.start + len(_KEY), b""
+    for number in _VALUE, _TENSOR, _TENSOR_CONTENT:
+        if before or start == field.end or not (found := _last_field(data, field, number, start)):
+            return None
+        before, field = found
+        start = field.start
+    if field.start == field.end or sample("TensorProto", before)[1]:
+        return None
+    try:
+        return decode_tensor(raw_class("TensorProto").FromString(before), data[field.start : field.end])
+    except MalformedError:
+        return None
