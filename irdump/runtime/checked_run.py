@@ -18,7 +18,8 @@ from irdump.runtime.check_endpoints import Wiring, default_fetches, input_label,
 from irdump.runtime.check_inputs import Input, feeds_for, read_arrays
 from irdump.runtime.check_report import CacheUse, Report, Run, Side
 from irdump.runtime.comparison import compare
-from irdump.runtime.initial_state import InitialState, loader_of
+from irdump.runtime.initial_state import InitialState
+from irdump.runtime.model_loader import loader_of
 from irdump.runtime.runnable import NO_SIGNATURE, Runnable, pick_signature, session_name
 from irdump.runtime.runnable_form import is_random
 from irdump.runtime.xla_cache import entry_names

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from irdump.analysis.shapes.declarations import OUTPUT_SHAPES, listed_shapes
-from irdump.analysis.shapes.facts import Fact, compatible, shape_text
+from irdump.analysis.shapes.declarations import listed_shapes
+from irdump.analysis.shapes.facts import Fact
 from irdump.analysis.shapes.findings import Finding, find_contradictions
 from irdump.analysis.shapes.visits import Facts, Mismatch, Misstatement, fact_of
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Operation, Value
+from irdump.ir.dims import compatible, shape_text
 from irdump.ir.operations import ARGUMENT
 from irdump.ir.types import Dims
+from irdump.tfg.dialect import OUTPUT_SHAPES
 from irdump.tfg.names import tensor_name
 from irdump.tfg.signatures import SignatureError
 from irdump.verifier.subject import Subject
@@ -36,7 +38,7 @@ def _has_its_inputs(subject: Subject, op: Operation) -> bool:
     """If not, another rule reports the node, and its inputs are not where a shape rule looks for them."""
     signature = subject.registry.find(op.op_type)
     try:
-        return not signature or len(signature.input_dtypes({**signature.defaults(), **op.attributes})) == len(op.inputs)
+        return not signature or len(signature.input_dtypes(signature.with_defaults(op.attributes))) == len(op.inputs)
     except SignatureError:
         return False
 

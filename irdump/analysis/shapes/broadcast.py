@@ -5,19 +5,9 @@ from __future__ import annotations
 import itertools
 
 from irdump.analysis.shapes.arithmetic import BINARY, converted
-from irdump.analysis.shapes.facts import (
-    MAX_ELEMENTS,
-    Dim,
-    Dims,
-    Elements,
-    Fact,
-    compatible,
-    merge_dims,
-    product,
-    vector,
-    with_elements,
-)
+from irdump.analysis.shapes.facts import MAX_ELEMENTS, Dim, Dims, Elements, Fact, product, vector, with_elements
 from irdump.analysis.shapes.node import MismatchError, Node, Output, table
+from irdump.ir.dims import compatible, merge_dims
 
 
 def broadcast(node: Node, first: Dims | None, second: Dims | None, *positions: int) -> Dims | None:

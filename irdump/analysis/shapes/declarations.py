@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from irdump.analysis.shapes.facts import UNKNOWN, Fact, Held, known_dims, refine
+from irdump.analysis.shapes.facts import UNKNOWN, Fact, Held, refine
 from irdump.ir import Attribute, Function, Operation, Region, Shape, TensorType
+from irdump.ir.dims import known_dims
 from irdump.ir.types import RESOURCE
-from irdump.tfg.dialect import HANDLE_DATA, USER_PREFIX
-
-OUTPUT_SHAPES = "_output_shapes"
+from irdump.tfg.dialect import HANDLE_DATA, INPUT_SHAPES, OUTPUT_SHAPES, USER_PREFIX
 
 
 def listed_shapes(attribute: Attribute | None) -> list[Fact]:
@@ -35,7 +34,7 @@ def declared_results(op: Operation) -> list[Fact]:
 
 
 def declared_arguments(region: Region) -> list[Fact]:
-    traced = listed_shapes(region.attributes.get(f"{USER_PREFIX}_input_shapes")) if isinstance(region, Function) else []
+    traced = listed_shapes(region.attributes.get(INPUT_SHAPES)) if isinstance(region, Function) else []
     if len(traced) != len(region.arguments):
         traced = [UNKNOWN] * len(region.arguments)
     return [_declared_argument(argument, fact) for argument, fact in zip(region.arguments, traced, strict=True)]

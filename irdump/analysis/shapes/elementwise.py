@@ -5,19 +5,11 @@ from __future__ import annotations
 import functools
 
 from irdump.analysis.shapes.arithmetic import UNARY, converted
-from irdump.analysis.shapes.facts import (
-    MAX_ELEMENTS,
-    Fact,
-    compatible,
-    join,
-    merge_dims,
-    product,
-    shape_text,
-    with_elements,
-)
+from irdump.analysis.shapes.facts import MAX_ELEMENTS, Fact, join, product, with_elements
 from irdump.analysis.shapes.node import Node, Output, table
 from irdump.analysis.shapes.patterns import patterns
 from irdump.ir import DType
+from irdump.ir.dims import compatible, merge_dims, shape_text
 
 
 def _unary(node: Node) -> Output:

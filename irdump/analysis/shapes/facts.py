@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from irdump.ir import DType
+from irdump.ir.dims import MAX_RANK, compatible, merge_dims
 from irdump.ir.types import Dims as Dims
-from irdump.ir.types import dims_text
 
 Dim: TypeAlias = int | None
 Elements: TypeAlias = tuple[Any, ...]
@@ -19,8 +19,6 @@ Elements: TypeAlias = tuple[Any, ...]
 
 MAX_ELEMENTS = 64
 """The largest tensor whose elements are followed."""
-MAX_RANK = 254
-_DIM_LIMIT = 2**63
 
 
 class Held(NamedTuple):
@@ -48,20 +46,8 @@ UNKNOWN = Fact()
 SCALAR = Fact(())
 
 
-def known_dims(dims: Iterable[Dim] | None) -> Dims | None:
-    """With None for each size that TensorFlow takes for unknown or could not hold."""
-    if dims is None:
-        return None
-    sizes = tuple([size if type(size) is int and 0 <= size < _DIM_LIMIT else None for size in dims])
-    return sizes if len(sizes) <= MAX_RANK else None
-
-
 def unknown_dims(rank: Dim) -> Dims | None:
     return (None,) * rank if rank is not None and 0 <= rank <= MAX_RANK else None
-
-
-def shape_text(shape: Dims | None) -> str:
-    return "unknown" if shape is None else dims_text(shape) or "scalar"
 
 
 def product(dims: Sequence[Dim] | None) -> Dim:
@@ -89,23 +75,6 @@ def vector(elements: Sequence[Any] | None) -> Fact:
 
 def scalar(element: Any) -> Fact:
     return SCALAR if element is None else Fact((), (element,))
-
-
-def compatible(first: Dims | None, second: Dims | None) -> bool:
-    if first is None or second is None or first == second:
-        return True
-    return len(first) == len(second) and all(
-        a == b or a is None or b is None for a, b in zip(first, second, strict=True)
-    )
-
-
-def merge_dims(first: Dims | None, second: Dims | None) -> Dims | None:
-    """Where they are not compatible, the first counts."""
-    if first is None:
-        return second
-    if second is None or None not in first or not compatible(first, second):
-        return first
-    return tuple([b if a is None else a for a, b in zip(first, second, strict=True)])
 
 
 def join_dims(first: Elements | None, second: Elements | None) -> Elements | None:

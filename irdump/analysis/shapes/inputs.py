@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from irdump.analysis.shapes.declarations import declared_arguments
-from irdump.analysis.shapes.facts import UNKNOWN, Dims, compatible, known_dims, merge_dims, shape_text
+from irdump.analysis.shapes.facts import UNKNOWN, Dims
 from irdump.analysis.shapes.node import Node
 from irdump.analysis.shapes.rules import rule_for
 from irdump.errors import UsageError, quote
 from irdump.ir import Module, Operation, Value
 from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.dims import compatible, known_dims, merge_dims, shape_text
+from irdump.tfg.dialect import INPUT_OPS
 from irdump.tfg.names import parse_input
 
-_INPUT_OPS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "_Arg"})
 _LISTED_INPUTS = 8
 
 
@@ -57,9 +58,9 @@ def _inputs(module: Module) -> dict[str, dict[Value, Dims | None]]:
         for key, endpoint in signature.inputs.items():
             name = parse_input(endpoint.tensor)
             if op := nodes.get(name.node):
-                declared = _declared(op, producer) if op.op_type in _INPUT_OPS else known_dims(endpoint.type.shape)
+                declared = _declared(op, producer) if op.op_type in INPUT_OPS else known_dims(endpoint.type.shape)
                 inputs.setdefault(key, {})[Value(op, name.port)] = declared
-    return inputs | {op.name: {Value(op): _declared(op, producer)} for op in nodes.values() if op.op_type in _INPUT_OPS}
+    return inputs | {op.name: {Value(op): _declared(op, producer)} for op in nodes.values() if op.op_type in INPUT_OPS}
 
 
 def _declared(op: Operation, producer: int) -> Dims | None:

@@ -10,13 +10,13 @@ from irdump.analysis.shapes.facts import (
     Dims,
     Fact,
     product,
-    shape_text,
     total,
     unknown_dims,
     vector,
     with_elements,
 )
 from irdump.analysis.shapes.node import MalformedNodeError, MismatchError, Node, Output, table
+from irdump.ir.dims import shape_text
 
 
 def _reshape(node: Node) -> Fact:

@@ -6,19 +6,10 @@ travels with its flow, which orders the reads and the writes.
 
 from __future__ import annotations
 
-from irdump.analysis.shapes.facts import (
-    SCALAR,
-    Dim,
-    Dims,
-    Fact,
-    Held,
-    join_dims,
-    merge_dims,
-    scalar,
-    total,
-)
+from irdump.analysis.shapes.facts import SCALAR, Dim, Dims, Fact, Held, join_dims, scalar, total
 from irdump.analysis.shapes.node import Node, Output, table
 from irdump.ir import DType
+from irdump.ir.dims import merge_dims
 from irdump.ir.types import UNKNOWN_DTYPE
 
 _ANY_LIST = Held(UNKNOWN_DTYPE, None)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 
 from irdump.analysis.shapes.broadcast import broadcast
-from irdump.analysis.shapes.facts import Dim, Dims, compatible, product
+from irdump.analysis.shapes.facts import Dim, Dims, product
 from irdump.analysis.shapes.node import MalformedNodeError, Node, Output, Rule, table
 from irdump.analysis.shapes.patterns import patterns
+from irdump.ir.dims import compatible
 
 
 def _multiply(node: Node, left: Dims, right: Dims, flags: str) -> Dims:

@@ -5,18 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import NoReturn, TypeAlias, TypeVar
 
-from irdump.analysis.shapes.facts import (
-    UNKNOWN,
-    Dim,
-    Dims,
-    Elements,
-    Fact,
-    compatible,
-    known_dims,
-    merge_dims,
-    unknown_dims,
-)
+from irdump.analysis.shapes.facts import UNKNOWN, Dim, Dims, Elements, Fact, unknown_dims
 from irdump.ir import Attribute, Integer, Operation, Shape
+from irdump.ir.dims import compatible, known_dims, merge_dims
 from irdump.tfg.registry import builtin_signature
 
 _T = TypeVar("_T")

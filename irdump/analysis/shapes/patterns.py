@@ -17,8 +17,9 @@ from __future__ import annotations
 import functools
 from collections.abc import Mapping
 
-from irdump.analysis.shapes.facts import Dim, Dims, compatible, merge_dims, shape_text
+from irdump.analysis.shapes.facts import Dim, Dims
 from irdump.analysis.shapes.node import Node, Output, Rule, table
+from irdump.ir.dims import compatible, merge_dims, shape_text
 
 
 def patterns(rules: Mapping[str, str]) -> dict[str, Rule]:

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from irdump.analysis.shapes.arithmetic import converted
-from irdump.analysis.shapes.facts import compatible, product, unknown_dims, vector, with_elements
+from irdump.analysis.shapes.facts import product, unknown_dims, vector, with_elements
 from irdump.analysis.shapes.node import Node, Output, table
 from irdump.analysis.shapes.patterns import patterns
+from irdump.ir.dims import compatible
 
 _FOLDS: dict[str, Callable[[Any], Any]] = {
     "Sum": sum,

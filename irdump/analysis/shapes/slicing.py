@@ -10,8 +10,6 @@ from irdump.analysis.shapes.facts import (
     Dim,
     Dims,
     Fact,
-    compatible,
-    merge_dims,
     product,
     total,
     unknown_dims,
@@ -20,6 +18,7 @@ from irdump.analysis.shapes.facts import (
 )
 from irdump.analysis.shapes.node import MalformedNodeError, Node, Output, table
 from irdump.analysis.shapes.patterns import patterns
+from irdump.ir.dims import compatible, merge_dims
 
 
 def _picked(source: Fact, shape: Dims, picks: Sequence[Sequence[int] | None]) -> Fact:

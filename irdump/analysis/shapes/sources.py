@@ -4,19 +4,11 @@ from __future__ import annotations
 
 import math
 
-from irdump.analysis.shapes.facts import (
-    MAX_ELEMENTS,
-    Fact,
-    Held,
-    compatible,
-    product,
-    scalar,
-    vector,
-    with_elements,
-)
+from irdump.analysis.shapes.facts import MAX_ELEMENTS, Fact, Held, product, scalar, vector, with_elements
 from irdump.analysis.shapes.node import Node, Output, table
 from irdump.analysis.shapes.patterns import patterns
 from irdump.ir import DType, Tensor
+from irdump.ir.dims import compatible
 from irdump.ir.types import FLOAT32, FLOAT64
 
 _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import itertools
 
-from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Dims, Fact, Held, compatible, join_dims, vector
+from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Dims, Fact, Held, join_dims, vector
 from irdump.analysis.shapes.node import MismatchError, Node, Output, Rule, table
 from irdump.analysis.shapes.patterns import Pattern, patterns
 from irdump.analysis.shapes.slicing import gather, gather_nd
 from irdump.ir import DType
+from irdump.ir.dims import compatible
+from irdump.tfg.dialect import ASSIGN_OPS, REF_VARIABLE_OPS, VARIABLE_OPS
 from irdump.tfg.registry import builtin_signature
 
-_VARIABLES = frozenset({"Variable", "VariableV2", "TemporaryVariable", "VarHandleOp"})
-WATCHED_OPS = _VARIABLES | {"Assign", "AssignVariableOp"}
+_VARIABLES = VARIABLE_OPS | REF_VARIABLE_OPS
+WATCHED_OPS = _VARIABLES | ASSIGN_OPS
 
 
 class Reshaping:

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import irdump
 from irdump.analysis.shapes import apply_shapes, infer_shapes
-from irdump.analysis.shapes.facts import compatible, merge_dims
 from irdump.analysis.shapes.findings import find_contradictions
 from irdump.errors import UsageError
 from irdump.ir import FuncRef, Shape, Value, Versions
+from irdump.ir.dims import compatible, merge_dims
 from irdump.tfg.builder import Builder
 from tests.analysis.shapes.cases import Case
 from tests.support import DATA, EXAMPLES, node_named, run
