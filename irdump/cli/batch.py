@@ -62,4 +62,4 @@ def convert_folder(folder: str, target: str, suffix: str, dump: Dump) -> None:
         raise NotAGraphError("no file in this folder holds a graph", file=folder)
     others = "".join(f", {outcomes[outcome]:,} {outcome}" for outcome in ("failed", "skipped") if outcomes[outcome])
     click.echo(f"{counted(outcomes['converted'], 'graph')} converted{others}", err=True)
-    click.get_current_context().exit(status)
+    output.finish(status)

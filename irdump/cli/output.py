@@ -6,7 +6,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TextIO
+from typing import NoReturn, TextIO
 
 import click
 
@@ -62,6 +62,11 @@ def json_chunks(value: object) -> list[str]:
 
 def write_json(value: object, path: str | None = None) -> None:
     write(json_chunks(value), path)
+
+
+def finish(status: int = 0) -> NoReturn:
+    """End the command from inside it, which spares the time of freeing its modules object by object."""
+    click.get_current_context().exit(status)
 
 
 def make_folder(path: str) -> None:

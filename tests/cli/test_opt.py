@@ -24,7 +24,7 @@ def test_the_suffix_picks_the_format(suffix, kind, tmp_path):
         "opt", PROGRAMS / "cond_in_while.pb", "--feed", "n:0", "--fetch", "out0", "-o", tmp_path / f"a.{suffix}"
     )
     module = irdump.load(tmp_path / f"a.{suffix}")
-    assert (result.exit_code, result.output) == (0, "")
+    assert (result.exit_code, result.stdout, result.stderr) == (0, "", "")
     assert module.origin.format.startswith(kind)
     assert op_types(module).isdisjoint(V1_OPS)
 

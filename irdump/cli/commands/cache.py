@@ -45,7 +45,7 @@ def list_entries(folder: str, prefix: str | None, output_format: str, target: st
         output.write_json({"entries": [entry.as_json() for entry in entries]}, target)
     else:
         output.write((line for entry in entries for line in entry.lines()), target)
-    click.get_current_context().exit(status)
+    output.finish(status)
 
 
 @command.command("alter", short_help="Make entries stale, to test that this is noticed.")

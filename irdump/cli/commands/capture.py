@@ -46,4 +46,4 @@ def command(folder: str, print_env: bool, program: tuple[str, ...]) -> None:
     else:
         report = "nothing was dumped; TensorFlow dumps when it runs a tf.function or a Session, not single eager ops"
     click.echo(f"irdump: {report}", err=True)
-    click.get_current_context().exit(status or int(not count))
+    output.finish(status or int(not count))

@@ -78,4 +78,4 @@ def command(
         output.write(report.lines(), target)
     for warning in report.warnings:
         output.warn_of(warning)
-    click.get_current_context().exit(0 if report.matches else 1)
+    output.finish(0 if report.matches else 1)

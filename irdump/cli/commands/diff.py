@@ -90,4 +90,4 @@ def command(
         lines += wording.stat_lines(found) if stat else wording.diff_lines(found)
         lines += [*wording.notes(found), wording.summary(found)]
         output.write(wording.as_text(lines, color=output.use_color(color, target)), target)
-    click.get_current_context().exit(0 if found.is_equal or is_driver else 1)
+    output.finish(0 if found.is_equal or is_driver else 1)

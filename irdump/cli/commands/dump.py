@@ -104,6 +104,7 @@ def command(file: str, target: str | None, color: str, **asked: object) -> None:
         module, diagnostics, chunks = request(file)
         output.warn(module, diagnostics)
         output.write_ir(chunks, target, color if request.output_format == "text" else "never")
+        output.finish()
     elif target and not output.is_stdout(target):
         from irdump.cli.batch import convert_folder
 

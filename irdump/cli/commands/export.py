@@ -46,3 +46,4 @@ def command(file: str, target: str, into: str | None, strip_default_attrs: bool,
         output.write_bytes([export_bytes(module, strip_default_attrs=strip_default_attrs)])
     else:
         write_module(module, target, strip_default_attrs=strip_default_attrs)
+    output.finish()

@@ -135,3 +135,4 @@ def command(
         output.write_ir(Printer(module, flags).chunks(), None, color)
     if timing:
         click.echo(timer.report(), err=True)
+    output.finish()

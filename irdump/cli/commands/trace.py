@@ -66,4 +66,4 @@ def command(
     warnings = [f"{skipped.path} is skipped: {skipped.reason}" for skipped in found.skipped]
     for warning in filter(None, [*warnings, found.order.warning]):
         output.warn_of(printable(warning))
-    click.get_current_context().exit(1 if found.skipped else 0)
+    output.finish(1 if found.skipped else 0)

@@ -82,4 +82,4 @@ def command(
         yield output.json_chunks(tally.json()) if output_format == "json" else [tally.last_line()]
 
     output.write_in_parts(parts(), target)
-    click.get_current_context().exit(tally.status)
+    output.finish(tally.status)

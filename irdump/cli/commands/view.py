@@ -44,4 +44,4 @@ def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims],
     for warning in page.warnings:
         output.warn_of(warning)
     output.write([page.html], target)
-    click.get_current_context().exit(1 if found.skipped else 0)
+    output.finish(1 if found.skipped else 0)
