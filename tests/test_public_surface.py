@@ -1,4 +1,4 @@
-"""The public surface is a promise: a line may be added to tests/data/public_surface.txt, but never changed or removed."""
+"""The public surface is a promise: tests/data/public_surface.txt may gain lines, but never lose one."""
 
 import importlib
 import inspect

@@ -28,15 +28,18 @@ _BY_START: list[tuple[bytes, tuple[str, str]]] = [
     (rb"\x89HDF\r\n", ("this is an HDF5 file, such as a Keras .h5 model", _EXPORT)),
     (rb"(?s)PK\x03\x04.{26}(?:metadata|config)\.json", ("this is a Keras .keras archive", _EXPORT)),
     (rb"PK\x03\x04", ("this is a zip archive", "unpack it; if it is a Keras model, " + _EXPORT)),
-    (rb"(?s).{257}ustar", ("this is a tar archive", "unpack it, and pass the model in it")),
-    (rb"(?s).{4}TFL3", ("this is a TFLite model", _SOURCE)),
+    (rb"(?s).{257}ustar(?:\x0000|  \0)", ("this is a tar archive", "unpack it, and pass the model in it")),
+    (rb"(?s)..\0\0TFL3", ("this is a TFLite model", _SOURCE)),
     (rb"ML\xefR", ("this is MLIR bytecode", "print it as text first, with the tool that wrote it")),
     (rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd", ("this is compressed, and not with gzip", "decompress it first")),
     (
         rb"(?s).{12}\t.{8}\x1a.brain\.Event",
         ("this is a TensorBoard event file", "save the graph with tf.io.write_graph"),
     ),
-    (rb'\s*[\[{]\s*["{]', ("this is JSON", "a TensorFlow.js or Keras model must be converted to a SavedModel first")),
+    (
+        rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:',
+        ("this is JSON", "a TensorFlow.js or Keras model must be converted to a SavedModel first"),
+    ),
     (rb"\0{64}", ("the file starts with nothing but zero bytes", "check the step that wrote or copied it")),
 ]
 _CHECKPOINT_INDEX_END = bytes.fromhex("57fb808b247547db")
@@ -69,14 +72,14 @@ def other_text(text: str, first_field: str, file: str) -> NotAGraphError:
     """For text that is neither TFG nor a text proto of a graph."""
     if first_field in _BY_FIRST_FIELD:
         return _refusal(file, _BY_FIRST_FIELD[first_field])
-    if not re.search(r"(?m)^[ \t]*(?!#|//)\S", text):
+    if not re.search(r"(?m)^[ \t]*+(?!#|//)\S", text):
         return _refusal(file, ("the file is empty but for comments", _EMPTY[1]))
-    if re.search(r'(?m)^\s*(?:module|"builtin\.module"\(\) \() ?\{\.\.\.\}', text):
+    if re.search(r'(?m)^[ \t]*+(?:module|"builtin\.module"\(\) \() ?\{\.\.\.\}', text):
         return _refusal(
             file, ("the text leaves out the module's body", "dump it again without --mlir-print-skip-regions")
         )
-    if re.search(r'(?m)^\s*(?:module\b[^\n]*\{|"builtin\.module"|func\.func\b|func @)', text):
-        op = re.search(r'(?m)(?:^\s*|= )"?(?!builtin\.|func\.)([a-z_]+)\.[A-Za-z]', text) or re.search(
+    if re.search(r'(?m)^[ \t]*+(?:module\b[^\n]*\{|"builtin\.module"|func\.func\b|func @)', text):
+        op = re.search(r'(?m)(?:^[ \t]*+|= )"?(?!builtin\.|func\.)([a-z_]+)\.[A-Za-z]', text) or re.search(
             r"\b(func)\b", text
         )
         cause = (

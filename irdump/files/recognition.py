@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections.abc import Callable
 
@@ -21,6 +20,8 @@ TFG = "TFG"
 _FIRST_FIELD = re.compile(r"(?:\s++|#.*+|//.*+)*+(?:(\w++)(?:\s++|#.*+)*+[{:<\[])?")
 _DEBUG_STRING_MARKER = re.compile(r"\Ago[a-z.]*/debug\w+ *")
 """Opens what C++ protobuf prints for debugging, to keep it from being parsed."""
+_FIRST_BYTES = (b"\x08", b"\x0a", b"\x12", b"\x1a", b"\x22")
+"""The tags with which a serialised graph can start."""
 _TFG_OP = re.compile(r"tfg\.(?:graph|func)\b")
 
 
@@ -36,6 +37,8 @@ class Content:
     unknown_fields: list[str] = attrs.Factory(list)
     weights: Weights = attrs.Factory(dict)
     """What has been lifted out of the `data` of a GraphDef."""
+    is_doubtful: bool = False
+    """Whether it fits its kind so loosely that it may be another message."""
 
 
 def _is_name(text: str) -> bool:
@@ -69,10 +72,17 @@ _KINDS: dict[str, Callable[[Message], bool]] = {
 def recognise(path: str) -> Content:
     """Read a file. Raises NotAGraphError if it is something else, and InputError if it is a damaged graph."""
     file, data = display_name(path), read_bytes(path)
+    # A binary graph comes first, because its lengths and names can look like the signature of anything.
+    fitting = _binary_graph(data, file) if data[:1] in _FIRST_BYTES else None
+    if fitting and not fitting.is_doubtful:
+        return fitting
     not_graphs.refuse_by_signature(data, file)
     text = as_text(data, file)
     if text is None:
-        return _recognise_binary(data, file)
+        fitting = fitting or _binary_graph(data, file)
+        if (refusal := not_graphs.other_message(data, file)) or not fitting:
+            raise refusal or _damage(data, file)
+        return fitting
     del data
     not_graphs.refuse_by_signature(text[:1024].encode(errors="replace") if text[:1024].strip() else b"-", file)
     return _recognise_text(text, file)
@@ -96,26 +106,27 @@ def _recognise_text(text: str, file: str) -> Content:
     raise not_graphs.other_text(text, first_field, file)
 
 
-def _recognise_binary(data: bytes, file: str) -> Content:
+def _binary_graph(data: bytes, file: str) -> Content | None:
+    """The kind of graph that the bytes fit best."""
     slim, weights = lift_weights(data)
-    if weights:
-        with contextlib.suppress(DecodeError):
-            return Content("GraphDef", file, False, slim, unknown_fields=sample("GraphDef", slim)[1], weights=weights)
     fitting: list[Content] = []
     for kind, is_plausible in _KINDS.items():
+        content = (
+            Content(kind, file, False, slim, weights=weights)
+            if kind == "GraphDef"
+            else Content(kind, file, False, data)
+        )
         try:
-            message, unknown = sample(kind, data)
+            message, content.unknown_fields = sample(kind, content.data)
         except DecodeError:
             continue
         if is_plausible(message) and not (kind == "FunctionDef" and _has_many_signatures(data)):
-            fitting.append(Content(kind, file, False, data, unknown_fields=unknown))
-            if not unknown and (kind != "GraphDef" or not message.HasField("node") or message.node.op):
-                return fitting[-1]
-    if refusal := not_graphs.other_message(data, file):
-        raise refusal
-    if fitting:
-        return min(fitting, key=lambda content: len(content.unknown_fields))
-    raise _damage(data, file)
+            lacks_ops = kind == "GraphDef" and message.HasField("node") and not message.node.op
+            content.is_doubtful = bool(content.unknown_fields or lacks_ops)
+            if not content.is_doubtful:
+                return content
+            fitting.append(content)
+    return min(fitting, key=lambda content: len(content.unknown_fields), default=None)
 
 
 def _damage(data: bytes, file: str) -> InputError:
@@ -153,7 +164,7 @@ def read_message(name: str, path: str) -> bytes:
         return parse_text_proto(name, text, file)
     try:
         message, unknown = sample(name, data)
-        if message.ListFields() and not (name == "OpList" and any(field.startswith("OpList.") for field in unknown)):
+        if message.ListFields() and not any(field.startswith(f"{name}.") for field in unknown):
             return data
     except DecodeError:
         pass

@@ -12,7 +12,7 @@ from irdump.graphdef.node_import import NodeImporter
 from irdump.graphdef.node_kinds import NodeKinds
 from irdump.ir import Graph, Module, Symbol, Versions
 from irdump.ir.module import OpSources
-from irdump.protos.messages import DecodeError, Message, raw_class, type_name
+from irdump.protos.messages import DecodeError, Message, raw_class, sample, type_name
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import signature_from_proto
@@ -60,16 +60,20 @@ def _raw(name: str, message: Any) -> Message:
     return raw_class(name).FromString(bytes(message) if is_bytes else message.SerializeToString())
 
 
+def _meta_graph(graph: Any) -> Message | None:
+    if type_name(graph) == "SavedModel" and graph.meta_graphs:
+        return graph.meta_graphs[0]
+    return graph if type_name(graph) == "MetaGraphDef" else None
+
+
 def as_raw_graph_def(graph: Any, library: Any = None) -> Message:
     """A GraphDef in the raw schema, from anything that `import_graph` takes. Raises DecodeError."""
     if not hasattr(graph, "as_graph_def") and hasattr(getattr(graph, "graph", None), "as_graph_def"):
         graph = graph.graph
     if hasattr(graph, "as_graph_def"):
         graph = graph.as_graph_def()
-    if type_name(graph) == "SavedModel" and graph.meta_graphs:
-        graph = graph.meta_graphs[0]
-    if type_name(graph) == "MetaGraphDef":
-        graph = graph.graph_def
+    if meta_graph := _meta_graph(graph):
+        graph = meta_graph.graph_def
     if type_name(graph) == "FunctionDef":
         graph_def = raw_class("GraphDef")()
         if library is not None:
@@ -93,6 +97,16 @@ def import_graph(graph: Any, library: Any = None, *, debug_info: Any = None, op_
     try:
         traces = b"" if debug_info is None else _raw("GraphDebugInfo", debug_info).SerializeToString()
         given = b"" if op_defs is None else _raw("OpList", op_defs).SerializeToString()
-        return import_graph_def(as_raw_graph_def(graph, library), OpSources(given=given), traces)
+        meta_graph, graph_def = _meta_graph(graph), as_raw_graph_def(graph, library)
+        if (
+            not graph_def.node
+            and not graph_def.library.function
+            and sample("GraphDef", graph_def.SerializeToString())[1]
+        ):
+            raise DecodeError("they hold no node and no function, and fields that a GraphDef does not have")
+        own_ops = meta_graph.meta_info_def.stripped_op_list.SerializeToString() if meta_graph else b""
+        return import_graph_def(graph_def, OpSources(own_ops, given), traces)
     except DecodeError as error:
-        raise InputError(f"the bytes are not the message that they should be: {error}") from error
+        raise InputError(
+            f"the bytes are not the message that they should be: {error}", help="irdump.load takes a file of any kind"
+        ) from error

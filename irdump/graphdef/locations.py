@@ -20,7 +20,7 @@ class StackTraces:
         info, key = self._info, f"{node}@{function}"
         if info is None:
             return []
-        if not function and key not in info.traces and key not in info.name_to_trace_id:
+        if not function and (node in info.traces or node in info.name_to_trace_id):
             key = node
         if key in info.traces:
             trace = info.traces[key]
@@ -30,7 +30,7 @@ class StackTraces:
             return []
         frames = trace.file_line_cols or [info.frames_by_id[frame_id] for frame_id in trace.frame_id]
         files = info.files
-        return [FileLocation(files[f.file_index], f.line, 1) for f in frames if 0 <= f.file_index < len(files)]
+        return [FileLocation(files[f.file_index], f.line % 2**32, 1) for f in frames if 0 <= f.file_index < len(files)]
 
     def location(self, node: str, function: str) -> Location:
         frames = self.frames(node, function)

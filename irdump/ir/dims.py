@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from irdump.ir.types import Dims, dims_text
 
 MAX_RANK = 254
+"""TensorFlow's limit."""
 _DIM_LIMIT = 2**63
 
 

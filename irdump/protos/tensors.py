@@ -7,13 +7,11 @@ from collections.abc import Sequence
 
 from irdump.errors import counted
 from irdump.ir import DType, Shape, Tensor
+from irdump.ir.dims import MAX_RANK
 from irdump.ir.tensors import component_type, pack_bits, unpack_bits
 from irdump.ir.types import BOOL, DTYPES, RESOURCE, STRING, Dims
 from irdump.protos import wire
 from irdump.protos.messages import MAX_BYTES, DecodeError, Message
-
-MAX_RANK = 254
-"""TensorFlow's limit."""
 
 _FIELDS = {
     "float": "float_val",
@@ -37,7 +35,9 @@ class MalformedError(ValueError):
 def decode_dtype(number: int) -> DType:
     if dtype := DTYPES.get(number):
         return dtype
-    raise MalformedError(f"{number} is not a data type" if number else "its data type is missing (DT_INVALID)")
+    raise MalformedError(
+        f"{number} is not a data type of TensorFlow 2.22" if number else "its data type is missing (DT_INVALID)"
+    )
 
 
 def decode_shape(proto: Message) -> Shape:

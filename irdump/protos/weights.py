@@ -56,7 +56,7 @@ def _lift(data: bytes, node: wire.Field) -> tuple[bytes, Tensor] | None:
         if entry.number == _ATTR and entry.end - entry.start > _LARGE_BYTES and data.startswith(_KEY, entry.start):
             rest = data[node.start : start] + data[entry.end : node.end]
             tensor = None if _KEY in rest else _tensor(data, entry)
-            return tensor and (rest, tensor)
+            return (rest, tensor) if tensor else None
         start = entry.end
     return None
 

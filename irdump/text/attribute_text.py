@@ -23,7 +23,7 @@ from irdump.ir import (
 from irdump.ir.types import FLOAT64, dims_text
 from irdump.text.flags import PrintFlags
 from irdump.text.literals import float_literal, key_literal, string_literal
-from irdump.text.tensor_text import prints_as_proto, tensor_pieces
+from irdump.text.tensor_text import HexDigits, prints_as_proto, tensor_pieces
 from irdump.tfg.full_types import TYPE_NAMES
 
 _LARGE_BYTES = 1 << 12
@@ -55,6 +55,7 @@ class AttributePrinter:
 
     def __init__(self, flags: PrintFlags) -> None:
         self._flags = flags
+        self._hex_digits = HexDigits()
         # By identity, which is quick and tells 1 from true. Holding the value keeps its id from being reused.
         self._entries: dict[tuple[str, int], tuple[str, Attribute]] = {}
 
@@ -69,7 +70,7 @@ class AttributePrinter:
             case tuple():
                 return f"[{', '.join([self.text(item, in_list=True) for item in value])}]"
             case Tensor():
-                return "".join(tensor_pieces(value, self._flags))
+                return "".join(tensor_pieces(value, self._flags, self._hex_digits))
             case Shape():
                 return f"#tf_type.shape<{'*' if value.dims is None else dims_text(value.dims)}>"
             case Float():
@@ -136,7 +137,7 @@ class AttributePrinter:
 
     def _pieces(self, value: Attribute, *, in_list: bool = False) -> Iterator[str]:
         if isinstance(value, Tensor):
-            yield from tensor_pieces(value, self._flags)
+            yield from tensor_pieces(value, self._flags, self._hex_digits)
         elif isinstance(value, tuple) and value:
             for position, item in enumerate(value):
                 yield ", " if position else "["

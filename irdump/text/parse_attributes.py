@@ -27,8 +27,8 @@ from irdump.ir import (
 )
 from irdump.ir.attributes import string_from_bytes
 from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.dims import MAX_RANK
 from irdump.ir.types import BOOL, CONTROL, DTYPES, FLOAT64, INT64, Dims, HandleType
-from irdump.protos.tensors import MAX_RANK
 from irdump.text import parse_tensors
 from irdump.text.parse_tensors import Elements, integer, string_bytes
 from irdump.text.syntax import MAX_NESTING, FunctionType, MistakeError
@@ -59,6 +59,14 @@ def text_of(token: str) -> str:
     )
 
 
+def _weight(leaf: object) -> int:
+    """A long string or constant counts as many parts, though never as so many that a few of them reach the limit."""
+    if isinstance(leaf, Tensor):
+        return 1 + min((len(leaf.data) + sum(map(len, leaf.strings))) // 64, 1000)
+    text = leaf if isinstance(leaf, str) else getattr(leaf, "name", "")
+    return 1 + min(len(text) // 64, 1000)
+
+
 class Extents:
     """Refuses what nests too deeply, or grows too large through aliases."""
 
@@ -66,7 +74,7 @@ class Extents:
         self._known: dict[int, tuple[int, int, object]] = {}
 
     def checked(self, whole: T, parts: Iterable[object], near: str) -> T:
-        measured = [self._known.get(id(part), (0, 1, None)) for part in parts]
+        measured = [self._known.get(id(part)) or (0, _weight(part), None) for part in parts]
         depth, size = 1 + max((m[0] for m in measured), default=0), 1 + sum(m[1] for m in measured)
         if depth > MAX_NESTING:
             raise MistakeError(f"this nests more than {MAX_NESTING} deep, which is the limit", near)

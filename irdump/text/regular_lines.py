@@ -25,6 +25,7 @@ _HEAD = re.compile(
     rf"(?:((?>{BARE_OP_TYPE}))(?:\(({_USES})\))?+(?: \[({_USES})\])?+(?: device\({_PLAIN}\))?+(?: name\({_PLAIN}\))?+"
     rf'|"(tfg\.[A-Za-z0-9_]++)"\(({_USES})?+\))'
 )
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _ALIAS = re.compile(r"#[A-Za-z_][A-Za-z0-9_]*+\)")
 _NEXT_ENTRY = re.compile(rf", (?={BARE_IDENTIFIER} = )")
 _STRING_ENTRY = re.compile(rf"({BARE_IDENTIFIER}) = (?:{_PLAIN}|\[{_PLAIN}\])")
@@ -127,6 +128,8 @@ class RegularLines:
 
     def _parts(self, text: str) -> tuple[Attributes, FunctionType]:
         """Of ` {attributes} : signature`, either of which may be missing."""
+        if "//" in text and "//" in _STRING.sub("", text):
+            raise MistakeError("not regular")  # A comment can look like anything.
         close = text.rfind("}") if text.startswith(" {") else -1
         signature = text[close + 1 :]
         if signature not in self._signatures:

@@ -16,6 +16,8 @@ from irdump.text.literals import bytes_literal, float_literal
 MANGLED_PREFIX = "tftensor$"
 _BLOCK = 1 << 15
 """Elements a piece."""
+_WORTH_NUMPY = 1 << 23
+_ALL_BYTES_IN_HEX = bytes(range(256)).hex().upper().encode()
 
 
 @functools.cache
@@ -31,6 +33,22 @@ def prints_as_proto(dtype: DType) -> bool:
 
 def _hex(data: bytes) -> str:
     return data.hex().upper()
+
+
+class HexDigits:
+    """Turns one dump's constants into hex. numpy does that four times as fast, but takes 0.1 s to import."""
+
+    def __init__(self) -> None:
+        self._bytes_done = 0
+
+    def __call__(self, data: bytes) -> str:
+        self._bytes_done += len(data)
+        if self._bytes_done < _WORTH_NUMPY:
+            return _hex(data)
+        import numpy
+
+        digit_pairs = numpy.frombuffer(_ALL_BYTES_IN_HEX, numpy.uint16)
+        return str(digit_pairs.take(numpy.frombuffer(data, numpy.uint8)).data, "ascii")
 
 
 def _string_blocks(tensor: Tensor) -> Iterator[tuple[bytes, ...]]:
@@ -88,7 +106,7 @@ def _nested(blocks: Iterable[list[str]], shape: tuple[int, ...]) -> Iterator[str
     yield "]" * len(shape)
 
 
-def _dense_pieces(tensor: Tensor, flags: PrintFlags) -> Iterator[str]:
+def _dense_pieces(tensor: Tensor, flags: PrintFlags, hex_digits: HexDigits) -> Iterator[str]:
     dtype = tensor.dtype
     if tensor.is_splat:
         yield _literals(tensor.data, dtype)[0] if dtype.size else bytes_literal(tensor.strings[0])
@@ -98,13 +116,13 @@ def _dense_pieces(tensor: Tensor, flags: PrintFlags) -> Iterator[str]:
         yield from _nested((list(map(bytes_literal, block)) for block in _string_blocks(tensor)), tensor.shape)
     elif flags.hex_larger_than != -1 and tensor.count > flags.hex_larger_than:
         yield '"0x'
-        yield from map(_hex, tensor.blocks(_BLOCK))
+        yield from map(hex_digits, tensor.blocks(_BLOCK))
         yield '"'
     else:
         yield from _nested((_literals(block, dtype) for block in tensor.blocks(_BLOCK)), tensor.shape)
 
 
-def tensor_pieces(tensor: Tensor, flags: PrintFlags) -> Iterator[str]:
+def tensor_pieces(tensor: Tensor, flags: PrintFlags, hex_digits: HexDigits) -> Iterator[str]:
     """The text of a constant, with its type."""
     limit = flags.elide_larger_than
     if prints_as_proto(tensor.dtype) and not tensor.is_elided:
@@ -113,6 +131,6 @@ def tensor_pieces(tensor: Tensor, flags: PrintFlags) -> Iterator[str]:
         yield "dense_resource<__elided__>"
     else:
         yield "dense<"
-        yield from _dense_pieces(tensor, flags)
+        yield from _dense_pieces(tensor, flags, hex_digits)
         yield ">"
     yield f" : {tensor.type}"

@@ -1,4 +1,4 @@
-"""`python time_pass.py PASS FILE` prints the seconds that one pass takes on a training graph, as the command runs it."""
+"""`python time_pass.py PASS FILE` prints the seconds that one pass takes on a training graph."""
 
 import gc
 import sys

@@ -9,6 +9,7 @@ import pytest
 import irdump
 from irdump.errors import FileAccessError, InputError, NotAGraphError, UsageError
 from irdump.files import reading
+from irdump.protos.messages import raw_class
 from irdump.protos.text_proto import parse_text_proto
 from tests.reference.cases import expected_text
 from tests.support import DATA, EXAMPLES, graph_bytes, run
@@ -220,3 +221,17 @@ def test_an_empty_side_file_is_refused(load, tmp_path):
     (tmp_path / "ops").touch()
     with pytest.raises(InputError, match="empty"):
         load(GRAPH.encode(), op_defs=[tmp_path / "ops"])
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        {"name": "x" * 34, "op": "NoOp", "device": "d" * 47},  # Its lengths spell the start of JSON.
+        {"name": "TFL3", "op": "NoOp"},
+        {"name": "m" * 251 + "ustar", "op": "NoOp"},
+        {"name": "x" * 2000, "op": "NoOp"},
+    ],
+    ids=["json", "tflite", "tar", "text"],
+)
+def test_a_binary_graph_that_looks_like_something_else_is_a_graph(node, load):
+    assert load(raw_class("GraphDef")(node=[node]).SerializeToString()).graph.operations[0].name == node["name"]

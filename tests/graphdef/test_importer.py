@@ -193,3 +193,15 @@ def test_the_limit_on_results_holds_over_alike_nodes_and_all_functions(function)
     module = module_from(f"library {{ {functions} }}")
     assert sum(len(op.result_types) for function in module.functions for op in function) < 2_000_000
     assert any(fault.is_error for fault in check_well_formed(module))
+
+
+def test_a_meta_graph_message_brings_its_op_list():
+    meta_graph = message(
+        "MetaGraphDef", f"meta_info_def {{ stripped_op_list {{ {MYSTERY} }} }} graph_def {{ {IN_FUNCTION} }}"
+    )
+    assert check_well_formed(irdump.import_graph(meta_graph)) == []
+
+
+def test_the_bytes_of_another_message_are_not_an_empty_graph():
+    with pytest.raises(irdump.InputError, match="no node and no function"):
+        irdump.import_graph((DATA / "not_graphs/fingerprint.pb").read_bytes())

@@ -71,6 +71,8 @@ def test_a_mistake_in_the_middle_of_regular_lines_has_its_column():
     [
         '%x = NoOp {a = "one, b = two", c = {d = 1, e = 2}}',
         "%x = NoOp {a = 1} // {b = 2}",
+        "%x = NoOp {a = 1} // was {a = 1, z = 3}",
+        '%x = NoOp {a = "//", z = 3} // loc(#nowhere)',
         '%x = NoOp name("x")\n  {a = 1}',
         '%x = NoOp name("x") loc("a}")',
         '%x = tfg.NoOp {_mlir_name = "x", flag}',
@@ -162,6 +164,7 @@ def test_mistakes_are_explained(body, words):
         (GRAPH % ("NoOp {a = dense<" + "[" * 5000 + "]" * 5000 + "> : tensor<f32>}"), "nests more than 254 deep"),
         (GRAPH % ("WhileRegion {\n" * 900 + "} do {}\n" * 900), "nested more than 64 deep"),
         ("#a0 = [1, 1]\n" + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(40)), "more than 1,000,000 parts"),
+        (f'#a0 = "{"x" * 2000}"\n' + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(18)), "1,000,000 parts"),
     ],
     ids=lambda value: value[:40],
 )

@@ -75,3 +75,8 @@ def test_a_notebook_shortens_a_large_module():
     page = Module(Graph([Operation("NoOp", f"n{number}" + "x" * 2000) for number in range(2000)]))._repr_html_()
     assert "The first 200 lines of Module of 2,000 nodes" in page
     assert len(page) < 400_000
+
+
+def test_hex_is_the_same_past_the_size_at_which_numpy_takes_over():
+    data = bytes(range(251)) * 40_000
+    assert f'"0x{data.hex().upper()}"' in str(holding(value=Tensor.of_bytes(dtype_named("uint8"), (len(data),), data)))

@@ -6,7 +6,8 @@ import click
 
 from irdump.cli import options, output
 from irdump.errors import UsageError
-from irdump.files.saving import write_into_saved_model, write_module
+from irdump.files.model_copy import write_into_saved_model
+from irdump.files.saving import write_module
 from irdump.graphdef.exporter import export_bytes
 from irdump.verifier.well_formed import require_well_formed
 
