@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from irdump.errors import quote
 from irdump.graphdef.generic_import import GenericImporter
 from irdump.graphdef.locations import NodeLocations
@@ -28,7 +30,7 @@ from irdump.ir import (
 from irdump.ir.operations import ARGUMENT, RETURN
 from irdump.ir.types import DTYPES, INT32
 from irdump.protos.attributes import decode_attribute, decode_entries, decode_full_type
-from irdump.protos.messages import Message
+from irdump.protos.messages import Message, raw_class
 from irdump.protos.tensors import MalformedError, decode_dtype, decode_shape
 from irdump.tfg import dialect
 
@@ -40,6 +42,13 @@ def _is_generic(proto: Message, kinds: NodeKinds) -> bool:
     entries = {entry for node in proto.node_def for entry in node.attr[:] if len(entry) < 4096}
     values = (kinds.attributes([entry], ()).popitem()[1] for entry in entries if _PLACEHOLDER_TAG in entry)
     return any(isinstance(value, Placeholder) and value.name for value in values)
+
+
+@functools.lru_cache(maxsize=256)
+def _handle_data(*parts: bytes) -> tuple[TensorType, ...]:
+    """A SavedModel passes the same few hundred variables to one function after another."""
+    decoded = map(raw_class("ResourceHandleProto.DtypeAndShape").FromString, parts)
+    return tuple(TensorType(decode_dtype(part.dtype), decode_shape(part.shape).dims) for part in decoded)
 
 
 def _arg_attributes(arg: Message, *, is_generic: bool) -> dict[str, Attribute]:
@@ -55,9 +64,7 @@ def _arg_attributes(arg: Message, *, is_generic: bool) -> dict[str, Attribute]:
         attributes["tfg.type"] = DTYPES.get(arg.type) or Undecodable(f"{arg.type} is not a data type")
     if arg.handle_data:
         try:
-            attributes[dialect.HANDLE_DATA] = tuple(
-                TensorType(decode_dtype(part.dtype), decode_shape(part.shape).dims) for part in arg.handle_data
-            )
+            attributes[dialect.HANDLE_DATA] = _handle_data(*[part.SerializeToString() for part in arg.handle_data[:]])
         except MalformedError as error:
             attributes[dialect.HANDLE_DATA] = Undecodable(str(error))
     return attributes
@@ -105,8 +112,9 @@ class FunctionImporter:
 
     def __init__(self, module: Module, kinds: NodeKinds, locations: NodeLocations, proto: Message) -> None:
         self._module = module
+        self._kinds = kinds
         self._proto = proto
-        self._signature = signature = proto.signature
+        signature = proto.signature
         is_generic = _is_generic(proto, kinds)
         self._function = function = Function(
             name=signature.name,
@@ -146,10 +154,12 @@ class FunctionImporter:
 
     def _argument(self, arg: Message, own_entries: Message | None) -> Operation:
         attributes = _arg_attributes(arg, is_generic=self._function.is_generic)
-        if own_entries is not None and self._function.is_generic:
-            attributes["tfg.arg_attrs"] = Dictionary(decode_entries(own_entries))
-        elif own_entries is not None:
-            attributes |= decode_entries(own_entries, dialect.USER_PREFIX)
+        if own_entries is not None:
+            own = self._kinds.attributes([entry.SerializeToString() for entry in own_entries[:]], ())
+            if self._function.is_generic:
+                attributes["tfg.arg_attrs"] = Dictionary(own)
+            else:
+                attributes |= {dialect.USER_PREFIX + key: value for key, value in own.items()}
         return Operation(ARGUMENT, arg.name, result_types=(self._type(arg),), attributes=attributes)
 
     def _type(self, arg: Message) -> TensorType:

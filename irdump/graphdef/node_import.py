@@ -34,44 +34,59 @@ class NodeImporter:
         self._function = function
         self._defined: dict[str, tuple[Operation, Layout]] = {}
         self._first_of_repeated: dict[str, tuple[Operation, Layout]] = {}
-        self._first_results: dict[str, Value] = {}
-        """Under their usual spellings, which is how nearly every input is found."""
+        self._usual: dict[str, Value] = {}
+        """Values under their usual spellings, which is how nearly every input is found."""
+        self._early: list[tuple[Operation, list[str], list[Value | Operation | None]]] = []
+        """The nodes that have an input which is not defined yet."""
         self._open = OpenResults(kinds)
         for argument in reversed(function.arguments) if function else ():
             self._defined[argument.name] = argument, Layout(argument.result_types, {})
+            if ":" not in argument.name and "^" not in argument.name:
+                self._usual[argument.name] = Value(argument)
 
     def import_nodes(self, nodes: Iterable[Message]) -> None:
-        defined, first_results, known_kinds = self._defined, self._first_results, self._kinds.known
-        first_result, operations, in_graph = first_results.__getitem__, self._body.operations, self._function is None
-        early: list[tuple[Operation, list[str], list[Value | Operation | None]]] = []
+        defined, usual, known_kinds = self._defined, self._usual, self._kinds.known
+        usual_value, operations, in_graph = usual.get, self._body.operations, self._function is None
         for node in nodes:
             name, op_type, entries, full_types = node.name, node.op, node.attr[:], node.experimental_type
             kind = None if full_types else known_kinds.get((op_type, *entries))
             op_type, attributes, layout, faults = kind or self._kinds.make(op_type, entries, full_types[:])
-            op = Operation(op_type, name, (), (), layout.types, attributes, node.device)
+            types, _, first_output = layout
+            op = Operation(op_type, name, (), (), types, attributes, node.device)
             if spellings := node.input[:]:
-                try:
-                    op.inputs = [*map(first_result, spellings)]
-                except KeyError:
-                    found = [first_results.get(spelling) or self.find(spelling) for spelling in spellings]
-                    if None in found:
-                        early.append((op, spellings, found))
-                    else:
-                        self._link(op, spellings, found)
+                inputs = tuple(map(usual_value, spellings))
+                if all(inputs):
+                    op.inputs = inputs  # type: ignore[assignment]
+                else:
+                    self._link_unusual(op, spellings, inputs)
             if debug_info := node.experimental_debug_info:
                 op.location = self._locations.locate(op, debug_info)
             if faults or layout is OPEN:
                 self._take_care(op, layout, faults)
             if name in defined:
                 self._first_of_repeated.setdefault(name, defined[name])
-                first_results.clear()
+                usual.clear()
             defined[name] = op, layout
-            if layout.types and ":" not in name and "^" not in name:
-                first_results[name if in_graph else name + layout.first_output] = _new_tuple(Value, (op, 0))
+            if types and ":" not in name and "^" not in name:
+                usual[name if in_graph else name + first_output] = _new_tuple(Value, (op, 0))
+                if in_graph and name and len(types) == 2:
+                    usual[f"{name}:1"] = _new_tuple(Value, (op, 1))
             operations.append(op)
-        for op, spellings, found in early:
+        for op, spellings, found in self._early:
             pairs = zip(spellings, found, strict=True)
             self._link(op, spellings, [source or self.find(spelling, early=True) for spelling, source in pairs])
+
+    def _link_unusual(self, op: Operation, spellings: list[str], usual: tuple[Value | None, ...]) -> None:
+        count = usual.index(None)
+        rest = [self._defined.get(s[1:]) if s[:1] == "^" and ":" not in s else None for s in spellings[count:]]
+        if all(rest):  # Nothing but control inputs at the end.
+            op.inputs, op.controls = usual[:count], [found[0] for found in rest if found]  # type: ignore[assignment]
+            return
+        sources = [value or self.find(spelling) for spelling, value in zip(spellings, usual, strict=True)]
+        if all(sources):
+            self._link(op, spellings, sources)
+        else:
+            self._early.append((op, spellings, sources))
 
     def find(self, spelling: str, *, early: bool = False) -> Value | Operation | None:
         """The value that an input names, or for a control input the operation.

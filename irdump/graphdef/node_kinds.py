@@ -42,6 +42,16 @@ NodeKind: TypeAlias = tuple[str, Attributes, Layout, tuple[Fault, ...]]
 """Shared by the nodes that have the same op and the same serialised attributes."""
 
 
+class _Entries(dict[bytes, tuple[str, Attribute]]):
+    """Decodes each serialised attribute entry when it is first asked for."""
+
+    def __missing__(self, entry: bytes) -> tuple[str, Attribute]:
+        decoded = decode_node_entry(entry)
+        if len(entry) < _SMALL:
+            self[entry] = decoded
+        return decoded
+
+
 class _Op:
     """What import needs of a signature."""
 
@@ -66,34 +76,23 @@ class NodeKinds:
         self.registry = registry
         self.known: dict[tuple[object, ...], NodeKind] = {}
         """By the op type, the serialised attribute entries, and any serialised full type."""
-        self._entries: dict[bytes, tuple[str, Attribute]] = {}
+        self._entries = _Entries()
         self._ops: dict[str, _Op] = {}
         self._results_left = 2 * MAX_RESULTS
         self._decode_full_type = functools.cache(_full_type)
 
     def attributes(self, entries: Sequence[bytes], full_types: Sequence[bytes]) -> dict[str, Attribute]:
         """A raw NodeDef's `attr` and `experimental_type`, with no defaults."""
-        decoded: dict[str, Attribute] = {}
-        for entry in entries:
-            key, value = self._entries.get(entry) or self._decode(entry)
-            decoded[key] = value
+        decoded = dict(map(self._entries.__getitem__, entries))
         if full_types:
             decoded[dialect.FULL_TYPE] = self._decode_full_type(b"".join(full_types))
         return decoded
 
-    def _decode(self, entry: bytes) -> tuple[str, Attribute]:
-        decoded = decode_node_entry(entry)
-        if len(entry) < _SMALL:
-            self._entries[entry] = decoded
-        return decoded
-
     def make(self, op_type: str, entries: Sequence[bytes], full_types: Sequence[bytes]) -> NodeKind:
         """The kind of a node that `known` does not have under its op type and entries alone."""
-        if sum(map(len, entries)) >= _SMALL:
-            return self._work_out(op_type, entries, full_types)
         key = (op_type, *entries, tuple(full_types)) if full_types else (op_type, *entries)
-        kind = self.known.get(key) or self._work_out(op_type, entries, full_types)
-        if len(kind[2].types) <= _MANY_RESULTS:
+        kind = (full_types and self.known.get(key)) or self._work_out(op_type, entries, full_types)
+        if len(kind[2].types) <= _MANY_RESULTS and sum(map(len, entries)) < _SMALL:
             self.known[key] = kind
         return kind
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import attrs
 
@@ -56,8 +56,7 @@ class Function(Region):
         return f"<Function {self.name!r}>"
 
 
-@attrs.frozen
-class Endpoint:
+class Endpoint(NamedTuple):
     """An input or output of a model's signature."""
 
     tensor: str
@@ -65,8 +64,7 @@ class Endpoint:
     type: TensorType
 
 
-@attrs.frozen
-class ModelSignature:
+class ModelSignature(NamedTuple):
     """A SavedModel's `SignatureDef`. Each part of a sparse or composite tensor is an endpoint, as `key/part`."""
 
     inputs: Mapping[str, Endpoint]

@@ -122,7 +122,7 @@ def dtype_text(dtype: DType) -> str:
 
 def dims_text(dims: Dims) -> str:
     """`2x?x3`."""
-    return "x".join("?" if dim is None else str(dim) for dim in dims)
+    return "x".join(map(str, dims)).replace("None", "?")
 
 
 def _with_subtypes(dtype: DType, subtypes: Iterable[TensorType]) -> str:

@@ -57,7 +57,9 @@ _LIST_ORDER = {field: position for position, field in enumerate(_DECODERS)}
 def _decode(proto: Message) -> Attribute:
     kind = proto.WhichOneof("value")
     if kind == "list":
-        filled = sorted(proto.list.ListFields(), key=lambda filled: _LIST_ORDER[filled[0].name])
+        filled = proto.list.ListFields()
+        if len(filled) > 1:
+            filled.sort(key=lambda pair: _LIST_ORDER[pair[0].name])
         return tuple([_DECODERS[field.name](item) for field, items in filled for item in items[:]])
     if kind == "placeholder":
         return Placeholder(proto.placeholder)

@@ -8,6 +8,7 @@ from irdump.ir import (
     UNIT,
     Attribute,
     Attributes,
+    DType,
     Float,
     FullType,
     FuncRef,
@@ -17,6 +18,7 @@ from irdump.ir import (
     Shape,
     Symbol,
     Tensor,
+    TensorType,
     Undecodable,
     Versions,
 )
@@ -63,6 +65,10 @@ class AttributePrinter:
         match value:
             case str():
                 return string_literal(value)
+            case DType() | TensorType():
+                return value.spelling
+            case Shape():
+                return f"#tf_type.shape<{'*' if value.dims is None else dims_text(value.dims)}>"
             case bool():
                 return "true" if value else "false"
             case int():
@@ -71,8 +77,6 @@ class AttributePrinter:
                 return f"[{', '.join([self.text(item, in_list=True) for item in value])}]"
             case Tensor():
                 return "".join(tensor_pieces(value, self._flags, self._hex_digits))
-            case Shape():
-                return f"#tf_type.shape<{'*' if value.dims is None else dims_text(value.dims)}>"
             case Float():
                 literal = float_literal(value.bits, value.dtype)
                 is_implied = in_list and value.dtype is FLOAT64 and not literal.startswith("0x")

@@ -18,6 +18,8 @@ from irdump.text.value_names import ValueNames
 from irdump.tfg import dialect
 
 _is_bare_op_type = re.compile(BARE_OP_TYPE).fullmatch
+_MOST_INPUTS = 32
+"""Of a plain line, which grows an input at a time."""
 _SPECIAL = dialect.WITHOUT_CONTROL_RESULT | dialect.REGION_OPS.keys()
 
 
@@ -74,6 +76,8 @@ class CustomForm(Form):
             self._dictionaries,
             self._op_names,
         )
+        names = "".join([op.name for op in operations])
+        names_are_plain = names.isprintable() and '"' not in names and "\\" not in names
         lines = []
         for op in operations:
             op_name = op_names.get(op.op_type) or self._plain_op_name(op.op_type)
@@ -81,27 +85,30 @@ class CustomForm(Form):
             if dictionary is None:
                 dictionary = self._plain_dictionary(op.attributes)
             name, results = op.name, op.result_types
-            if not op_name or dictionary is None or not name or not name.isprintable() or '"' in name or "\\" in name:
+            if not op_name or dictionary is None or not name or not names_are_plain or len(op.inputs) > _MOST_INPUTS:
                 lines.append("")
                 continue
-            operands = types = comma = ""
+            operands = types = ""
             for value in op.inputs:
                 source_types = value[0].result_types
                 if len(source_types) == 1 and not value[1]:
-                    operands, types = f"{operands}{comma}{data[value[0]]}", f"{types}{comma}{source_types[0].spelling}"
+                    operand, spelling = data[value[0]], source_types[0].spelling
                 else:
-                    operands, types = f"{operands}{comma}{self._names.value(value)}", f"{types}{comma}{value.type}"
-                comma = ", "
-            operands = f"({operands})" if comma else ""
+                    operand, spelling = self._names.value(value), value.type.spelling
+                operands, types = (f"{operands}, {operand}", f"{types}, {spelling}") if types else (operand, spelling)
+            opening, closing = ("(", ")") if types else ("", "")
             if op.controls:
-                operands += self._controls(op)
+                closing += self._controls(op)
             if op.device:
-                operands += f" device({name_literal(op.device)})"
+                closing += f" device({name_literal(op.device)})"
             if len(results) == 1:
-                start, end = f"{data[op]}, {control[op]} = ", f" : ({types}) -> ({results[0].spelling})"
+                lines.append(
+                    f'{data[op]}, {control[op]} = {op_name}{opening}{operands}{closing} name("{name}"){dictionary}'
+                    f" : ({types}) -> ({results[0].spelling})"
+                )
             else:
                 start, end = self._names.definition(op), self._signature(types, forms.type_list(results))
-            lines.append(f'{start}{op_name}{operands} name("{name}"){dictionary}{end}')
+                lines.append(f'{start}{op_name}{opening}{operands}{closing} name("{name}"){dictionary}{end}')
         return lines
 
     def operation(self, op: Operation, function: Function | None) -> Parts:

@@ -6,7 +6,7 @@ import re
 
 import attrs
 
-from irdump.ir import Function, Module, NameLocation, Operation, Region, Value
+from irdump.ir import Function, Graph, Module, NameLocation, Operation, Region, Value
 from irdump.ir.attributes import string_to_bytes
 from irdump.ir.locations import walk_location
 from irdump.ir.operations import ARGUMENT, GET_RESULT, UNRESOLVED
@@ -14,11 +14,12 @@ from irdump.text.flags import PrintFlags
 from irdump.tfg import dialect
 
 _INVALID = re.compile(r"[^A-Za-z0-9$._-]")
-_NUMBERED = re.compile(r"_[0-9]+$")
 
 
 def sanitize(name: str) -> str:
     """A value's name, with its `%`."""
+    if name.replace(".", "_").isidentifier() and name.isascii():
+        return f"%{name}"
 
     def escape(invalid: re.Match[str]) -> str:
         return "_" if invalid[0] == " " else "".join(f"{byte:X}" for byte in string_to_bytes(invalid[0]))
@@ -116,11 +117,10 @@ class ValueNames:
 
     def _name_region(self, region: Region) -> None:
         self._name_arguments(region)
-        if self._flags.generic or self._flags.nameloc_as_prefix:
+        is_plain = isinstance(region, Graph | Function) and not (self._flags.generic or self._flags.nameloc_as_prefix)
+        if not (is_plain and self._name_plainly(region.operations)):
             for op in region.operations:
                 self._name_operation(op)
-        else:
-            self._name_plainly(region.operations)
         if region.terminator and self._flags.value_users:
             self.ids[region.terminator] = self._numbered()
 
@@ -149,31 +149,29 @@ class ValueNames:
                 self.data[op] = self._named(op, "outs" if op.op_type in dialect.FUNCTIONAL_OPS else op.op_type)
             self.control[op] = self._named(op, "ctl")
 
-    def _name_plainly(self, operations: list[Operation]) -> None:
-        """As `_name_operation` does under the default flags, with `_unique` written out: this loop is hot."""
-        data, control, taken = self.data, self.control, self._taken
-        kinds = {op.op_type for op in operations}
-        stems = {op_type: "%outs" if op_type in dialect.FUNCTIONAL_OPS else sanitize(op_type) for op_type in kinds}
-        # No number comes twice, so a numbered name can clash only with a stem that looks numbered, or in a region.
-        records_all = any(op_type in dialect.REGION_OPS or _NUMBERED.search(stems[op_type]) for op_type in kinds)
-        conflict = self._counters.conflict
+    def _name_plainly(self, operations: list[Operation]) -> bool:
+        """Do what `_name_operation` would, much faster, unless some name would need a second try. This loop is hot."""
+        op_types = {op.op_type for op in operations}
+        stems = {op_type: "%outs" if op_type in dialect.FUNCTIONAL_OPS else sanitize(op_type) for op_type in op_types}
+        bases = {*stems.values(), "%ctl"}
+        # No number comes twice, so a numbered name can clash only with a name that looks numbered by itself.
+        may_clash = any(name.rpartition("_")[0] in bases for name in (*self._taken, *bases))
+        if may_clash or GET_RESULT in op_types or not op_types.isdisjoint(dialect.REGION_OPS):
+            return False
+        data, control, free, conflict = self.data, self.control, bases - self._taken, self._counters.conflict
         for op in operations:
             if op.result_types:
-                if op.op_type == GET_RESULT:
-                    data[op] = self._numbered()
-                    continue
-                name = stem = stems[op.op_type]
-                while name in taken:
-                    name = f"{stem}_{conflict}"
+                if (stem := stems[op.op_type]) in free:
+                    free.remove(stem)
+                    data[op] = stem
+                else:
+                    data[op] = f"{stem}_{conflict}"
                     conflict += 1
-                if records_all or name is stem:
-                    taken.add(name)
-                data[op] = name
-            name = stem = "%ctl"
-            while name in taken:
-                name = f"%ctl_{conflict}"
+            if "%ctl" in free:
+                free.remove("%ctl")
+                control[op] = "%ctl"
+            else:
+                control[op] = f"%ctl_{conflict}"
                 conflict += 1
-            if records_all or name is stem:
-                taken.add(name)
-            control[op] = name
         self._counters.conflict = conflict
+        return True

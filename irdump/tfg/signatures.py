@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -78,8 +79,7 @@ def slots(args: Sequence[ArgDef], attributes: Attributes) -> list[ArgDef]:
         return []
 
 
-@attrs.frozen
-class AttrDef:
+class AttrDef(NamedTuple):
     """An attribute that an op declares."""
 
     name: str

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-
-import attrs
+from typing import NamedTuple
 
 from irdump.errors import counted, quote
 from irdump.ir import OPAQUE, Attribute, Diagnostic, Dictionary, DType, FuncRef, Operation, Region, Shape, TensorType
@@ -20,8 +19,7 @@ _LIST_ITEMS = {"Tin": DType, "Tout": DType, "T": DType, "output_shapes": Shape, 
 _LIST_NOUNS = {DType: "types", Shape: "shapes", FuncRef: "functions"}
 
 
-@attrs.frozen
-class _Callee:
+class _Callee(NamedTuple):
     """What an op demands of one function or region that it runs."""
 
     role: str

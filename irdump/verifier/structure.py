@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterator
 
 from irdump.errors import counted, quote
-from irdump.ir import OPAQUE, Attributes, Diagnostic, Function, Integer, Operation, Region, Undecodable
+from irdump.ir import OPAQUE, Attributes, Diagnostic, Dictionary, Function, Integer, Operation, Region, Undecodable
 from irdump.ir.attributes import walk_attribute
 from irdump.ir.operations import GET_RESULT, RETURN, UNRESOLVED
 from irdump.tfg import dialect
@@ -15,12 +15,13 @@ from irdump.tfg.signatures import SignatureError
 from irdump.verifier.subject import Body, Subject
 
 _RESERVED_ATTRIBUTES = frozenset({dialect.NAME, dialect.DEVICE})
+_MAYBE_UNDECODABLE = frozenset({Undecodable, Dictionary, dict})
 
 
 def check_structure(subject: Subject) -> Iterator[Diagnostic]:
     for body in subject.bodies:
         yield from _Inputs(subject, body).check(body.region, set())
-        for alike in body.kinds.values():
+        for alike in filter(_may_have_faults, body.kinds.values()):
             for code, cause, attribute in _faults_of_kind(alike[0]):
                 yield from (
                     Diagnostic(code, f"{op.label} {cause}", op, body.function, attribute=attribute) for op in alike
@@ -34,6 +35,18 @@ def undecodable(attributes: Attributes) -> Iterator[tuple[str, str]]:
     for key, value in attributes.items():
         if isinstance(value, Undecodable | dict):
             yield from ((key, part.reason) for part in walk_attribute(value) if isinstance(part, Undecodable))
+
+
+def _may_have_faults(alike: list[Operation]) -> bool:
+    """A quick look, since a large graph has tens of thousands of kinds and every dump checks them."""
+    op = alike[0]
+    is_ordinary = op.op_type and op.op_type not in dialect.RESERVED_OP_TYPES and not op.regions
+    attributes = op.attributes
+    return not (
+        is_ordinary
+        and _RESERVED_ATTRIBUTES.isdisjoint(attributes)
+        and _MAYBE_UNDECODABLE.isdisjoint(map(type, attributes.values()))
+    )
 
 
 def _faults_of_kind(op: Operation) -> Iterator[tuple[str, str, str | None]]:
@@ -73,15 +86,18 @@ class _Inputs:
     def check(self, region: Region, visible: set[Operation]) -> Iterator[Diagnostic]:
         members = (*region.arguments, *region.operations)
         visible.update(members)
-        for op in (*region.operations, *filter(None, [region.terminator])):
-            is_sound = not op.controls or visible.issuperset(op.controls)
-            for source, port in op.inputs:
-                if source not in visible or port >= len(source.result_types):
-                    is_sound = False
-            if not is_sound:
-                yield from self._explain(op, visible)
-            for nested in op.regions:
-                yield from self.check(nested, visible)
+        users = [*region.operations, *filter(None, [region.terminator])]
+        stray = [
+            op
+            for op in users
+            for source, port in op.inputs
+            if source not in visible or port >= len(source.result_types)
+        ]
+        stray += [op for op in users if op.controls and not visible.issuperset(op.controls)]
+        for op in filter(set(stray).__contains__, users) if stray else ():
+            yield from self._explain(op, visible)
+        for nested in [nested for op in users if op.regions for nested in op.regions]:
+            yield from self.check(nested, visible)
         if region is not self._body.region:
             visible.difference_update(members)
 
