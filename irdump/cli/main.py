@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import importlib
 import os
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -87,20 +85,3 @@ def main() -> None:
     Example:
       irdump dump saved_model_dir
     """
-
-
-def run() -> None:
-    """The entry point, which owns the process and so may tune it."""
-    # A graph is millions of objects that live to the end. Looking for garbage among them only costs time.
-    gc.disable()
-    try:
-        main(prog_name="irdump")
-    except SystemExit as request:
-        if not isinstance(request.code, int) or "tensorflow" in sys.modules or sys.gettrace() or sys.getprofile():
-            raise
-        try:
-            sys.stderr.flush()
-            sys.stdout.flush()
-        except OSError:
-            pass  # The command has met this failure already, and reported it.
-        os._exit(request.code)

@@ -17,6 +17,7 @@ from irdump.text.user_comments import UserComments
 from irdump.text.value_names import ValueNames
 
 _LINES_A_CHUNK = 512
+_LONGEST_OUTLINE = 1 << 16
 
 
 class Printer:
@@ -58,7 +59,7 @@ class Printer:
             yield from self._locations.definitions(before_module=False)
 
     def line(self, op: Operation, function: Function | None = None) -> str:
-        """One operation of the graph or of `function`, with no indent and with `{...}` for its regions."""
+        """One operation of the graph or of `function`, with `...` for its regions and past a huge constant."""
         return self._form.plain_lines([op])[0] or self._outline(self._form.operation(op, function))
 
     def header(self, body: Graph | Function) -> str:
@@ -67,7 +68,17 @@ class Printer:
         return self._outline(parts[: parts.index(body)]).rstrip()
 
     def _outline(self, parts: Parts) -> str:
-        return "".join(self._write([part if isinstance(part, str | Streamed) else "{...}" for part in parts], ""))
+        text = ""
+        for part in parts:
+            if not isinstance(part, Streamed):
+                text += part if isinstance(part, str) else "{...}"
+                continue
+            for piece in self._attributes.streamed_dictionary(part.attributes):
+                if len(text) > _LONGEST_OUTLINE:
+                    text += "...}"
+                    break
+                text += piece
+        return text
 
     def _body_parts(self, body: Graph | Function) -> Parts:
         return self._form.function(body) if isinstance(body, Function) else self._form.graph(body)

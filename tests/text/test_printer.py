@@ -80,3 +80,10 @@ def test_a_notebook_shortens_a_large_module():
 def test_hex_is_the_same_past_the_size_at_which_numpy_takes_over():
     data = bytes(range(251)) * 40_000
     assert f'"0x{data.hex().upper()}"' in str(holding(value=Tensor.of_bytes(dtype_named("uint8"), (len(data),), data)))
+
+
+def test_a_single_line_stops_short_of_a_huge_constant_that_cannot_be_elided():
+    module = holding(value=Tensor.of_bytes(dtype_named("qint8"), (2_000_000_000,), b"\1"))
+    line = Printer(module).line(module.graph.operations[0])
+    assert line.startswith('%ctl = NoOp name("n") {value = #tf_type<tensor_proto')
+    assert (line[-4:], len(line) < 1_000_000) == ("...}", True)
