@@ -63,10 +63,10 @@ class NodeImporter:
                 op.location = self._locations.locate(op, debug_info)
             if faults or layout is OPEN:
                 self._take_care(op, layout, faults)
-            if name in defined:
-                self._first_of_repeated.setdefault(name, defined[name])
+            if (earlier := defined.setdefault(name, (op, layout)))[0] is not op:
+                self._first_of_repeated.setdefault(name, earlier)
+                defined[name] = op, layout
                 usual.clear()
-            defined[name] = op, layout
             if types and ":" not in name and "^" not in name:
                 usual[name if in_graph else name + first_output] = _new_tuple(Value, (op, 0))
                 if in_graph and name and len(types) == 2:

@@ -39,7 +39,7 @@ class _IrregularError(Exception):
 
 class _Field(NamedTuple):
     tag: bytes
-    once: object
+    once: str | None
     """What may appear only once in a message: the field or its oneof. None if it repeats."""
     message: Any
     encode: Callable[[str], bytes]
@@ -50,21 +50,17 @@ def _check(condition: object) -> None:
         raise _IrregularError
 
 
-def _bytes(text: str) -> bytes:
-    _check(_is_string(text))
-    data = text[1:-1].encode()
-    if b"\\" in data:
-        data = codecs.escape_decode(data)[0]  # type: ignore[assignment,unused-ignore]
-    return data
-
-
 def _scalar_encoder(field: Any) -> tuple[int, Callable[[str], bytes]]:
     kind = field.type
 
     def string(text: str) -> bytes:
-        data = _bytes(text)
-        if kind == FieldDescriptor.TYPE_STRING:
-            data.decode()
+        if not _is_string(text):
+            raise _IrregularError
+        data = text[1:-1].encode()
+        if "\\" in text:
+            data = codecs.escape_decode(data)[0]
+            if kind == FieldDescriptor.TYPE_STRING:
+                data.decode()
         return wire.encode_varint(len(data)) + data
 
     def integer(text: str) -> bytes:
@@ -90,7 +86,7 @@ def _scalar_encoder(field: Any) -> tuple[int, Callable[[str], bytes]]:
 def _describe(field: Any) -> _Field:
     wire_type, encode = _scalar_encoder(field)
     repeats = field.is_repeated if hasattr(field, "is_repeated") else field.label == FieldDescriptor.LABEL_REPEATED
-    once = None if repeats else field.containing_oneof or field
+    once = None if repeats else (field.containing_oneof or field).full_name
     return _Field(wire.encode_varint(field.number << 3 | wire_type), once, field.message_type, encode)
 
 
@@ -107,7 +103,7 @@ class _Encoder:
             fields = self._fields[descriptor] = {field.name: _describe(field) for field in descriptor.fields}
         closer = f"\n{indent}}}\n"
         parts: list[bytes] = []
-        seen: list[object] = []
+        seen: list[str] = []
         while position < end:
             line = _LINE.match(text, position, end)
             if line is None:

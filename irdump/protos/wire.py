@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 VARINT, FIXED64, LENGTH_DELIMITED, FIXED32 = 0, 1, 2, 5
+_ONE_BYTE = [bytes([value]) for value in range(0x80)]
 
 
 class WireError(ValueError):
@@ -29,7 +30,7 @@ class Field(NamedTuple):
 def encode_varint(value: int) -> bytes:
     """A negative value takes ten bytes, as an int64 does."""
     if 0 <= value < 0x80:
-        return bytes((value,))
+        return _ONE_BYTE[value]
     value &= (1 << 64) - 1
     encoded = bytearray()
     while value >= 0x80:

@@ -1,4 +1,4 @@
-"""Time irdump against TensorFlow's own dumper: `tox -e benchmark -- [--runs N] [--match TEXT] [--inputs DIR]`.
+"""Time irdump against TensorFlow's own dumper: `tox -e benchmark -- [--seconds N] [--match TEXT] [--inputs DIR]`.
 
 The two run in turns as whole processes. A row gives the median wall time and the median peak memory, and their ratios.
 Outputs are compared, and a difference or a missed target ends with status 1.
@@ -22,6 +22,7 @@ TFREF = [str(ROOT / "tests/reference/tfref")]
 IRDUMP = [str(pathlib.Path(sys.executable).with_name("irdump"))]
 ELIDE = "--mlir-elide-elementsattrs-if-larger=16"
 LARGE = "train_100k.pb"
+FEWEST_TURNS = 3
 PASSES = ["prune", "remove-dead-functions", "eliminate-ref-variables", "functionalize", "remove-input-shapes"]
 PASSES += ["build-xla-launch", "inline", "remove-identities", "cse", "fold-constants"]
 
@@ -112,12 +113,13 @@ def ratio(ours, theirs, most):
     return f"{ours / theirs:.2f}" + ("" if most is None else f" ({'≤' if ours / theirs <= most else 'MISSES'} {most})")
 
 
-def run_row(row, runs, scratch):
+def run_row(row, seconds, scratch):
     commands = {scratch / "ours.pb": row.ours} | ({scratch / "theirs.pb": row.peer} if row.peer else {})
-    turns = [
-        [measure(command, output, row.times_itself and command is row.ours) for output, command in commands.items()]
-        for _ in range(runs)
-    ]
+    turns, deadline = [], time.monotonic() + (seconds if row.peer and row.peer[0] in TFREF else 0)
+    while len(turns) < FEWEST_TURNS or time.monotonic() < deadline:
+        turns.append(
+            [measure(command, output, row.times_itself and command is row.ours) for output, command in commands.items()]
+        )
     ours, *peer = (Run(*map(statistics.median, zip(*results, strict=True))) for results in zip(*turns, strict=True))
     cells = [row.work, f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB"]
     if not peer:
@@ -146,7 +148,7 @@ def prepare(inputs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=25, help="how long to keep taking turns with tfref on a row")
     parser.add_argument("--match", default="", metavar="TEXT", help="only the rows that hold TEXT")
     parser.add_argument("--inputs", type=pathlib.Path, default=ROOT / "build/benchmark", metavar="DIR")
     arguments = parser.parse_args()
@@ -156,7 +158,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for row in rows():
             if arguments.match in row.work:
-                line = f"| {' | '.join(run_row(row, arguments.runs, pathlib.Path(scratch)))} |"
+                line = f"| {' | '.join(run_row(row, arguments.seconds, pathlib.Path(scratch)))} |"
                 has_failed |= "MISSES" in line or "DIFFERS" in line
                 print(line, flush=True)
     return has_failed
