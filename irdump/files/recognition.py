@@ -73,13 +73,15 @@ def recognise(path: str) -> Content:
     """Read a file. Raises NotAGraphError if it is something else, and InputError if it is a damaged graph."""
     file, data = display_name(path), read_bytes(path)
     # A binary graph comes first, because its lengths and names can look like the signature of anything.
-    fitting = _binary_graph(data, file) if data[:1] in _FIRST_BYTES else None
+    starts_as_graph = data[:1] in _FIRST_BYTES
+    fitting = _binary_graph(data, file) if starts_as_graph else None
     if fitting and not fitting.is_doubtful:
         return fitting
     not_graphs.refuse_by_signature(data, file)
     text = as_text(data, file)
     if text is None:
-        fitting = fitting or _binary_graph(data, file)
+        if not starts_as_graph:  # A field from a newer TensorFlow may come first.
+            fitting = _binary_graph(data, file)
         if (refusal := not_graphs.other_message(data, file)) or not fitting:
             raise refusal or _damage(data, file)
         return fitting
