@@ -5,11 +5,12 @@ What is not exported here, or from a subpackage that docs/python.md names, is pr
 
 from __future__ import annotations
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from irdump.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from irdump.analysis.resources import resource_usage
+    from irdump.analysis.resources.usage import resource_usage
     from irdump.analysis.shapes import infer_shapes
     from irdump.dump.config import Dialect, DumpConfig, dump_textual_ir
     from irdump.dump.hook import (
@@ -22,22 +23,21 @@ if TYPE_CHECKING:
     )
     from irdump.dump.sink import Sink
     from irdump.errors import FileAccessError, InputError, IrdumpError, UsageError, VerificationError
+    from irdump.execution.grappler import grappler
+    from irdump.execution.state import GraphExecutionState
     from irdump.files.loading import load
     from irdump.files.saving import export_graph, save
     from irdump.graphdef.importer import import_graph
     from irdump.ir import Diagnostic, Module
-    from irdump.runtime.execution_state import GraphExecutionState
-    from irdump.runtime.grappler import grappler
-    from irdump.runtime.node_writer import NodeFileWriter
+    from irdump.node_files.writer import NodeFileWriter
     from irdump.text.flags import PrintFlags
-    from irdump.text.parser import parse
-    from irdump.text.printer import to_text
+    from irdump.text.parsing.parser import parse
+    from irdump.text.printing.printer import to_text
     from irdump.tfg.builder import Builder
     from irdump.verifier.checks import verify
 
-# Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
-    "analysis.resources": "resource_usage",
+    "analysis.resources.usage": "resource_usage",
     "analysis.shapes": "infer_shapes",
     "dump.config": "Dialect DumpConfig dump_textual_ir",
     "dump.hook": "dump_function_def_to_file dump_graph_def_to_file dump_graph_to_file dump_proto_to_file"
@@ -48,13 +48,13 @@ _HOMES = {
     "files.saving": "export_graph save",
     "graphdef.importer": "import_graph",
     "ir": "Diagnostic Module",
-    "runtime.execution_state": "GraphExecutionState",
-    "runtime.grappler": "grappler",
-    "runtime.node_writer": "NodeFileWriter",
+    "execution.state": "GraphExecutionState",
+    "execution.grappler": "grappler",
+    "node_files.writer": "NodeFileWriter",
     "tfg.builder": "Builder",
     "text.flags": "PrintFlags",
-    "text.parser": "parse",
-    "text.printer": "to_text",
+    "text.parsing.parser": "parse",
+    "text.printing.printer": "to_text",
     "verifier.checks": "verify",
 }
 
@@ -93,11 +93,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names.split():
-            return getattr(importlib.import_module(f"irdump.{home}"), name)
-    raise AttributeError(f"module 'irdump' has no attribute {name!r}")
+__getattr__ = lazy_exports(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

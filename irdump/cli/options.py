@@ -17,7 +17,7 @@ from irdump.ir.types import Dims
 from irdump.text.flags import PrintFlags
 
 Command: TypeAlias = Callable[..., Any]
-Loader: TypeAlias = Callable[[str], Module]
+Load: TypeAlias = Callable[[str], Module]
 
 _NODES_BETWEEN_COLLECTIONS = 50_000
 
@@ -87,7 +87,7 @@ no_builtin_ops_option = click.option(
 )
 
 
-def collecting(load: Loader) -> Loader:
+def collecting(load: Load) -> Load:
     """For loading many files. The collector is paused, but a graph with a loop is not freed without it."""
     nodes = 0
 

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from irdump.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from irdump.compare.changes import Change, Detail, Diff, Elements
-    from irdump.compare.comparison import diff
-    from irdump.compare.story import Event, Story, follow
-    from irdump.compare.timeline import Order, Skipped, Step, Timeline, Trace
-    from irdump.compare.tracing import trace
+    from irdump.compare.differences.changes import Change, Detail, Diff, Elements
+    from irdump.compare.differences.comparison import diff
+    from irdump.compare.history.story import Event, Story, follow
+    from irdump.compare.history.timeline import Order, Skipped, Step, Timeline, Trace
+    from irdump.compare.history.tracing import trace
 
 # Each name is imported on first use, so that a diff does not pay for the verifier that a trace needs.
 _HOMES = {
-    "changes": "Change Detail Diff Elements",
-    "comparison": "diff",
-    "story": "Event Story follow",
-    "timeline": "Order Skipped Step Timeline Trace",
-    "tracing": "trace",
+    "differences.changes": "Change Detail Diff Elements",
+    "differences.comparison": "diff",
+    "history.story": "Event Story follow",
+    "history.timeline": "Order Skipped Step Timeline Trace",
+    "history.tracing": "trace",
 }
 
 __all__ = [
@@ -39,7 +40,4 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if home := next((home for home, names in _HOMES.items() if name in names.split()), None):
-        return getattr(importlib.import_module(f"{__name__}.{home}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_exports(__name__, _HOMES)

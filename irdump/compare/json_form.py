@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from irdump.compare.changes import Diff
-from irdump.compare.timeline import Step, Trace
+from irdump.compare.differences.changes import Diff
+from irdump.compare.history.timeline import Step, Trace
 
 if TYPE_CHECKING:
-    from irdump.compare.story import Story
+    from irdump.compare.history.story import Story
 
 
 def diff_as_json(diff: Diff, *, with_changes: bool = True) -> dict[str, object]:

@@ -12,7 +12,7 @@ from irdump.errors import UsageError
 from irdump.graphdef.importer import import_graph
 from irdump.ir import Module
 from irdump.text.flags import PrintFlags
-from irdump.text.printer import Printer
+from irdump.text.printing.printer import Printer
 from irdump.verifier.well_formed import require_well_formed
 
 

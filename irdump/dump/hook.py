@@ -21,7 +21,7 @@ from irdump.ir import Module
 from irdump.protos.messages import Message, message_class
 from irdump.protos.text_proto import format_text_proto
 from irdump.report.rendering import fault_comments
-from irdump.text.printer import Printer
+from irdump.text.printing.printer import Printer
 from irdump.verifier.well_formed import check_well_formed
 
 GraphDumper: TypeAlias = Callable[[Any, Any, BinaryIO], object]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
 import attrs
 
 from irdump.errors import InputError, NotAGraphError, UsageError, counted
 from irdump.files import saved_model
+from irdump.files.folders import graph_paths
 from irdump.files.recognition import TFG, Content, read_message, recognise
 from irdump.graphdef.importer import import_graph_def
 from irdump.graphdef.locations import locate_every_node
@@ -72,25 +73,8 @@ def _graph_file(path: str) -> str:
     raise NotAGraphError("this folder has no saved_model.pb, so it is not a SavedModel", file=path, help=advice)
 
 
-def is_plain_folder(path: str) -> bool:
-    """Whether this is a folder of inputs, and not one SavedModel."""
-    return os.path.isdir(path) and not saved_model.model_file(path)
-
-
-def graph_paths(folder: str) -> Iterator[str]:
-    """The files below a folder in the order of their names, with each SavedModel as one path and no hidden ones."""
-    for parent, folders, files in os.walk(folder):
-        if saved_model.model_file(parent):
-            folders.clear()
-            yield parent
-        else:
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            paths = (os.path.join(parent, name) for name in sorted(files) if not name.startswith("."))
-            yield from filter(os.path.isfile, paths)
-
-
 def _parse(content: Content, op_sources: OpSources, traces: bytes) -> Module:
-    from irdump.text.parser import parse
+    from irdump.text.parsing.parser import parse
 
     module = parse(content.text, content.file)
     module.op_sources, module.origin.debug_info = op_sources, traces

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 
-from irdump.files.loading import graph_paths
+from irdump.files.folders import graph_paths
 
 
 def output_paths(folder: str, target: str, suffix: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from irdump.ir import Module
 from irdump.protos.messages import Message, message_class
 from irdump.protos.text_proto import format_text_proto
 from irdump.text.flags import PrintFlags
-from irdump.text.printer import Printer
+from irdump.text.printing.printer import Printer
 from irdump.verifier.well_formed import require_well_formed
 
 TEXT_PROTO_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".txt")

@@ -131,6 +131,11 @@ class Module:
     graph_position: int = attrs.field(default=0, kw_only=True)
     """How many functions come before the graph."""
 
+    @property
+    def signatures(self) -> Mapping[str, ModelSignature]:
+        """Those of its model, if it has one."""
+        return self.origin.signatures
+
     def bodies(self) -> list[Graph | Function]:
         """The graph and the functions, in the order of the text."""
         graph = [self.graph] if self.graph else []
@@ -184,7 +189,7 @@ class Module:
         return f"<Module of {nodes:,} nodes and {len(self.functions):,} functions>"
 
     def __str__(self) -> str:
-        from irdump.text.printer import to_text
+        from irdump.text.printing.printer import to_text
 
         return to_text(self)
 

@@ -112,6 +112,11 @@ class Region:
                 found.append(region.terminator)
         return found
 
+    def nodes(self) -> list[Operation]:
+        """Arguments and nodes. A `get_result` is part of an edge, and a function's return is part of its signature."""
+        arguments = [argument for region in self.regions() for argument in region.arguments]
+        return arguments + [op for op in self.walk() if op.op_type != GET_RESULT and op is not self.terminator]
+
     def rewire(self, values: Mapping[Value, Value], controls: Mapping[Operation, Iterable[Operation]]) -> None:
         """In one sweep, redirect the uses of `values`, and the control edges from `controls`. Chains are not followed.
 

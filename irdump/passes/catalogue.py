@@ -6,17 +6,17 @@ from collections.abc import Mapping
 
 from irdump.errors import UsageError, quote
 from irdump.ir.diagnostics import did_you_mean
-from irdump.passes.build_xla_launch import build_xla_launch
-from irdump.passes.cse import cse
-from irdump.passes.eliminate_ref_variables import eliminate_ref_variables
-from irdump.passes.fold_constants import fold_constants
-from irdump.passes.functionalize import functionalize
-from irdump.passes.inline import inline
 from irdump.passes.interface import Pass, Transform
-from irdump.passes.prune import prune
-from irdump.passes.remove_dead_functions import remove_dead_functions
-from irdump.passes.remove_identities import remove_identities
-from irdump.passes.remove_input_shapes import remove_input_shapes
+from irdump.passes.rewrites.build_xla_launch import build_xla_launch
+from irdump.passes.rewrites.cse import cse
+from irdump.passes.rewrites.eliminate_ref_variables import eliminate_ref_variables
+from irdump.passes.rewrites.fold_constants.folding import fold_constants
+from irdump.passes.rewrites.functionalize.driver import functionalize
+from irdump.passes.rewrites.inline.splicing import inline
+from irdump.passes.rewrites.prune import prune
+from irdump.passes.rewrites.remove_dead_functions import remove_dead_functions
+from irdump.passes.rewrites.remove_identities import remove_identities
+from irdump.passes.rewrites.remove_input_shapes import remove_input_shapes
 
 _PREPARATIONS = prune, eliminate_ref_variables, remove_input_shapes, functionalize, build_xla_launch
 CLEAN_UPS = inline, remove_identities, fold_constants, cse

@@ -11,7 +11,7 @@ from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.operations import UNRESOLVED
 from irdump.passes.fault_baseline import FaultBaseline
 from irdump.passes.interface import RefusalError
-from irdump.text.printer import to_text
+from irdump.text.printing.printer import to_text
 from irdump.tfg.dialect import OUTPUT_NAMES
 from irdump.tfg.names import parse_input
 from irdump.tfg.registry import Registry

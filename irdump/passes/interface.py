@@ -26,7 +26,7 @@ class Endpoints:
 
     def with_signature(self, module: Module, key: str) -> Endpoints:
         """These, with the inputs and outputs of one of a SavedModel's signatures."""
-        signatures = module.origin.signatures
+        signatures = module.signatures
         if key not in signatures:
             offered = ", ".join(map(quote, signatures)) or "none"
             raise UsageError(f"the model has no signature {quote(key)}; it has {offered}")

@@ -11,7 +11,7 @@ from irdump.errors import printable
 from irdump.ir import Module
 from irdump.passes.manager import Observer, Stage
 from irdump.text.flags import PrintFlags
-from irdump.text.printer import Printer
+from irdump.text.printing.printer import Printer
 
 
 @attrs.frozen

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import attrs
 
+from irdump.analysis.effects import IN_PLACE_OPS
 from irdump.errors import quote
 from irdump.ir import Function, Graph, Module, Operation, Tensor
 from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.types import STRING
-from irdump.passes.effects import IN_PLACE_OPS
 from irdump.passes.interface import Endpoints, RefusalError
 from irdump.tfg.colocation import COLOCATION, colocated_with
 from irdump.tfg.dialect import ASSIGN_OPS
@@ -64,7 +64,7 @@ def _outside_names(module: Module, graph: Graph, endpoints: Endpoints) -> tuple[
     fed, wanted = endpoints.fed_nodes, endpoints.wanted_nodes
     if wanted:
         return fed, wanted
-    for signature in module.origin.signatures.values():
+    for signature in module.signatures.values():
         fed |= {parse_input(end.tensor).node for end in signature.inputs.values()}
         wanted |= {parse_input(end.tensor).node for end in signature.outputs.values()}
     used = {value.op for op in graph for value in op.inputs}

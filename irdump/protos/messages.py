@@ -6,6 +6,8 @@ The same bytes can be read through three schemas:
 - `raw_class` is what import and export use. A node's attributes stay bytes, so each distinct one is decoded once;
   floats are bit patterns, so NaN payloads survive; and maps are lists of entries, so their order is fixed.
 - In the merged schema no message repeats, so a whole file folds into one small tree that shows its unknown fields.
+
+A fourth, behind `model_class`, is the raw schema with the messages that collections hold. A dump never loads it.
 """
 
 from __future__ import annotations
@@ -57,6 +59,11 @@ def raw_class(name: str) -> Any:
     return _class("raw_schema", name)
 
 
+def model_class(name: str) -> Any:
+    """The class of a message that surrounds a graph, in the model schema."""
+    return _class("model_schema", name)
+
+
 def sample(name: str, data: bytes) -> tuple[Message, list[str]]:
     """Read `data` as a message `name` in the merged schema. Raises DecodeError.
 
@@ -77,4 +84,4 @@ def type_name(message: object) -> str:
     return str(getattr(getattr(message, "DESCRIPTOR", None), "name", ""))
 
 
-__all__ = ["MAX_BYTES", "DecodeError", "Message", "message_class", "raw_class", "sample", "type_name"]
+__all__ = ["MAX_BYTES", "DecodeError", "Message", "message_class", "model_class", "raw_class", "sample", "type_name"]

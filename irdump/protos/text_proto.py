@@ -8,7 +8,7 @@ from irdump.errors import ParseError, excerpt, quote
 from irdump.ir.attributes import string_to_bytes
 from irdump.ir.diagnostics import did_you_mean
 from irdump.protos.messages import Message, message_class
-from irdump.protos.regular_text import encode_regular_text
+from irdump.protos.text_fast_path import encode_regular_text
 
 _MAY_DIFFER = re.compile(r"\\[?Xu4-7]|[\udc80-\udcff]|-[ \t]")
 _TOKEN = re.compile(r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|#.*|-[ \t]+""")

@@ -10,10 +10,10 @@ import attrs
 from irdump.errors import excerpt, printable
 from irdump.ir import Attribute, Diagnostic, Function, Module, Operation, Tensor
 from irdump.ir.operations import ARGUMENT, GET_RESULT
-from irdump.text.attribute_text import AttributePrinter
 from irdump.text.flags import PrintFlags
 from irdump.text.literals import name_literal
-from irdump.text.printer import Printer
+from irdump.text.printing.attributes import AttributePrinter
+from irdump.text.printing.printer import Printer
 from irdump.tfg import dialect
 
 _MOST_ELEMENTS = 8

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from irdump.analysis.resources import Resource, ResourceUser
+from irdump.analysis.resources.usage import Resource, ResourceUser
 from irdump.errors import counted, printable
 
 

@@ -11,7 +11,7 @@ from pygments.formatters.terminal import TerminalFormatter
 from irdump.ir import Module
 from irdump.text.flags import PrintFlags
 from irdump.text.lexer import TfgLexer
-from irdump.text.printer import Printer
+from irdump.text.printing.printer import Printer
 
 _LONGEST_COLOURED_LINE = 20_000
 _NOTEBOOK_LINES = 200

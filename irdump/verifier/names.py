@@ -74,7 +74,7 @@ def _repeated_names(subject: Subject, body: Body, nodes: list[Operation]) -> Ite
 
 
 def _model_signatures(subject: Subject, graph: Graph) -> Iterator[Diagnostic]:
-    signatures = subject.module.origin.signatures
+    signatures = subject.module.signatures
     nodes = {op.name: op for op in graph} if signatures else {}
     for key, signature in signatures.items():
         for role, endpoint in itertools.chain(signature.inputs.items(), signature.outputs.items()):

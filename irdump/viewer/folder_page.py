@@ -8,9 +8,9 @@ from collections.abc import Callable
 import attrs
 
 from irdump.analysis.shapes import apply_shapes
-from irdump.compare import wording
-from irdump.compare.changes import Change, Diff
-from irdump.compare.timeline import Step, Timeline, Trace
+from irdump.compare.differences import wording
+from irdump.compare.differences.changes import Change, Diff
+from irdump.compare.history.timeline import Step, Timeline, Trace
 from irdump.errors import counted, printable
 from irdump.ir import Module
 from irdump.verifier.checks import examine

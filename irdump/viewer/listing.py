@@ -10,9 +10,9 @@ import attrs
 from irdump.errors import printable
 from irdump.ir import Attribute, Function, Graph, Module, Operation, Region, Tensor
 from irdump.text.flags import PrintFlags
-from irdump.text.printer import Printer
-from irdump.text.tensor_text import prints_as_proto
-from irdump.text.value_names import ValueNames
+from irdump.text.printing.printer import Printer
+from irdump.text.printing.tensors import prints_as_proto
+from irdump.text.printing.value_names import ValueNames
 
 _MOST_ELEMENTS = 16
 FLAGS = PrintFlags(elide_larger_than=_MOST_ELEMENTS)

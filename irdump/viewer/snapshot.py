@@ -11,8 +11,8 @@ from irdump.ir import Attribute, Attributes, Diagnostic, FileLocation, Function,
 from irdump.ir.locations import walk_location
 from irdump.ir.module import Endpoint
 from irdump.ir.operations import ARGUMENT
-from irdump.text.attribute_text import AttributePrinter
 from irdump.text.literals import key_literal
+from irdump.text.printing.attributes import AttributePrinter
 from irdump.tfg.names import CONTROL_PORT, parse_input
 from irdump.verifier.checks import Verdict
 from irdump.viewer.listing import FLAGS, Listing, Span, elided, shortened
@@ -172,5 +172,5 @@ def _signatures(module: Module) -> list[Json]:
                 *(endpoint("out", *entry) for entry in signature.outputs.items()),
             ],
         }
-        for name, signature in module.origin.signatures.items()
+        for name, signature in module.signatures.items()
     ]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import irdump
-from irdump.analysis.resources import resource_usage
+from irdump.analysis.resources.usage import resource_usage
 from irdump.passes import PassManager
 from irdump.tfg.builder import Builder
 from tests.passes.v1_graphs import Loop, cond

@@ -3,7 +3,8 @@
 import os
 import tarfile
 
-from irdump.compare import diff, wording
+from irdump.compare import diff
+from irdump.compare.differences import wording
 from tests.support import DATA, module_from
 
 SAMPLE = DATA / "dump_folder"

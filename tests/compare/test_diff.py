@@ -3,8 +3,9 @@ import math
 import pytest
 
 import irdump
-from irdump.compare import Elements, diff, wording
-from irdump.compare.constants import compare_elements
+from irdump.compare import Elements, diff
+from irdump.compare.differences import wording
+from irdump.compare.differences.constants import compare_elements
 from irdump.ir import Tensor, dtype_named
 from tests.compare.graphs import FLOAT, attr, call, compared, const, function, library, lines, node, placeholder
 from tests.support import DATA, EXAMPLES, module_from

@@ -6,8 +6,9 @@ import weakref
 import pytest
 
 import irdump
-from irdump.compare import follow, survey, trace
-from irdump.compare.trace_wording import story_lines, trace_lines
+from irdump.compare import follow, trace
+from irdump.compare.history import survey
+from irdump.compare.history.wording import story_lines, trace_lines
 from irdump.dump.folder import INDEX_FILE
 from irdump.errors import NotAGraphError
 from tests.compare.graphs import SAMPLE, attr, call, function, library, node, placeholder, unpack_sample, write_folder

@@ -11,8 +11,8 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 import irdump
+from irdump.execution.state import GraphExecutionState
 from irdump.passes import Endpoints, PassManager
-from irdump.runtime.execution_state import GraphExecutionState
 from tests.passes import programs
 from tests.sessions import graph_def_of, session_of
 

@@ -1,7 +1,7 @@
 import pytest
 
 from irdump.ir import Versions
-from irdump.passes import fold_constants
+from irdump.passes.rewrites.fold_constants import folding as fold_constants
 from irdump.tfg.builder import Builder
 from tests.passes import programs
 from tests.passes.graphs import apply, edges, kinds

@@ -9,7 +9,7 @@ from irdump.analysis.order import topological_order
 from irdump.ir import OPAQUE, Value
 from irdump.ir.module import Endpoint, ModelSignature
 from irdump.passes import Endpoints, PassManager, RefusalError
-from irdump.passes.functionalize import functionalize
+from irdump.passes.rewrites.functionalize.driver import functionalize
 from irdump.tfg.builder import Builder
 from tests.passes import programs
 from tests.passes.v1_graphs import CASES, FEEDS, Loop, built, cond, plus, switch, variable

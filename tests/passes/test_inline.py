@@ -2,7 +2,8 @@ import pytest
 
 from irdump.analysis.uses import needed_by
 from irdump.ir import CallSite, NameLocation, Symbol
-from irdump.passes import PassManager, inline
+from irdump.passes import PassManager
+from irdump.passes.rewrites.inline import splicing as inline
 from irdump.tfg.builder import Builder
 from tests.passes import programs
 from tests.passes.graphs import apply, edges, kinds, ref_variable, unary_function, variable

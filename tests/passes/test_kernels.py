@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from irdump.ir.arrays import to_array
-from irdump.passes.kernels import KERNELS
+from irdump.passes.rewrites.fold_constants.kernels import KERNELS
 from irdump.tfg.builder import Builder
 from irdump.tfg.registry import builtin_signature
 from tests.passes import programs

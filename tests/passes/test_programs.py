@@ -3,8 +3,8 @@
 import pytest
 
 import irdump
+from irdump.execution.state import ALL_PASSES, GraphExecutionState
 from irdump.passes import PASSES, PassManager, RefusalError
-from irdump.runtime.execution_state import ALL_PASSES, GraphExecutionState
 from tests.passes import programs
 
 REFUSED_BY_PASS = {

@@ -5,7 +5,7 @@ import pytest
 import irdump
 from irdump.errors import ParseError
 from irdump.ir import Float, Integer, dtype_named
-from irdump.text.parser import parse_text
+from irdump.text.parsing.parser import parse_text
 from tests.reference.cases import expected_text
 from tests.support import DATA, node_named, run
 

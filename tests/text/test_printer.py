@@ -9,7 +9,7 @@ from irdump import PrintFlags
 from irdump.ir import Graph, Module, Operation, Tensor, dtype_named
 from irdump.text.highlight import terminal_chunks
 from irdump.text.lexer import TfgLexer
-from irdump.text.printer import Printer
+from irdump.text.printing.printer import Printer
 from tests.support import EXAMPLES, module_from, run
 
 

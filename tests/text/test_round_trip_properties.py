@@ -3,7 +3,7 @@ from hypothesis import given
 import irdump
 from irdump import PrintFlags
 from irdump.graphdef.exporter import export_bytes
-from irdump.text.parser import parse_text
+from irdump.text.parsing.parser import parse_text
 from tests.graphs import graph_defs
 from tests.meaning import graph_meaning
 

@@ -1,4 +1,4 @@
-"""Write irdump/analysis/shapes/fixed.py: the shapes that TensorFlow gives an op whatever its inputs and attributes.
+"""Write the shape rules' fixed.py: the shapes that TensorFlow gives an op whatever its inputs and attributes.
 
 Each op without a written rule is imported with inputs of unknown shape, under several settings of its attributes, and
 what the answers have in common is kept. Needs TensorFlow.
@@ -14,9 +14,9 @@ sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2]))
 
 import tensorflow as tf
 
-from irdump.analysis.shapes import fixed
 from irdump.analysis.shapes.facts import join_dims
-from irdump.analysis.shapes.rules import WRITTEN_RULES
+from irdump.analysis.shapes.rules import fixed
+from irdump.analysis.shapes.rules.table import WRITTEN_RULES
 from irdump.analysis.shapes.schedule import JOINS
 from irdump.ir import Module
 from irdump.tfg.registry import Registry, builtin_signature

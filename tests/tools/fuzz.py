@@ -14,11 +14,11 @@ with atheris.instrument_imports(include=["irdump"]):
     from irdump.errors import IrdumpError
     from irdump.graphdef.exporter import export_bytes
     from irdump.protos.messages import message_class
-    from irdump.protos.regular_text import encode_regular_text
+    from irdump.protos.text_fast_path import encode_regular_text
     from irdump.protos.text_proto import format_text_proto, parse_text_proto, parse_with_library
     from irdump.text.flags import PrintFlags
-    from irdump.text.parser import parse_text
-    from irdump.text.printer import Printer
+    from irdump.text.parsing.parser import parse_text
+    from irdump.text.printing.printer import Printer
     from irdump.verifier.well_formed import check_well_formed
 
 DATA = pathlib.Path(__file__).resolve().parents[1] / "data"

@@ -6,7 +6,7 @@ import sys
 import tempfile
 
 from irdump.compare import trace
-from irdump.compare.capture import capture
+from irdump.compare.history.capture import capture
 from irdump.dump.folder import INDEX_FILE
 
 TARGET = pathlib.Path(__file__).resolve().parents[2] / "docs/examples/dumps"

@@ -17,7 +17,7 @@ import numpy as np
 import tensorflow as tf
 
 import irdump
-from irdump.analysis.shapes.rules import WRITTEN_RULES
+from irdump.analysis.shapes.rules.table import WRITTEN_RULES
 from irdump.tfg.registry import builtin_signature
 from tests.analysis.shapes.cases import Case, parse_shape, shape_word
 from tests.support import DATA

@@ -5,7 +5,7 @@ from irdump.errors import InputError
 from irdump.ir import Graph, Module, Operation, Tensor, dtype_named
 from irdump.ir.operations import ARGUMENT
 from irdump.ir.types import STRING
-from irdump.text.printer import Printer
+from irdump.text.printing.printer import Printer
 from irdump.viewer.listing import FLAGS, Listing
 from tests.support import DATA, module_from
 from tests.viewer.pages import MODEL

@@ -13,9 +13,9 @@ from irdump.analysis.shapes.declarations import declared_results
 from irdump.analysis.shapes.facts import UNKNOWN, Dims, Fact, join
 from irdump.analysis.shapes.node import Rule
 from irdump.analysis.shapes.propagation import Propagation
-from irdump.analysis.shapes.rules import rule_for
+from irdump.analysis.shapes.rules.table import rule_for
+from irdump.analysis.shapes.rules.variables import WATCHED_OPS, Reshaping
 from irdump.analysis.shapes.schedule import Schedule
-from irdump.analysis.shapes.variables import WATCHED_OPS, Reshaping
 from irdump.analysis.shapes.visits import Facts, Request, Steps, Visit
 from irdump.ir import Function, Module, Operation, Region, Value
 from irdump.tfg.registry import GRAPH_DEF_VERSION

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from irdump.analysis.shapes.declarations import declared_arguments
 from irdump.analysis.shapes.facts import UNKNOWN, Dims
 from irdump.analysis.shapes.node import Node
-from irdump.analysis.shapes.rules import rule_for
+from irdump.analysis.shapes.rules.table import rule_for
 from irdump.errors import UsageError, quote
 from irdump.ir import Module, Operation, Value
 from irdump.ir.diagnostics import did_you_mean
@@ -54,7 +54,7 @@ def _inputs(module: Module) -> dict[str, dict[Value, Dims | None]]:
         return inputs
     producer = module.graph.versions.producer
     nodes = {op.name: op for op in module.graph}
-    for signature in module.origin.signatures.values():
+    for signature in module.signatures.values():
         for key, endpoint in signature.inputs.items():
             name = parse_input(endpoint.tensor)
             if op := nodes.get(name.node):

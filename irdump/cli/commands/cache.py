@@ -8,7 +8,7 @@ import click
 
 from irdump.cli import options, output
 from irdump.errors import IrdumpError, printable
-from irdump.runtime import xla_cache
+from irdump.xla_cache.entries import DEFAULT_PREFIX, alter_entries, entry_paths, read_entry
 
 _folder_argument = click.argument("folder", metavar="DIR", type=click.Path(readable=False))
 
@@ -36,9 +36,9 @@ def list_entries(folder: str, prefix: str | None, output_format: str, target: st
       irdump cache list xla_cache --prefix my_model
     """
     entries, status = [], 0
-    for file in xla_cache.entry_paths(folder, prefix):
+    for file in entry_paths(folder, prefix):
         try:
-            entries.append(xla_cache.read_entry(file))
+            entries.append(read_entry(file))
         except IrdumpError as error:
             status = max(status, output.report_error(error))
     if output_format == "json":
@@ -53,8 +53,8 @@ def list_entries(folder: str, prefix: str | None, output_format: str, target: st
 @click.option(
     "--prefix",
     metavar="P",
-    default=xla_cache.DEFAULT_PREFIX,
-    help=f"The entries whose names start with P ({xla_cache.DEFAULT_PREFIX} by default, as in TensorFlow).",
+    default=DEFAULT_PREFIX,
+    help=f"The entries whose names start with P ({DEFAULT_PREFIX} by default, as in TensorFlow).",
 )
 @options.format_option
 @options.output_option
@@ -69,7 +69,7 @@ def alter(folder: str, prefix: str, output_format: str, target: str | None) -> N
     """
 
     def report() -> Iterator[str]:
-        names = xla_cache.alter_entries(folder, prefix)
+        names = alter_entries(folder, prefix)
         if output_format == "json":
             yield from output.json_chunks({"altered": [{"file": file, "module": name} for file, name in names.items()]})
         else:

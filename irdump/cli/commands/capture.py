@@ -8,7 +8,7 @@ import shlex
 import click
 
 from irdump.cli import options, output
-from irdump.compare.capture import capture, dump_environment
+from irdump.compare.history.capture import capture, dump_environment
 from irdump.errors import counted, printable
 
 

@@ -50,7 +50,7 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
 @options.output_option
 @options.load_options
 def command(
-    first: str, second: str | None, output_format: str, target: str | None, load: options.Loader, **asked: Any
+    first: str, second: str | None, output_format: str, target: str | None, load: options.Load, **asked: Any
 ) -> None:
     """Run A and B on real TensorFlow with the same inputs and variables, and compare their outputs.
 
@@ -62,7 +62,7 @@ def command(
       irdump check model.pb optimised.mlir --fetch logits
       irdump check saved_model_dir --xla --batch 1,2,4 --cache-dir xla_cache
     """
-    from irdump.runtime.checked_run import Request, check
+    from irdump.check.checked_run import Request, check
 
     if second is None and not asked["xla"]:
         raise click.UsageError("name a second graph to compare with, or pass --xla")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import click
 
 from irdump.cli import options, output
-from irdump.compare import wording
-from irdump.compare.comparison import diff
+from irdump.compare.differences import wording
+from irdump.compare.differences.comparison import diff
 from irdump.compare.json_form import diff_as_json
 from irdump.errors import InputError, printable
 from irdump.ir import Module
@@ -46,7 +46,7 @@ def command(
     stat: bool,
     output_format: str,
     target: str | None,
-    load: options.Loader,
+    load: options.Load,
     color: str,
 ) -> None:
     """Show how two graphs differ, whatever their formats. The exit status is 1 if they do.

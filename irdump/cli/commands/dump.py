@@ -9,11 +9,11 @@ import click
 
 from irdump.cli import options, output
 from irdump.errors import UsageError, VerificationError, counted, printable
-from irdump.files.loading import is_plain_folder
+from irdump.files.folders import is_plain_folder
 from irdump.ir import Diagnostic, Module
 from irdump.ir.types import Dims
 from irdump.text.flags import PrintFlags
-from irdump.text.printer import Printer
+from irdump.text.printing.printer import Printer
 from irdump.verifier.well_formed import check_well_formed
 
 
@@ -21,7 +21,7 @@ from irdump.verifier.well_formed import check_well_formed
 class _Request:
     """All that is asked of one dump. It crosses to the workers that convert a folder."""
 
-    load: options.Loader
+    load: options.Load
     flags: PrintFlags
     no_verify: bool
     shapes: bool

@@ -5,8 +5,8 @@ from __future__ import annotations
 import click
 
 from irdump.cli import options, output
-from irdump.compare.overview import overview_of
-from irdump.compare.overview_forms import overview_as_json, overview_lines
+from irdump.summary.overview import overview_of
+from irdump.summary.overview_forms import overview_as_json, overview_lines
 
 
 @click.command("info", short_help="Sum up a graph on one screen.")
@@ -14,7 +14,7 @@ from irdump.compare.overview_forms import overview_as_json, overview_lines
 @options.format_option
 @options.output_option
 @options.load_options
-def command(file: str, output_format: str, target: str | None, load: options.Loader) -> None:
+def command(file: str, output_format: str, target: str | None, load: options.Load) -> None:
     """Sum up a graph: its inputs and outputs, ops, functions, devices, parameters and largest constants.
 
     The text cuts long lists short, and the JSON has them whole. A broken graph is summed up too.

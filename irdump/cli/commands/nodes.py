@@ -32,7 +32,7 @@ def show(paths: tuple[str, ...], output_format: str, target: str | None, color: 
     Example:
       irdump nodes show node_files/node_defs_*
     """
-    from irdump.runtime.node_listing import as_json, ir_chunks, read_node_files
+    from irdump.node_files.listing import as_json, ir_chunks, read_node_files
 
     files = read_node_files(paths)
     for file in files:
@@ -50,14 +50,14 @@ def show(paths: tuple[str, ...], output_format: str, target: str | None, color: 
 @options.input_shape_option
 @options.format_option
 @options.load_options
-def write(file: str, folder: str, input_shapes: dict[str, Dims], output_format: str, load: options.Loader) -> None:
+def write(file: str, folder: str, input_shapes: dict[str, Dims], output_format: str, load: options.Load) -> None:
     """Write the records that a run of FILE would leave, from inferred shapes, and count the nodes that lack them.
 
     \b
     Example:
       irdump nodes write frozen.pb --input-shape image=1,224,224,3 -o node_files
     """
-    from irdump.runtime.node_plan import plan_node_file
+    from irdump.node_files.plan import plan_node_file
 
     module = load(file)
     output.warn(module, require_well_formed(module))

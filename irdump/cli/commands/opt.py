@@ -11,15 +11,15 @@ import click
 from irdump.cli import options, output
 from irdump.dump.config import DumpConfig
 from irdump.dump.hook import use_mlir_for_graph_dump
+from irdump.execution.state import ALL_PASSES, GraphExecutionState, StageDumper
 from irdump.files.saving import write_module
 from irdump.passes.catalogue import find_pass
 from irdump.passes.interface import Endpoints
 from irdump.passes.manager import Observer, PassManager
 from irdump.passes.observers import IrPrinter, Timer
-from irdump.runtime.execution_state import ALL_PASSES, GraphExecutionState, StageDumper
-from irdump.runtime.real_tensorflow import require_tensorflow
+from irdump.real_tensorflow import require_tensorflow
 from irdump.text.flags import PrintFlags
-from irdump.text.printer import Printer
+from irdump.text.printing.printer import Printer
 from irdump.verifier.well_formed import require_well_formed
 
 _list_option = functools.partial(click.option, multiple=True, callback=options.comma_separated)
@@ -85,7 +85,7 @@ def command(
     after_all: bool,
     after_change: bool,
     timing: bool,
-    load: options.Loader,
+    load: options.Load,
     flags: PrintFlags,
     color: str,
 ) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from irdump.analysis.resources import resource_usage
+from irdump.analysis.resources.usage import resource_usage
 from irdump.cli import options, output
 from irdump.report.resource_listing import resource_lines, resources_as_json
 from irdump.verifier.well_formed import require_well_formed
@@ -16,7 +16,7 @@ from irdump.verifier.well_formed import require_well_formed
 @options.format_option
 @options.output_option
 @options.load_options
-def command(file: str, all_kinds: bool, output_format: str, target: str | None, load: options.Loader) -> None:
+def command(file: str, all_kinds: bool, output_format: str, target: str | None, load: options.Load) -> None:
     """Show the nodes that use each stack and tensor array, through calls, conditionals and loops.
 
     \b

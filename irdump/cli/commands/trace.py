@@ -5,9 +5,11 @@ from __future__ import annotations
 import click
 
 from irdump.cli import options, output
-from irdump.compare import json_form, trace_wording, wording
-from irdump.compare.story import Story, follow
-from irdump.compare.tracing import trace
+from irdump.compare import json_form
+from irdump.compare.differences import wording
+from irdump.compare.history.story import Story, follow
+from irdump.compare.history.tracing import trace
+from irdump.compare.history.wording import story_lines, trace_lines
 from irdump.errors import printable
 
 
@@ -31,7 +33,7 @@ def command(
     ignore: list[str],
     output_format: str,
     target: str | None,
-    load: options.Loader,
+    load: options.Load,
     color: str,
 ) -> None:
     """Order a folder of dumps, group them by graph, and show what each pass changed and where a graph breaks.
@@ -57,11 +59,7 @@ def command(
             target,
         )
     else:
-        lines = (
-            trace_wording.story_lines(found)
-            if isinstance(found, Story)
-            else trace_wording.trace_lines(found, with_changes=changes)
-        )
+        lines = story_lines(found) if isinstance(found, Story) else trace_lines(found, with_changes=changes)
         output.write(wording.as_text(lines, color=output.use_color(color, target)), target)
     warnings = [f"{skipped.path} is skipped: {skipped.reason}" for skipped in found.skipped]
     for warning in filter(None, [*warnings, found.order.warning]):

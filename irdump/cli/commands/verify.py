@@ -9,7 +9,7 @@ import click
 
 from irdump.cli import options, output
 from irdump.errors import InputError, IrdumpError, NotAGraphError
-from irdump.files.loading import graph_paths, is_plain_folder
+from irdump.files.folders import graph_paths, is_plain_folder
 from irdump.ir import Module
 from irdump.ir.types import Dims
 from irdump.report.tally import Tally
@@ -23,7 +23,7 @@ def _paths(files: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
 
 
 def _report(
-    tally: Tally, path: str, is_found: bool, load: options.Loader, check: Callable[[Module], Verdict]
+    tally: Tally, path: str, is_found: bool, load: options.Load, check: Callable[[Module], Verdict]
 ) -> list[str]:
     try:
         module = load(path)
@@ -57,7 +57,7 @@ def command(
     input_shapes: dict[str, Dims],
     output_format: str,
     target: str | None,
-    load: options.Loader,
+    load: options.Load,
     color: str,
 ) -> None:
     """Report every fault that would keep a model from loading or running in TensorFlow.

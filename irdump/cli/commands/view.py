@@ -6,7 +6,7 @@ import click
 
 from irdump.cli import options, output
 from irdump.errors import UsageError
-from irdump.files.loading import is_plain_folder
+from irdump.files.folders import is_plain_folder
 from irdump.ir.types import Dims
 from irdump.viewer.graph_page import graph_page
 
@@ -19,7 +19,7 @@ from irdump.viewer.graph_page import graph_page
 @options.load_options
 @options.no_builtin_ops_option
 @options.debug_info_option
-def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims], load: options.Loader) -> None:
+def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims], load: options.Load) -> None:
     """Write one HTML page that works offline: the IR with search, an outline, a drawing and any faults in place.
 
     For a dump folder, the page has a timeline of the passes, with what each changed. The exit status is 1 if a

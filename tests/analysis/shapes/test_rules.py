@@ -8,7 +8,7 @@ import pytest
 
 from irdump.analysis.shapes import infer_shapes
 from irdump.analysis.shapes.findings import find_contradictions
-from irdump.analysis.shapes.rules import WRITTEN_RULES
+from irdump.analysis.shapes.rules.table import WRITTEN_RULES
 from irdump.ir.dims import compatible, merge_dims
 from irdump.tfg.registry import builtin_signature
 from tests.analysis.shapes.cases import Case, parse_shape

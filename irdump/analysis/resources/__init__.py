@@ -1,0 +1,1 @@
+"""Who uses each stack, tensor array, variable or other resource."""

@@ -1,0 +1,1 @@
+"""Runs two graphs on real TensorFlow, and compares what they give."""

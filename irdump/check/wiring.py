@@ -1,0 +1,121 @@
+"""Finds what a checked run fetches and feeds, under names that hold for both graphs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import attrs
+
+from irdump.analysis.frames import Frames
+from irdump.analysis.order import topological_order
+from irdump.check.inputs import Input, array_dtype
+from irdump.check.runnable import Runnable
+from irdump.check.sessions import RunError
+from irdump.errors import UsageError, counted, printable, quote
+from irdump.ir import Operation, Value
+from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.dims import compatible, merge_dims, shape_text
+from irdump.ir.types import Dims
+from irdump.tfg.dialect import EXIT_OPS, MERGE_OPS, SWITCH_OPS
+from irdump.tfg.names import parse_input
+
+_is_upkeep = re.compile(
+    "Save|Restore|MergeV2Checkpoints|WriteFile|Assign|(Resource)?(Sparse)?Apply|VarIsInit|IsVariableInit"
+    "|InitializeTable|LookupTable(Import|Export)|.*Summary"
+).match
+"""Ops that write files or state, or only serve those that do. What needs one is never fetched unless it is named."""
+
+
+@attrs.frozen
+class Wiring:
+    """How one graph is run."""
+
+    graph: Runnable
+    fetches: list[Value]
+    feeds: dict[str, Value]
+    needed: list[Operation]
+
+
+def _unused(graph: Runnable) -> list[Operation]:
+    """Leaving out what a v1 loop or branch leaves over, which has no single value."""
+    used = {source for op in graph.graph for source in op.sources()} | graph.depending_on(_is_upkeep)
+    frames = Frames(graph.graph)
+    in_branch: set[Operation] = set()
+    for op in topological_order(graph.graph):
+        is_closed = op.op_type in MERGE_OPS or op.op_type in EXIT_OPS
+        if op.op_type in SWITCH_OPS or not (is_closed or in_branch.isdisjoint(op.sources())):
+            in_branch.add(op)
+    return [op for op in graph.graph if op.inputs and not (op in used or op in in_branch or frames.of_results(op))]
+
+
+def default_fetches(graph: Runnable) -> list[str]:
+    """The outputs of the signature or the function, or else the results that are computed and not used."""
+    if graph.signature.outputs:
+        return list(graph.signature.outputs)
+    ends = graph.returned or _unused(graph)
+    names = [graph.label(value) for op in ends for value in op.results if array_dtype(value.dtype) is not None]
+    if not names:
+        raise UsageError(f"{printable(graph.file)} has no evident outputs; name some with --fetch")
+    return names
+
+
+def _missing(name: str, graphs: Sequence[Runnable], keys: Iterable[str], what: str) -> str:
+    node = next((graph.nodes[found] for graph in graphs if (found := parse_input(name).node) in graph.nodes), None)
+    hint = did_you_mean(name, [*keys, *(other for graph in graphs for other in graph.nodes)])
+    if node:
+        hint = f"{node.label} ({node.op_type}) has {counted(len(node.result_types), 'result')}"
+    files = " or ".join(dict.fromkeys(graph.file for graph in graphs))
+    return printable(f"there is no {what} {quote(name)} in {files}{f'; {hint}' if hint else ''}")
+
+
+def input_label(name: str, graphs: Sequence[Runnable]) -> str:
+    """The one name of an input that the user may have spelled in several ways."""
+    for graph in graphs:
+        if value := graph.input(name):
+            return graph.label(value)
+    raise UsageError(_missing(name, graphs, (key for graph in graphs for key in graph.signature.inputs), "input"))
+
+
+def wire(graph: Runnable, fetches: Sequence[str], fed: Iterable[str]) -> Wiring:
+    """`fed` are the tensors to feed beside the placeholders and the signature's inputs, where the graph has them."""
+    values = []
+    for name in fetches:
+        value = graph.output(name)
+        if value is None:
+            raise UsageError(_missing(name, [graph], graph.signature.outputs, "output"))
+        if value.dtype.kind == "handle":
+            raise UsageError(f"{quote(name)} is a {value.dtype.name}, which has no value to compare")
+        values.append(value)
+    needed, inputs = graph.needed(values, set(filter(None, map(graph.input, [*graph.signature.inputs, *fed]))))
+    for op in needed:
+        if op.op_type.startswith("QueueDequeue"):
+            cause = f"{op.label} would wait for ever on a queue that nothing fills"
+            raise RunError(cause, file=graph.file, help="feed its results, with --inputs or --input-shape")
+    return Wiring(graph, values, {graph.label(value): value for value in inputs}, needed)
+
+
+def inputs_of(wirings: Sequence[Wiring], shapes: Mapping[str, Dims]) -> dict[str, Input]:
+    """What is fed to either graph, with all that is known of its shape."""
+    inputs: dict[str, Input] = {}
+    for wiring in wirings:
+        file = wiring.graph.file
+        for name, value in wiring.feeds.items():
+            dtype, shape = value.dtype.base, wiring.graph.declared_shape(value)
+            if array_dtype(dtype) is None:
+                cause = f"input {quote(name)} is of type {dtype.name}, which cannot be fed"
+                raise RunError(cause, file=file, help="check the model that holds it, or feed what is read from it")
+            other = inputs.get(name, Input(name, dtype, None))
+            inputs[name] = Input(name, dtype, merge_dims(other.shape, shape))
+            if other.dtype is not dtype or not compatible(other.shape, shape):
+                ours, theirs = (
+                    f"{one.dtype.name} {shape_text(one.shape, 'of unknown rank')}"
+                    for one in (Input(name, dtype, shape), other)
+                )
+                raise RunError(f"input {quote(name)} is {ours}, but {theirs} in {wirings[0].graph.file}", file=file)
+    for name in shapes.keys() & inputs.keys():
+        if not compatible(inputs[name].shape, shapes[name]):
+            wanted = f"--input-shape says {shape_text(shapes[name])}"
+            raise UsageError(f"input {quote(name)} is {shape_text(inputs[name].shape)}, but {wanted}")
+        inputs[name] = attrs.evolve(inputs[name], shape=merge_dims(inputs[name].shape, shapes[name]))
+    return dict(sorted(inputs.items()))

@@ -1,0 +1,1 @@
+"""Which pass of a dump folder changed what."""

@@ -1,0 +1,155 @@
+"""Tells what happened to one node in a dump folder: where it appeared, changed, moved and went."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from typing import Literal, TypeAlias
+
+import attrs
+
+from irdump.analysis.selection import no_such_node
+from irdump.compare.differences.changes import Change, Detail, Diff
+from irdump.compare.history.timeline import Order, Skipped, Step
+from irdump.compare.history.tracing import DumpFolder
+from irdump.errors import printable
+from irdump.files import loading
+from irdump.ir import Function, Module
+from irdump.tfg.names import parse_input
+
+_Place: TypeAlias = tuple[str | None, str]
+"""A function, or None for the graph, and a node's name in it."""
+
+_MOST_NAMES = 200_000
+"""Kept to suggest one for a misspelt name."""
+
+
+@attrs.frozen
+class Event:
+    """What one pass did to the node. `function`, `node` and `op` are as the pass left them."""
+
+    step: Step
+    kind: Literal["present", "added", "inlined", "changed", "removed"]
+    """`present` in the first dump; `inlined` for a copy in a caller, which is followed from then on."""
+    function: str | None
+    node: str
+    op: str
+    details: tuple[Detail, ...] = ()
+    replacements: tuple[str, ...] = ()
+    """What the users of a removed node read instead."""
+
+
+@attrs.frozen
+class Story:
+    """A node's events in each graph that ever has it, by the graph's name."""
+
+    folder: str
+    node: str
+    order: Order
+    events: dict[str, tuple[Event, ...]]
+    skipped: tuple[Skipped, ...] = ()
+
+
+def _replacements(diff: Diff) -> dict[_Place, dict[str, None]]:
+    """For each node that lost users, what they read instead."""
+    found: dict[_Place, dict[str, None]] = defaultdict(dict)
+    for change in diff.changes:
+        for detail in change.details:
+            if detail.kind == "input" and detail.old and detail.new:
+                found[change.function, parse_input(detail.old).node][detail.new] = None
+    return found
+
+
+def _former_place(change: Change) -> _Place:
+    moved, renamed = change.detail("function"), change.detail("name")
+    return moved.old if moved else change.function, (renamed.old if renamed else change.node) or ""
+
+
+class _Follower:
+    """Follows the nodes of one name through one graph's dumps."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._followed: dict[_Place, str] = {}
+        """With the op of each."""
+        self._namesakes: set[_Place] = set()
+
+    def events(self, step: Step, module: Module) -> Iterator[Event]:
+        if step.diff is not None:
+            yield from self._changes(step, step.diff)
+        found: dict[_Place, str] = {
+            (body.name if isinstance(body, Function) else None, op.name): op.op_type
+            for body in module.bodies()
+            for op in body.nodes()
+            if op.name == self._name
+        }
+        if (None, self._name) in found:  # The graph's node is the one that is meant.
+            self._namesakes |= {place for place in found if place[0] is not None}
+        for place, op in found.items():
+            if place not in self._followed and place not in self._namesakes:
+                self._followed[place] = op
+                yield Event(step, "present" if step.diff is None else "added", *place, op)
+
+    def _changes(self, step: Step, diff: Diff) -> Iterator[Event]:
+        wholes = [change for change in diff.changes if change.node is None and change.function is not None]
+        new_names: dict[str | None, str | None] = dict(diff.renumbered)
+        new_names |= {renamed.old: renamed.new for change in wholes if (renamed := change.detail("name"))}
+        before = {(new_names.get(function, function), node): op for (function, node), op in self._followed.items()}
+        self._namesakes = {(new_names.get(function, function), node) for function, node in self._namesakes}
+        in_functions = {(f"/{node}", op) for (function, node), op in before.items() if function is not None}
+        replacements = _replacements(diff)
+        arrived: dict[_Place, str] = {}
+        for change in diff.changes:
+            if change.node is None:
+                continue
+            function, node = _former_place(change)
+            former, place, op = (
+                (new_names.get(function, function), node),
+                (change.function, change.node),
+                change.op or "",
+            )
+            if change.kind == "added":
+                if any(change.node.endswith(ending) and op == wanted for ending, wanted in in_functions):
+                    arrived[place] = op
+                    yield Event(step, "inlined", *place, op)
+            elif before.pop(former, None) is not None or (change.node == self._name and node != self._name):
+                if change.kind == "removed":
+                    yield Event(step, "removed", *place, op, replacements=tuple(replacements[place]))
+                else:
+                    arrived[place] = op
+                    yield Event(step, "changed", *place, op, change.details)
+        removed = {change.function for change in wholes if change.kind == "removed"}
+        yield from (Event(step, "removed", *place, op) for place, op in before.items() if place[0] in removed)
+        self._followed = {place: op for place, op in before.items() if place[0] not in removed} | arrived
+
+
+def follow(
+    folder: loading.Path,
+    node: str,
+    *,
+    graph: str = "",
+    ignore: Collection[str] = (),
+    load: Callable[[str], Module] = loading.load,
+) -> Story:
+    """The story of a node, through renames and into functions. The arguments and errors are those of `trace`.
+
+    Raises UsageError if no dump has such a node.
+    """
+    folder, node = os.fspath(folder), parse_input(node).node
+    dumps = DumpFolder(folder, load, graph, ignore)
+    events: dict[str, tuple[Event, ...]] = {}
+    names: set[str] = set()
+    for group in dumps.groups:
+        follower = _Follower(node)
+        found: list[Event] = []
+        for step, module in dumps.steps(group):
+            if step.diff != Diff():  # Renumbering alone is no change, but takes a node to another function.
+                found += follower.events(step, module)
+                if not found and not events and len(names) < _MOST_NAMES:
+                    names.update(op.name for body in module.bodies() for op in body.operations)
+        if found:
+            events[group.name] = tuple(found)
+    if not events:
+        raise no_such_node(node, sorted(names), f" in {printable(folder)}")
+    return Story(folder, node, dumps.order, events, tuple(dumps.survey.skipped))

@@ -1,0 +1,120 @@
+"""A first look at each file of a dump folder: enough to order and group them, without keeping the graphs."""
+
+from __future__ import annotations
+
+import array
+import hashlib
+import os
+from collections.abc import Callable
+
+import attrs
+
+from irdump.compare.history.dump_names import DumpName, has_graph_suffix, parse_dump_name
+from irdump.compare.history.timeline import Skipped
+from irdump.dump.folder import INDEX_FILE
+from irdump.errors import FileAccessError, InputError, NotAGraphError
+from irdump.files.saved_model import model_file
+from irdump.ir import Module
+
+_KEPT_BYTES = 16 << 20
+"""Files up to this size in all stay loaded for the second look, which is enough for a folder of small graphs."""
+_EMPTY = "the file is empty, as TensorFlow leaves it when TF_DUMP_GRAPH_FMT is MLIR"
+
+
+@attrs.frozen(eq=False)
+class Contents:
+    """One object for all the files that have the same bytes."""
+
+    nodes: array.array[int]
+    """Hashes of the node names, sorted."""
+    ops: int
+    """A hash of which node has which op."""
+    function: str | None
+    """The name of the function, if the dump has no graph."""
+
+    def has_same_nodes(self, other: Contents) -> bool:
+        return self.ops == other.ops
+
+    def overlap(self, other: Contents) -> tuple[float, float]:
+        """The nodes that the two share: as a part of those in either, and as a part of the smaller graph."""
+        if (self.function is None) != (other.function is None):
+            return 0, 0
+        if self.nodes == other.nodes:
+            return 1, 1
+        smaller, larger = sorted((self.nodes, other.nodes), key=len)
+        shared = len(set(smaller).intersection(larger))
+        return shared / (len(smaller) + len(larger) - shared), shared / len(smaller) if smaller else 0
+
+
+@attrs.frozen(eq=False)
+class Dump:
+    """A file that holds a graph."""
+
+    path: str
+    name: DumpName
+    modified: int
+    contents: Contents
+
+    @property
+    def file(self) -> str:
+        return os.path.basename(self.path)
+
+
+def _contents_of(module: Module) -> Contents:
+    bodies = [module.graph] if module.graph else module.functions
+    nodes = [op for body in bodies for op in body.operations]
+    names = array.array("q", sorted({hash(op.name or op.op_type) for op in nodes}))
+    function = None if module.graph else module.functions[0].name if module.functions else ""
+    return Contents(names, sum(hash((op.name, op.op_type)) for op in nodes), function)
+
+
+class Survey:
+    """The dumps of a folder, in the order of their names. A file that cannot be read is `skipped`."""
+
+    def __init__(self, folder: str, load: Callable[[str], Module]) -> None:
+        self.dumps: list[Dump] = []
+        self.skipped: list[Skipped] = []
+        self._load = load
+        self._by_digest: dict[bytes, Contents] = {}
+        self._kept: dict[Contents, Module] = {}
+        self._room = _KEPT_BYTES
+        try:
+            names = sorted(name for name in os.listdir(folder) if not name.startswith(".") and name != INDEX_FILE)
+        except OSError as error:
+            raise FileAccessError.of("open the folder", folder, error) from None
+        for name in names:
+            path = os.path.join(folder, name)
+            if file := path if os.path.isfile(path) else model_file(path):
+                self._add(path, file)
+
+    def _add(self, path: str, file: str) -> None:
+        try:
+            status = os.stat(file)
+            if not status.st_size:
+                raise NotAGraphError(_EMPTY)
+            with open(file, "rb") as stream:
+                digest = hashlib.file_digest(stream, "sha256").digest()
+            if digest not in self._by_digest:
+                module = self._load(path)
+                contents = self._by_digest[digest] = _contents_of(module)
+                # A compressed file says too little of its graph's size.
+                if (size := max(status.st_size, 100 * len(contents.nodes))) <= self._room:
+                    self._kept[contents] = module
+                    self._room -= size
+        except (InputError, FileAccessError, OSError) as error:
+            # Logs and reports lie among the dumps. Only a file that is named as a graph is missed.
+            if has_graph_suffix(file):
+                self.skip(path, error)
+        else:
+            name = parse_dump_name(os.path.basename(path))
+            self.dumps.append(Dump(path, name, status.st_mtime_ns, self._by_digest[digest]))
+
+    def skip(self, path: str, error: Exception) -> None:
+        reason = str(getattr(error, "strerror", None) or error)
+        if isinstance(error, InputError):
+            reason = f"line {error.line}: {error.cause}" if error.line else error.cause
+        self.skipped.append(Skipped(path, reason))
+
+    def module(self, dump: Dump) -> Module:
+        """Not to be changed, as it may be handed out again."""
+        return self._kept.get(dump.contents) or self._load(dump.path)

@@ -1,0 +1,69 @@
+"""What tracing a dump folder finds. Like a `Diff`, it holds no module: `load(step.path)` gives one."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import attrs
+
+from irdump.compare.differences.changes import Diff
+
+
+@attrs.frozen
+class Step:
+    """One dump of a graph."""
+
+    path: str
+    name: str
+    """The pass that it follows, such as `constant_folding`, or else what the file's name says."""
+    stage: str
+    """Where in TensorFlow's pipeline that is, such as `Grappler 0` for its first iteration, or empty."""
+    node_count: int
+    """Of the graph, or of the function if the dump is a lone one."""
+    diff: Diff | None
+    """From the step before. None for the first."""
+    error_count: int = 0
+    first_error: str = ""
+    breaks: bool = False
+    """Whether it has errors, and the step before, if there is one, has none."""
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self.diff is not None and self.diff.is_equal and not self.breaks
+
+
+@attrs.frozen
+class Timeline:
+    """The dumps of one graph, in order."""
+
+    name: str
+    steps: tuple[Step, ...]
+
+
+@attrs.frozen
+class Order:
+    """Where the order of a folder's dumps came from."""
+
+    source: Literal["index", "times", "names"]
+    description: str
+    """To follow "ordered by"."""
+    warning: str = ""
+    """Why the order is a guess, if it is one."""
+
+
+@attrs.frozen
+class Skipped:
+    """A file that should hold a graph, and could not be read."""
+
+    path: str
+    reason: str
+
+
+@attrs.frozen
+class Trace:
+    """A dump folder, graph by graph."""
+
+    folder: str
+    order: Order
+    timelines: tuple[Timeline, ...]
+    skipped: tuple[Skipped, ...] = ()

@@ -1,0 +1,118 @@
+"""Follows each graph of a dump folder from pass to pass, with two of its modules in memory at a time."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterator
+
+import attrs
+
+from irdump.analysis.calls import CallGraph
+from irdump.compare.differences.changes import Diff
+from irdump.compare.differences.comparison import diff
+from irdump.compare.history.dump_names import Stage
+from irdump.compare.history.grouping import Group, group_dumps
+from irdump.compare.history.ordering import order_dumps
+from irdump.compare.history.survey import Dump, Survey
+from irdump.compare.history.timeline import Step, Timeline, Trace
+from irdump.errors import FileAccessError, InputError, NotAGraphError, UsageError, printable, quote
+from irdump.files import loading
+from irdump.ir import Function, Module
+from irdump.verifier.checks import verify
+
+
+class DumpFolder:
+    """A folder's dumps, ordered and grouped. With `graph`, just the graphs whose names contain it."""
+
+    def __init__(self, folder: str, load: Callable[[str], Module], graph: str, ignore: Collection[str]) -> None:
+        self.survey = Survey(folder, load)
+        if not self.survey.dumps:
+            details = [f"  note: {skipped.path}: {skipped.reason}" for skipped in self.survey.skipped[:5]]
+            advice = "irdump capture makes TensorFlow write dumps"
+            raise NotAGraphError("no file in this folder holds a graph", file=folder, details=details, help=advice)
+        dumps, self.order = order_dumps(folder, self.survey.dumps)
+        groups = group_dumps(dumps)
+        self.groups = [g for g in groups if g.name == graph] or [g for g in groups if graph in g.name]
+        if not self.groups:
+            names = ", ".join(quote(group.name) for group in groups[:10]) + (", ..." if len(groups) > 10 else "")
+            raise UsageError(f"no graph in {printable(folder)} is named like {quote(graph)}; it has {names}")
+        self._ignore = ignore
+
+    def steps(self, group: Group) -> Iterator[tuple[Step, Module]]:
+        """Each step, not verified yet, with its module."""
+        before: tuple[Dump, Module] | None = None
+        for dump in group.dumps:
+            if before and dump.contents is before[0].contents:
+                module, changes = before[1], Diff()
+            else:
+                try:
+                    module = _with_library(dump, self.survey.module(dump), before[1].functions if before else [])
+                except (InputError, FileAccessError) as error:  # The program may still be writing the folder.
+                    self.survey.skip(dump.path, error)
+                    continue
+                changes = diff(before[1], module, ignore=self._ignore) if before else Diff()
+            node_count = sum(len(body.operations) for body in ([module.graph] if module.graph else module.functions))
+            label = _pass_name(dump, before[0]) if before else dump.name.label
+            yield Step(dump.path, label, dump.name.stage_text, node_count, changes if before else None), module
+            before = dump, module
+
+
+def _pass_name(dump: Dump, before: Dump) -> str:
+    """The placer's own dumps are off unless its logging is on, but it is all that runs between these two stages."""
+    follows_placer = (before.name.stage, dump.name.stage) == (Stage.PRE_PLACEMENT, Stage.POST_PLACEMENT)
+    return "Placer" if follows_placer and dump.name.label.startswith("before_") else dump.name.label
+
+
+def _used_functions(module: Module) -> list[Function]:
+    if module.graph is None:
+        return module.functions
+    reachable = set(CallGraph(module).reachable([module.graph]))
+    return [function for function in module.functions if function in reachable]
+
+
+def _with_library(dump: Dump, module: Module, earlier: list[Function]) -> Module:
+    """The module with the functions that its graph had at that point.
+
+    TensorFlow's dumps have all the functions of the process, or those in use, or none, whatever the pass did. So a
+    function counts from when the graph first uses it, and stays. Other dumps are believed, unless they have none.
+    """
+    if module.graph is None or (module.functions and not dump.name.is_tensorflows):
+        return module
+    functions = {function.name: function for function in earlier} | module.functions_by_name()
+    used = set(_used_functions(attrs.evolve(module, functions=list(functions.values()))))
+    staying = {function.name for function in earlier} if dump.name.is_tensorflows else set()
+    return attrs.evolve(module, functions=[f for f in functions.values() if f in used or f.name in staying])
+
+
+def _timeline(folder: DumpFolder, group: Group) -> Timeline:
+    steps: list[Step] = []
+    errors: list[str] = []
+    verified = None
+    for step, module in folder.steps(group):
+        was_sound = not errors
+        if module is not verified:
+            verified = module
+            is_tensorflows = group.dumps[0].name.is_tensorflows
+            subject = attrs.evolve(module, functions=_used_functions(module)) if is_tensorflows else module
+            errors = [str(fault) for fault in verify(subject, internal=True, shapes=False) if fault.is_error]
+        if errors:
+            step = attrs.evolve(step, error_count=len(errors), first_error=errors[0], breaks=was_sound)
+        steps.append(step)
+    return Timeline(group.name, tuple(steps))
+
+
+def trace(
+    folder: loading.Path,
+    *,
+    graph: str = "",
+    ignore: Collection[str] = (),
+    load: Callable[[str], Module] = loading.load,
+) -> Trace:
+    """Order a folder of dumps, group them by graph, and compare and verify each with the one before.
+
+    `graph` keeps the graphs whose names contain it, and `ignore` is as for `diff`. A file that cannot be read is
+    listed as skipped. Raises InputError if none can, and FileAccessError.
+    """
+    dumps = DumpFolder(os.fspath(folder), load, graph, ignore)
+    timelines = [timeline for group in dumps.groups if (timeline := _timeline(dumps, group)).steps]
+    return Trace(os.fspath(folder), dumps.order, tuple(timelines), tuple(dumps.survey.skipped))

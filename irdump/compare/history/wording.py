@@ -1,0 +1,106 @@
+"""Puts a trace, or a node's story, into words. Every line is safe to print on a terminal."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+
+from irdump.compare.differences import wording
+from irdump.compare.differences.changes import Change
+from irdump.compare.history.story import Event, Story
+from irdump.compare.history.timeline import Step, Timeline, Trace
+from irdump.errors import counted, printable, quote
+
+_MOST_LISTED = 5
+_WIDEST_PASS = 40
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more
+
+
+def _pass_columns(steps: Sequence[Step]) -> dict[str, str]:
+    """For each step's path, its stage and its pass, padded to line up."""
+    stage_width = max(len(step.stage) for step in steps)
+    name_width = min(_WIDEST_PASS, max(len(printable(step.name)) for step in steps))
+    stages = (f"{step.stage:{stage_width}}  " if stage_width else "" for step in steps)
+    return {step.path: f"{stage}{printable(step.name):{name_width}}" for step, stage in zip(steps, stages, strict=True)}
+
+
+def _timeline_lines(timeline: Timeline, *, with_changes: bool) -> Iterator[str]:
+    yield f"{printable(timeline.name)}: {counted(len(timeline.steps), 'dump')}"
+    shown = [step for step in timeline.steps if not step.is_unchanged]
+    columns = _pass_columns(shown)
+    count_width = max(len(f"{step.node_count:,}") for step in shown)
+    was_broken = False
+    for is_unchanged, steps in itertools.groupby(timeline.steps, lambda step: step.is_unchanged):
+        if is_unchanged:
+            yield f"    ({counted(len(list(steps)), 'dump')} with no change)"
+            continue
+        for step in steps:
+            nodes = f"{step.node_count:{count_width},} {'node ' if step.node_count == 1 else 'nodes'}"
+            what = wording.summary(step.diff) if step.diff else "first dump"
+            yield f"  {columns[step.path]}  {nodes}  {what}{'; verifies again' * (was_broken and not step.error_count)}"
+            was_broken = bool(step.error_count)
+            if step.breaks:
+                verdict = "stops verifying here" if step.diff else "does not verify"
+                yield f"    ! {verdict}, with {counted(step.error_count, 'error')}: {step.first_error}"
+            if step.breaks or with_changes:
+                yield f"      file: {printable(os.path.basename(step.path))}"
+            if step.diff and with_changes:
+                yield from (f"      {line}" for line in wording.diff_lines(step.diff))
+
+
+def trace_lines(trace: Trace, *, with_changes: bool = False) -> Iterator[str]:
+    """A line for each pass that changed something. Graphs to which nothing happens share one line."""
+    dumps = counted(sum(len(timeline.steps) for timeline in trace.timelines), "dump")
+    yield f"{dumps} of {counted(len(trace.timelines), 'graph')}, ordered by {trace.order.description}"
+    quiet = []
+    for timeline in trace.timelines:
+        first, *later = timeline.steps
+        if len(trace.timelines) > 1 and not first.breaks and all(step.is_unchanged for step in later):
+            quiet.append(quote(timeline.name))
+        else:
+            yield ""
+            yield from _timeline_lines(timeline, with_changes=with_changes)
+    if quiet:
+        yield ""
+        yield f"no change in {counted(len(quiet), 'graph')}: {_some(quiet)}"
+
+
+def _event_lines(event: Event, story: Story) -> Iterator[str]:
+    subject = wording.subject(Change("changed", event.function, event.node, event.op))
+    where = f" in {wording.place(event.function)}" if event.function is not None else ""
+    if event.kind == "changed":
+        if event.node != story.node or (where and not any(detail.kind == "function" for detail in event.details)):
+            yield f"{subject}{where}:"
+        # That the inputs and attributes of its old op went with it goes without saying.
+        has_new_op = any(detail.kind == "op" for detail in event.details)
+        yield from wording.detail_lines([d for d in event.details if d.new is not None or not has_new_op])
+    elif event.kind == "removed":
+        instead = f"; its users now read {_some([*map(quote, event.replacements)])}" if event.replacements else ""
+        yield f"removed{f': {subject}' * (event.node != story.node or bool(where))}{where}{instead}"
+    else:
+        yield f"{'in the first dump' if event.kind == 'present' else event.kind} as {subject}{where}"
+
+
+def story_lines(story: Story) -> Iterator[str]:
+    """Each graph in which something happens to the node, and then the others that have it."""
+    yield f"{quote(story.node)} is in {counted(len(story.events), 'graph')}, ordered by {story.order.description}"
+    eventful = {name: events for name, events in story.events.items() if any(e.kind != "present" for e in events)}
+    for name in eventful or story.events:
+        yield ""
+        yield f"{printable(name)}:"
+        columns = _pass_columns([event.step for event in story.events[name]])
+        for event in story.events[name]:
+            column = columns[event.step.path]
+            for position, line in enumerate(_event_lines(event, story)):
+                yield f"  {' ' * len(column) if position else column}  {line}"
+    if not eventful:
+        yield ""
+        yield "no pass changes it"
+    elif quiet := [quote(name) for name in story.events if name not in eventful]:
+        yield ""
+        yield f"unchanged in {counted(len(quiet), 'other graph')}: {_some(quiet)}"

@@ -1,0 +1,133 @@
+"""A graph that can grow, and the pipeline that prepares a part of it for one way of running it."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import attrs
+
+from irdump.dump.hook import Folder, dump_graph_to_file
+from irdump.dump.sink import logger
+from irdump.execution.grappler import grappler
+from irdump.graphdef.importer import import_graph
+from irdump.ir import Module
+from irdump.passes.catalogue import CLEAN_UPS, PASSES, named_pass
+from irdump.passes.extension import extended
+from irdump.passes.interface import Endpoints, Pass
+from irdump.passes.manager import Observer, PassManager, Stage
+from irdump.verifier.well_formed import require_well_formed
+
+ALL_PASSES: Mapping[str, Pass] = {**PASSES, "grappler": named_pass(grappler)}
+
+
+class StageDumper(Observer):
+    """Sends the input of the first pass, and the result of each, through the dump hook."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._has_begun = False
+
+    def before_pass(self, name: str, module: Module) -> None:
+        if not self._has_begun:
+            self._has_begun = True
+            dump_graph_to_file(f"before_{name}", module, dirname=self._folder)
+
+    def after_pass(self, stage: Stage, module: Module) -> None:
+        dump_graph_to_file(f"after_{stage.name}", module, dirname=self._folder)
+
+
+@attrs.frozen
+class OptimizedGraph:
+    """What `create_optimized_graph` gives."""
+
+    module: Module
+    functionalization_seconds: float
+    optimization_seconds: float
+    is_optimized: bool
+    """False if the optimiser failed, and `module` is the graph that it was given."""
+
+
+class GraphExecutionState:
+    """Holds a graph, given as a Module or as anything that `import_graph` takes. Any thread may call any method.
+
+    Stages are dumped to `dump_dir`, or else to TF_DUMP_GRAPH_PREFIX if that is set.
+    """
+
+    def __init__(
+        self,
+        graph: Any,
+        *,
+        optimize_functions: bool = True,
+        build_xla_launch: bool = False,
+        use_grappler: bool = False,
+        dump_dir: Folder = None,
+    ) -> None:
+        # A module is never edited once it is stored, so only writers need the lock.
+        self._original = self._current = _own_module(graph)
+        require_well_formed(self._original)
+        self._lock = threading.Lock()
+        self._dump_dir = dump_dir
+        self._preparations = ["eliminate-ref-variables", "remove-input-shapes", "functionalize"]
+        self._preparations += ["build-xla-launch"] if build_xla_launch else []
+        self._optimizer = [
+            Pass(named_pass(transform).name, functools.partial(transform, functions=False))
+            if not optimize_functions
+            else named_pass(transform)
+            for transform in ((grappler,) if use_grappler else CLEAN_UPS)
+        ]
+        self._optimizer.append(PASSES["remove-dead-functions"])
+
+    @property
+    def original_graph(self) -> Module:
+        """A copy of the graph that this was created from."""
+        return self._original.copy()
+
+    @property
+    def graph(self) -> Module:
+        """A copy of the full graph, with its extensions."""
+        return self._current.copy()
+
+    def extend(self, graph: Any) -> None:
+        """Add nodes and functions, which may use those that are here. If this raises, nothing is added.
+
+        Raises RefusalError for a clash, and VerificationError if the addition has faults.
+        """
+        addition = _own_module(graph)
+        with self._lock:
+            self._current = extended(self._current, addition)
+
+    def create_optimized_graph(
+        self,
+        feeds: Iterable[str] = (),
+        fetches: Iterable[str] = (),
+        targets: Iterable[str] = (),
+        *,
+        observers: Iterable[Observer] = (),
+    ) -> OptimizedGraph:
+        """Prune, functionalize and optimise a copy of the graph. With no fetch and no target, nothing is pruned.
+
+        Raises as `PassManager.run` does, except that a failure of the optimiser is only logged.
+        """
+        endpoints = Endpoints(feeds, fetches, targets)
+        observers = list(observers)
+        if self._dump_dir or os.environ.get("TF_DUMP_GRAPH_PREFIX"):
+            observers.append(StageDumper(self._dump_dir))
+        passes = ["prune", *self._preparations] if endpoints.wanted_nodes else self._preparations
+        prepared = PassManager(passes, observers=observers).run(self._current, endpoints)
+        functionalization = sum(stage.seconds for stage in prepared.stages if stage.name == "functionalize")
+        start = time.perf_counter()
+        try:
+            module = PassManager(self._optimizer, observers=observers).run(prepared.module, endpoints).module
+        except Exception as error:
+            logger.warning("the graph is left unoptimised, because the optimiser failed: %s", error)
+            module = prepared.module
+        return OptimizedGraph(module, functionalization, time.perf_counter() - start, module is not prepared.module)
+
+
+def _own_module(graph: Any) -> Module:
+    return graph.copy() if isinstance(graph, Module) else import_graph(graph)

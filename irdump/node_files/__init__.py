@@ -1,0 +1,1 @@
+"""Reads and writes TensorFlow's logs of executed ops."""

@@ -1,0 +1,1 @@
+"""The built-in passes: a file each, or a folder for one that needs several."""

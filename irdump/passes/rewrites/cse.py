@@ -1,0 +1,70 @@
+"""Merges the nodes that are sure to compute the same: the same op, attributes, device, inputs and control inputs.
+
+The two inputs of a commutative op may be swapped. Nodes that touch state, unknown ops, the graph's inputs and v1
+control flow are never merged.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from irdump.analysis.effects import V1_CONTROL_FLOW, Effects
+from irdump.analysis.order import topological_order
+from irdump.ir import Function, Graph, Module, Operation, Value
+from irdump.ir.attributes import attribute_key
+from irdump.passes.interface import Endpoints
+from irdump.passes.protection import Protection, protected_bodies
+from irdump.tfg.dialect import INPUT_OPS
+
+_DISTINCT_OPS = V1_CONTROL_FLOW | INPUT_OPS | {"TPUReplicatedInput", "TPUReplicatedOutput", "TPUCompilationResult"}
+
+
+def cse(module: Module, endpoints: Endpoints, *, functions: bool = True) -> bool:
+    """Merge the nodes that compute the same value."""
+    effects = Effects(module)
+    bodies = protected_bodies(module, endpoints, functions=functions)
+    return sum(_merge_in(body, protection, effects) for body, protection in bodies) > 0
+
+
+def _merge_in(body: Graph | Function, protection: Protection, effects: Effects) -> bool:
+    kinds = _Kinds()
+    first: dict[Hashable, Operation] = {}
+    merged: dict[Operation, Operation] = {}
+    values: dict[Value, Value] = {}
+    for op in topological_order(body):
+        if not op.result_types or op.op_type in _DISTINCT_OPS or op in protection.replaceable:
+            continue
+        if not effects.is_pure(op):
+            continue
+        inputs = [values.get(value, value) for value in op.inputs]
+        signature = effects.registry.find(op.op_type) if len(inputs) == 2 else None
+        operands = frozenset(inputs) if signature and signature.is_commutative else tuple(inputs)
+        controls = frozenset([merged.get(source, source) for source in op.controls]) if op.controls else None
+        twin = first.setdefault((op.op_type, kinds.number(op), op.device, operands, controls), op)
+        if twin is not op and op not in protection.kept and twin.result_types == op.result_types:
+            merged[op] = twin
+            for port in range(len(op.result_types)):
+                values[Value(op, port)] = Value(twin, port)
+    body.rewire(values, {op: (twin,) for op, twin in merged.items()})
+    body.remove(merged)
+    return bool(merged)
+
+
+class _Kinds:
+    """Numbers the distinct sets of attributes, and looks at a shared mapping just once."""
+
+    def __init__(self) -> None:
+        self._by_identity: dict[int, int] = {}
+        self._by_value: dict[Hashable, int] = {}
+
+    def number(self, op: Operation) -> int:
+        identity = id(op.attributes)
+        if identity not in self._by_identity:
+            # Constants whose elements were elided look alike, and need not be.
+            is_elided = getattr(op.attributes.get("value"), "is_elided", False)
+            key = op if is_elided else attribute_key(op.attributes)
+            number = self._by_value.setdefault(key, len(self._by_value))
+            if is_elided:
+                return number
+            self._by_identity[identity] = number
+        return self._by_identity[identity]

@@ -1,0 +1,1 @@
+"""The `fold-constants` pass, which starts in `folding.py`."""

@@ -1,0 +1,1 @@
+"""The `functionalize` pass, which starts in `driver.py`."""

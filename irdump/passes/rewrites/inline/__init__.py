@@ -1,0 +1,1 @@
+"""The `inline` pass, which starts in `splicing.py`."""

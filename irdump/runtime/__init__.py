@@ -1,1 +1,0 @@
-"""The execution state, node files, and all that calls real TensorFlow."""

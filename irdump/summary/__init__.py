@@ -1,0 +1,1 @@
+"""Sums up a module for `irdump info`."""

@@ -1,0 +1,159 @@
+"""Sums up a module: what goes in and comes out, what it is made of, and where its size is."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import attrs
+
+from irdump.analysis.shapes import infer_shapes
+from irdump.ir import Function, Graph, Module, Operation, Shape, Tensor, TensorType, Value
+from irdump.ir.dims import fixed_dims
+from irdump.ir.module import Endpoint, ModelSignature
+from irdump.ir.operations import ARGUMENT
+from irdump.tfg import dialect
+from irdump.tfg.names import tensor_name
+from irdump.tfg.registry import Registry
+
+_LARGEST_CONSTANTS = 5
+_RETURN_OPS = frozenset({"_Retval", "_DeviceRetval"})
+_NEVER_OUTPUTS = {"Const", "VarIsInitializedOp"}.union(
+    dialect.INPUT_OPS, dialect.VARIABLE_OPS, dialect.SWITCH_OPS, dialect.EXIT_OPS
+)
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The `shared_name` that asks TensorFlow for a resource that is not shared."""
+_UPDATE_OP = re.compile(r"Assign|(?:Sparse)?Apply[A-Z]|IsVariableInitialized")
+_GRADIENT_NAME = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
+_HOUSEKEEPING_NAME = re.compile(r"(?:^|/)save(?:_\d+)?/|^saver_filename$|/(?:read|Read/ReadVariableOp|switch_[tf])$")
+
+
+@attrs.frozen
+class Constant:
+    """A constant, and the size of its elements were they all stored."""
+
+    function: str | None
+    node: str
+    type: TensorType
+    byte_count: int
+
+
+@attrs.frozen
+class Weights:
+    """Some tensors, and the number of elements in them."""
+
+    tensors: int
+    elements: int
+
+
+@attrs.frozen(kw_only=True)
+class Overview:
+    """Counts are over the graph and all functions, and each mapping has its largest count first."""
+
+    module: Module
+    node_count: int
+    """Of the graph alone."""
+    signatures: Mapping[str, ModelSignature]
+    likely: ModelSignature | None
+    """A guess at the inputs and outputs, for a module that has no signatures."""
+    ops: Mapping[str, int]
+    custom_ops: Mapping[str, int]
+    functions: Mapping[str, int]
+    """The node count of each."""
+    devices: Mapping[str, int]
+    variables: Weights
+    """Those whose shape is known."""
+    constants: Weights
+    """Those that could be weights: floating-point or quantized, and no scalars."""
+    largest_constants: Sequence[Constant]
+
+    @property
+    def parameter_count(self) -> int:
+        """A graph that has variables has their initial values among its constants, so the two are not added."""
+        return (self.variables if self.variables.tensors else self.constants).elements
+
+
+def overview_of(module: Module) -> Overview:
+    """The module may be broken."""
+    bodies = {body: [op for op in body.nodes() if _is_node(op)] for body in module.bodies()}
+    nodes = [op for ops in bodies.values() for op in ops]
+    ops = dict(Counter(op.op_type for op in nodes).most_common())
+    registry = Registry.of(module)
+    constants = [
+        (body, op, value)
+        for body, members in bodies.items()
+        for op in members
+        if op.op_type in ("Const", "HostConst") and isinstance(value := op.attributes.get("value"), Tensor)
+    ]
+    weights = [value for _, _, value in constants if value.shape and value.dtype.kind in ("float", "quantized")]
+    sizes = Counter({body.name: len(members) for body, members in bodies.items() if isinstance(body, Function)})
+    signatures = module.origin.callable_signatures
+    return Overview(
+        module=module,
+        node_count=len(bodies[module.graph]) if module.graph else 0,
+        signatures=signatures,
+        likely=None if signatures else _likely_signature(module),
+        ops=ops,
+        custom_ops={op: count for op, count in ops.items() if registry.is_custom(op) and op not in dialect.REGION_OPS},
+        functions=dict(sizes.most_common()),
+        devices=dict(Counter(op.device for op in nodes if op.device).most_common()),
+        variables=_variables(bodies),
+        constants=Weights(len(weights), sum(value.count for value in weights)),
+        largest_constants=[
+            Constant(body.name if isinstance(body, Function) else None, op.name, value.type, value.byte_count)
+            for body, op, value in heapq.nlargest(_LARGEST_CONSTANTS, constants, key=lambda found: found[2].byte_count)
+        ],
+    )
+
+
+def _is_node(op: Operation) -> bool:
+    return op.op_type != ARGUMENT and op.op_type not in dialect.TERMINATORS
+
+
+def _variables(bodies: Mapping[Graph | Function, list[Operation]]) -> Weights:
+    """Nodes with one `shared_name` are one variable."""
+    sizes: dict[object, int] = {}
+    for op in (op for ops in bodies.values() for op in ops if op.op_type in dialect.VARIABLE_OPS):
+        shape, shared = op.attributes.get("shape"), op.attributes.get("shared_name")
+        if isinstance(shape, Shape) and (dims := fixed_dims(shape.dims)) is not None:
+            is_shared = shared and shared != _ANONYMOUS
+            sizes[(op.attributes.get("container") or "", shared) if is_shared else op] = math.prod(dims)
+    return Weights(len(sizes), sum(sizes.values()))
+
+
+def _likely_outputs(graph: Graph) -> Iterator[tuple[str, Value]]:
+    """What the graph returns, or else the results that nothing uses, apart from updates and the saver's."""
+    if returns := [op for op in graph if op.op_type in _RETURN_OPS and op.inputs]:
+        yield from ((op.name, op.inputs[0]) for op in returns)
+        return
+    used = {value.op for op in graph.walk() for value in op.inputs}
+    waited_for = {source for op in graph.walk() for source in op.controls}
+    for op in graph:
+        is_candidate = op not in used and op not in waited_for and op.op_type not in _NEVER_OUTPUTS
+        if is_candidate and not _UPDATE_OP.match(op.op_type) and not _HOUSEKEEPING_NAME.search(op.name):
+            yield from ((tensor_name(value), value) for value in op.results)
+
+
+def _likely_signature(module: Module) -> ModelSignature | None:
+    if graph := module.graph:
+        fed = [op for op in graph if op.op_type in dialect.INPUT_OPS and not _HOUSEKEEPING_NAME.search(op.name)]
+        outputs = dict(_likely_outputs(graph))
+        # Differentiation leaves many nodes unused, which would bury the real outputs.
+        outputs = {name: value for name, value in outputs.items() if not _GRADIENT_NAME.search(name)} or outputs
+    elif len(module.functions) == 1 and (terminator := module.functions[0].terminator):
+        fed = module.functions[0].arguments
+        outputs = dict(zip((result.name for result in module.functions[0].results), terminator.inputs, strict=False))
+    else:
+        return None
+    shapes = infer_shapes(module)
+
+    def endpoints(values: Mapping[str, Value]) -> dict[str, Endpoint]:
+        return {
+            name: Endpoint(f"{value.op.name}:{value.port}", TensorType(value.dtype, shapes.shape(value)))
+            for name, value in values.items()
+        }
+
+    return ModelSignature(endpoints({op.name: Value(op) for op in fed}), endpoints(outputs))

@@ -1,0 +1,136 @@
+"""An overview as one screen of text, and as JSON."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import attrs
+
+from irdump.errors import counted, printable, quote
+from irdump.ir import TensorType
+from irdump.ir.dims import shape_text
+from irdump.ir.module import Endpoint, ModelSignature
+from irdump.ir.types import dtype_text
+from irdump.summary.overview import Overview
+
+_MOST_ROWS = 5
+_MOST_OPS = 12
+_WIDEST_COLUMN = 100
+
+
+def _type_text(tensor_type: TensorType) -> str:
+    return f"{dtype_text(tensor_type.dtype)} {shape_text(tensor_type.shape, 'unknown shape')}"
+
+
+def _size_text(byte_count: int) -> str:
+    for power, unit in reversed(list(enumerate(["KiB", "MiB", "GiB", "TiB"], 1))):
+        if byte_count >= 1024**power:
+            whole, tenths = divmod((byte_count * 10 + 1024**power // 2) // 1024**power, 10)
+            return f"{whole:,}.{tenths} {unit}"
+    return f"{byte_count} B"
+
+
+def _table(rows: Iterable[Sequence[str]]) -> list[str]:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def _rest(total: int, shown: int) -> list[str]:
+    return [f"... and {total - shown:,} more"] if total > shown else []
+
+
+def _counts(counts: Mapping[str, int], noun: str) -> list[str]:
+    rows = ((name, counted(count, noun)) for name, count in itertools.islice(counts.items(), _MOST_ROWS))
+    return _table(rows) + _rest(len(counts), _MOST_ROWS)
+
+
+def _op_counts(counts: Mapping[str, int]) -> list[str]:
+    listed = [f"{printable(op)} {count:,}" for op, count in itertools.islice(counts.items(), _MOST_OPS)]
+    return [", ".join(listed[start : start + 6]) for start in range(0, len(listed), 6)] + _rest(len(counts), _MOST_OPS)
+
+
+def _endpoints(ends: Mapping[str, Endpoint], *, with_tensors: bool) -> list[str]:
+    shown = itertools.islice(ends.items(), _MOST_ROWS)
+    rows = ((name, _type_text(end.type), end.tensor if with_tensors else "") for name, end in shown)
+    return _table(rows) + _rest(len(ends), _MOST_ROWS) or ["none"]
+
+
+def _sections(overview: Overview) -> Iterator[tuple[str, list[str]]]:
+    module, origin = overview.module, overview.module.origin
+    yield "file", [printable(origin.file)]
+    yield "format", [origin.format + (f", tags {printable(','.join(origin.tags))}" if origin.tags else "")]
+    if module.graph:
+        release = f" (TensorFlow {printable(origin.tensorflow_version)})" if origin.tensorflow_version else ""
+        yield "producer", [f"{module.graph.versions.producer}{release}"]
+    for name, signature in itertools.islice(overview.signatures.items(), _MOST_ROWS):
+        yield "signature", [printable(name)]
+        yield "  inputs", _endpoints(signature.inputs, with_tensors=True)
+        yield "  outputs", _endpoints(signature.outputs, with_tensors=True)
+    yield "", _rest(len(overview.signatures), _MOST_ROWS)
+    if overview.likely:
+        guess = "likely " if module.graph else ""
+        yield f"{guess}inputs", _endpoints(overview.likely.inputs, with_tensors=False)
+        yield f"{guess}outputs", _endpoints(overview.likely.outputs, with_tensors=False)
+
+    sizes = [f"{overview.node_count:,} in the graph"] if module.graph else []
+    if overview.functions:
+        sizes.append(f"{sum(overview.functions.values()):,} in {counted(len(module.functions), 'function')}")
+    yield "nodes", [", ".join(sizes) or "none"]
+    yield "ops", _op_counts(overview.ops)
+    yield "custom ops", _op_counts(overview.custom_ops)
+    yield "functions", _counts(overview.functions, "node")
+    yield "devices", _counts(overview.devices, "node")
+    weights, noun = (overview.variables, "variable") if overview.variables.tensors else (overview.constants, "constant")
+    yield "parameters", [f"{weights.elements:,} in {counted(weights.tensors, noun)}" if weights.tensors else "none"]
+    rows = (
+        (c.node + (f" in {quote(c.function)}" if c.function else ""), _type_text(c.type), _size_text(c.byte_count))
+        for c in overview.largest_constants
+    )
+    yield "largest constants", _table(rows)
+
+
+def overview_lines(overview: Overview) -> Iterator[str]:
+    """Long lists are cut short, and what the module has none of is left out."""
+    sections = [(title, lines) for title, lines in _sections(overview) if lines]
+    width = max(len(title) for title, _ in sections)
+    for title, lines in sections:
+        yield from (f"{'' if position else title:{width}}  {line}" for position, line in enumerate(lines))
+
+
+def _type_as_json(tensor_type: TensorType) -> dict[str, object]:
+    return {"dtype": tensor_type.dtype.name, "shape": tensor_type.shape}
+
+
+def _signature_as_json(signature: ModelSignature) -> dict[str, object]:
+    return {
+        role: [{"name": name, "tensor": end.tensor, **_type_as_json(end.type)} for name, end in ends.items()]
+        for role, ends in (("inputs", signature.inputs), ("outputs", signature.outputs))
+    }
+
+
+def overview_as_json(overview: Overview) -> dict[str, object]:
+    """With every list whole."""
+    graph, origin = overview.module.graph, overview.module.origin
+    return {
+        "file": origin.file,
+        "format": origin.format,
+        "tags": origin.tags,
+        "producer": graph.versions.producer if graph else None,
+        "tensorflow_version": origin.tensorflow_version or None,
+        "signatures": {name: _signature_as_json(signature) for name, signature in overview.signatures.items()},
+        "likely": overview.likely and _signature_as_json(overview.likely),
+        "node_count": overview.node_count,
+        "ops": overview.ops,
+        "custom_ops": overview.custom_ops,
+        "functions": overview.functions,
+        "devices": overview.devices,
+        "parameter_count": overview.parameter_count,
+        "variables": attrs.asdict(overview.variables),
+        "weight_constants": attrs.asdict(overview.constants),
+        "largest_constants": [
+            {"function": c.function, "node": c.node, **_type_as_json(c.type), "byte_count": c.byte_count}
+            for c in overview.largest_constants
+        ],
+    }

@@ -1,0 +1,1 @@
+"""From TFG text to a module."""

@@ -1,0 +1,1 @@
+"""Reads and alters the entries of XLA's persistent cache."""
