@@ -10,6 +10,7 @@ from typing import NoReturn, TextIO
 
 import click
 
+from irdump.color import wants_color
 from irdump.errors import FileAccessError, IrdumpError, UsageError, VerificationError, printable
 from irdump.files.writing import encoded, write_file
 from irdump.ir import Diagnostic, Module
@@ -21,10 +22,7 @@ def is_stdout(path: str | None) -> bool:
 
 def use_color(choice: str, path: str | None = None, stream: TextIO | None = None) -> bool:
     """Whether to colour what goes to `path`, or if there is none to `stream`, which is stdout by default."""
-    if choice != "auto":
-        return choice == "always"
-    is_terminal = is_stdout(path) and (stream or sys.stdout).isatty()
-    return is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return wants_color(choice, on_terminal=is_stdout(path) and (stream or sys.stdout).isatty())
 
 
 def write(chunks: Iterable[str], path: str | None = None) -> None:

@@ -6,8 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
-import click
-
+from irdump.color import Style, styled
 from irdump.errors import counted, printable
 from irdump.ir import Diagnostic, Function, Module, Operation
 from irdump.ir.operations import ARGUMENT
@@ -16,7 +15,6 @@ from irdump.report.sources import Sources
 
 _MOST_ALIKE = 5
 _MOST_OF_A_CODE = 20
-_COLORS = {"error": "red", "warning": "yellow"}
 _PARTICULARS = re.compile(r"'[^']*'|\b\d[\d,]*")
 
 
@@ -65,7 +63,7 @@ class _Renderer:
         line_number = (op.line if op else 0) or (function.line if function else 0)
         lines = [self._headline(diagnostic, message, line_number), *self._excerpts.of(diagnostic)]
         if len(lines) == 3:
-            lines[2] = self._styled(f"{lines[2]} {diagnostic.label}".rstrip(), _COLORS[diagnostic.severity])
+            lines[2] = self._styled(f"{lines[2]} {diagnostic.label}".rstrip(), diagnostic.severity)
         if op and (source := self._sources.of(op, function)):
             code = f": {source.code[:200]}" if source.code else ""
             lines.append(self._remark("source", f"{source.file}:{source.line}{code}"))
@@ -81,14 +79,14 @@ class _Renderer:
 
     def _headline(self, diagnostic: Diagnostic, message: str, line_number: int) -> str:
         place = ":".join(str(part) for part in (self._file, line_number) if part)
-        kind = self._styled(f"{diagnostic.severity}[{diagnostic.code}]", _COLORS[diagnostic.severity])
-        return f"{printable(place)}{': ' if place else ''}{kind}: {self._styled(message)}"
+        kind = self._styled(f"{diagnostic.severity}[{diagnostic.code}]", diagnostic.severity)
+        return f"{printable(place)}{': ' if place else ''}{kind}: {self._styled(message, 'message')}"
 
     def _remark(self, word: str, text: str) -> str:
-        return f"  {self._styled(word, 'cyan')}: {printable(text)}"
+        return f"  {self._styled(word, 'label')}: {printable(text)}"
 
-    def _styled(self, text: str, color: str | None = None) -> str:
-        return click.style(printable(text), fg=color, bold=True) if self._color else printable(text)
+    def _styled(self, text: str, style: Style) -> str:
+        return styled(printable(text), style) if self._color else printable(text)
 
 
 def fault_comments(diagnostics: Iterable[Diagnostic]) -> dict[Operation | Function | None, list[str]]:

@@ -6,13 +6,14 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from irdump.color import Style, styled
 from irdump.compare.differences.changes import Change, Detail, Diff
 from irdump.errors import counted, printable, quote
 from irdump.ir.operations import ARGUMENT
 
 _MARKS = {"added": "+", "removed": "-", "changed": "~"}
 
-_ANSI_COLORS = {"+ ": 32, "- ": 31, "~ ": 33, "! ": 31}
+_STYLES: dict[str, Style] = {"+ ": "added", "- ": "removed", "~ ": "changed", "! ": "fault"}
 _LONGEST_VALUE = 100
 _CATEGORY_WORDS = {"replaced": "with another op", "placed": "on another device"}
 
@@ -127,8 +128,8 @@ def diff_lines(diff: Diff) -> Iterator[str]:
 def as_text(lines: Iterable[str], *, color: bool = False) -> Iterator[str]:
     """Lines with their ends. A line's colour follows from the mark that it starts with."""
     for line in lines:
-        code = _ANSI_COLORS.get(line.lstrip()[:2]) if color else None
-        yield f"\x1b[{code}m{line}\x1b[0m\n" if code else f"{line}\n"
+        style = _STYLES.get(line.lstrip()[:2]) if color else None
+        yield f"{styled(line, style)}\n" if style else f"{line}\n"
 
 
 def stat_lines(diff: Diff) -> Iterator[str]:
