@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from irdump.codes import Code
     from irdump.ir import Diagnostic, Module
 
 _LONGEST_QUOTE = 200
@@ -27,7 +28,8 @@ def quote(name: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     """`1 input`, `2 inputs`."""
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"
+    plural = f"{noun}es" if noun.endswith(("s", "ch")) else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 class IrdumpError(Exception):
@@ -52,7 +54,7 @@ class InputError(IrdumpError):
     `details` are further lines, such as the offending line with a caret under it.
     """
 
-    code = "unreadable"
+    code: Code = "unreadable"
 
     def __init__(
         self,

@@ -31,7 +31,7 @@ def grappler(module: Module, endpoints: Endpoints, *, functions: bool = True) ->
     originals = {} if functions else module.functions_by_name()
     library = optimised.functions_by_name() | originals
     module.graph, module.functions, module.graph_position = optimised.graph, [library[f] for f in sorted(library)], 0
-    module.import_faults, module.load_faults = optimised.import_faults, optimised.load_faults
+    module.import_facts.add(optimised.import_facts)
     module.origin.unprinted = optimised.origin.unprinted
     module.origin.node_debug_info = optimised.origin.node_debug_info
     module.origin.whole_output_inputs |= optimised.origin.whole_output_inputs

@@ -59,7 +59,7 @@ def load(
     module.origin.file = content.file
     module.origin.format = f"{content.kind} ({'text' if content.is_text else 'binary'})"
     if content.unknown_fields:
-        module.import_faults.append(_unknown_fields_warning(content.unknown_fields))
+        module.origin.warnings += (_unknown_fields_warning(content.unknown_fields),)
     return module
 
 
@@ -109,7 +109,7 @@ def _import(content: Content, tags: Collection[str] | None, op_sources: OpSource
             origin.debug_info = read_message("GraphDebugInfo", beside)
         except InputError as error:
             cause = f"{beside} is ignored: {error.cause}"
-            module.import_faults.append(Diagnostic("debug-info", cause, severity="warning"))
+            origin.warnings += (Diagnostic("debug-info", cause, severity="warning"),)
     return module
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 
-from irdump.errors import quote
 from irdump.graphdef.generic_import import GenericImporter
 from irdump.graphdef.locations import NodeLocations
 from irdump.graphdef.node_import import NodeImporter, unresolved
@@ -14,7 +13,6 @@ from irdump.ir import (
     OPAQUE,
     UNIT,
     Attribute,
-    Diagnostic,
     Dictionary,
     Function,
     Integer,
@@ -27,6 +25,7 @@ from irdump.ir import (
     Undecodable,
     Value,
 )
+from irdump.ir.import_facts import UntypedParameter
 from irdump.ir.operations import ARGUMENT, RETURN
 from irdump.ir.types import DTYPES, INT32
 from irdump.protos.attributes import decode_attribute, decode_entries, decode_full_type
@@ -114,6 +113,7 @@ class FunctionImporter:
         self._module = module
         self._kinds = kinds
         self._proto = proto
+        self._untyped: list[UntypedParameter] = []
         signature = proto.signature
         is_generic = _is_generic(proto, kinds)
         self._function = function = Function(
@@ -137,19 +137,19 @@ class FunctionImporter:
 
     def import_function(self) -> Function:
         function = self._function
-        if dialect.USER_PREFIX in function.attributes:
-            self._fault("bad-attribute", "has an attribute with an empty name")
         self._body.import_nodes(self._proto.node_def)
         returns = {entry.key: entry.value for entry in self._proto.ret}
         control_returns = {entry.key: entry.value for entry in self._proto.control_ret}
+        spellings = [returns.get(result.name, "") for result in function.results]
         function.terminator = Operation(
             RETURN,
-            inputs=[self._returned(result.name, returns) for result in function.results],
-            controls=[self._returned_control(name, control_returns) for name in function.control_outputs],
+            inputs=[self._returned(spelling) for spelling in spellings],
+            controls=[self._returned_control(control_returns.get(name)) for name in function.control_outputs],
         )
-        spellings = [returns.get(result.name, "") for result in function.results]
         note_spellings(self._module, function, function.terminator, spellings)
         self._body.finish()
+        if self._untyped:
+            self._module.import_facts.untyped_parameters[function] = self._untyped
         return function
 
     def _argument(self, arg: Message, own_entries: Message | None) -> Operation:
@@ -167,28 +167,15 @@ class FunctionImporter:
             return OPAQUE
         if dtype := DTYPES.get(arg.type):
             return dtype.tensor
-        if attribute := arg.type_attr or arg.type_list_attr:
-            cause = f"takes the type of {quote(arg.name)} from the attribute {quote(attribute)}, but is not generic"
-            self._fault("function-signature", f"{cause}: none of its nodes has a placeholder attribute")
-        else:
-            self._fault("function-signature", f"gives {quote(arg.name)} no valid type")
+        self._untyped.append(UntypedParameter(arg.name, arg.type_attr or arg.type_list_attr))
         return OPAQUE
 
-    def _returned(self, name: str, returns: dict[str, str]) -> Value:
-        if name not in returns:
-            self._fault("function-return", f"declares the output {quote(name)}, but its `ret` map has no such key")
-        elif isinstance(found := self._body.find(returns[name]), Value):
-            return found
-        return Value(unresolved(returns.get(name, "")))
+    def _returned(self, spelling: str) -> Value:
+        found = self._body.find(spelling) if spelling else None
+        return found if isinstance(found, Value) else Value(unresolved(spelling))
 
-    def _returned_control(self, name: str, returns: dict[str, str]) -> Operation:
-        if name not in returns:
-            cause = f"declares the control output {quote(name)}, but its `control_ret` map has no such key"
-            self._fault("function-return", cause)
+    def _returned_control(self, node: str | None) -> Operation:
+        if node is None:
             return unresolved("")
-        found = self._body.find(f"^{returns[name]}")
-        return found if isinstance(found, Operation) else unresolved(f"^{returns[name]}")
-
-    def _fault(self, code: str, cause: str) -> None:
-        function = self._function
-        self._module.import_faults.append(Diagnostic(code, f"function {quote(function.name)} {cause}", None, function))
+        found = self._body.find(f"^{node}")
+        return found if isinstance(found, Operation) else unresolved(f"^{node}")

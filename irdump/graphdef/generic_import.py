@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from irdump.errors import quote
 from irdump.graphdef.node_import import unresolved
 from irdump.graphdef.node_kinds import NodeKinds
 from irdump.graphdef.spellings import note_spellings
-from irdump.ir import OPAQUE, Attributes, Diagnostic, Function, Integer, Module, Operation, Value
+from irdump.ir import OPAQUE, Attributes, Function, Integer, Module, Operation, Value
 from irdump.ir.operations import GET_RESULT, UNRESOLVED
 from irdump.ir.types import INT32
 from irdump.protos.messages import Message
@@ -35,8 +34,7 @@ class GenericImporter:
         if op.op_type != UNRESOLVED:
             op = unresolved(node.name)
             self._function.operations.append(op)
-            fault = Diagnostic("duplicate-name", f"two nodes are named {quote(node.name)}", op, self._function)
-            self._module.import_faults.append(fault)
+            self._module.import_facts.redefinitions[op] = node.name
         op.op_type, op.name, op.device = node.op, node.name, node.device
         op.attributes = self._kinds.attributes(node.attr[:], node.experimental_type[:])
         op.inputs = [source for source in sources if isinstance(source, Value)]

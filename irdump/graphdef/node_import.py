@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from irdump.graphdef.locations import NodeLocations
-from irdump.graphdef.node_kinds import OPEN, Fault, Layout, NodeKinds
+from irdump.graphdef.node_kinds import OPEN, Layout, NodeKinds
 from irdump.graphdef.open_results import OpenResults
 from irdump.graphdef.spellings import note_spellings
-from irdump.ir import OPAQUE, Diagnostic, Function, Graph, Module, Operation, Value
+from irdump.ir import OPAQUE, Function, Graph, Module, Operation, Value
 from irdump.ir.operations import UNRESOLVED
 from irdump.protos.messages import Message
 from irdump.tfg import dialect
@@ -50,7 +50,7 @@ class NodeImporter:
         for node in nodes:
             name, op_type, entries, full_types = node.name, node.op, node.attr[:], node.experimental_type
             kind = None if full_types else known_kinds.get((op_type, *entries))
-            op_type, attributes, layout, faults = kind or self._kinds.make(op_type, entries, full_types[:])
+            op_type, attributes, layout, unusable = kind or self._kinds.make(op_type, entries, full_types[:])
             types, _, first_output = layout
             op = Operation(op_type, name, (), (), types, attributes, node.device)
             if spellings := node.input[:]:
@@ -61,8 +61,10 @@ class NodeImporter:
                     self._link_unusual(op, spellings, inputs)
             if debug_info := node.experimental_debug_info:
                 op.location = self._locations.locate(op, debug_info)
-            if faults or layout is OPEN:
-                self._take_care(op, layout, faults)
+            if layout is OPEN:
+                self._open.add(op)
+            if unusable:
+                self._module.import_facts.unusable_attributes[op] = unusable
             if (earlier := defined.setdefault(name, (op, layout)))[0] is not op:
                 self._first_of_repeated.setdefault(name, earlier)
                 defined[name] = op, layout
@@ -127,10 +129,3 @@ class NodeImporter:
                 inputs.append(source)
         op.inputs, op.controls = inputs or (), controls or ()
         note_spellings(self._module, self._function, op, spellings)
-
-    def _take_care(self, op: Operation, layout: Layout, faults: Iterable[Fault]) -> None:
-        if layout is OPEN:
-            self._open.add(op)
-        for code, cause, attribute in faults:
-            fault = Diagnostic(code, f"{op.label} {cause}", op, self._function, attribute=attribute)
-            self._module.import_faults.append(fault)

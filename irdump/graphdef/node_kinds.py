@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from irdump.errors import quote
 from irdump.ir import Attribute, Attributes, FullType, TensorType, Undecodable
+from irdump.ir.import_facts import UnusableAttribute
 from irdump.protos.attributes import decode_full_type, decode_node_entry
 from irdump.protos.messages import raw_class
 from irdump.tfg import dialect
@@ -20,9 +21,6 @@ _SMALL = 4096
 
 _MANY_RESULTS = 100
 """A node with more is worked out by itself, so that each counts towards the limit."""
-
-Fault: TypeAlias = tuple[str, str, str | None]
-"""A code, what to say after the node's name, and the attribute at fault."""
 
 
 class Layout(NamedTuple):
@@ -38,7 +36,7 @@ class Layout(NamedTuple):
 OPEN = Layout((), {})
 """For results that are unknown, and have to be inferred from their uses."""
 
-NodeKind: TypeAlias = tuple[str, Attributes, Layout, tuple[Fault, ...]]
+NodeKind: TypeAlias = tuple[str, Attributes, Layout, tuple[UnusableAttribute, ...]]
 """Shared by the nodes that have the same op and the same serialised attributes."""
 
 
@@ -105,9 +103,9 @@ class NodeKinds:
 
     def _work_out(self, op_type: str, entries: Sequence[bytes], full_types: Sequence[bytes]) -> NodeKind:
         attributes, layout = self.attributes(entries, full_types), OPEN
-        faults: tuple[Fault, ...] = ()
+        causes: dict[str, str] = {}
         if "" in attributes:
-            faults += (("bad-attribute", "has an attribute with an empty name", ""),)
+            causes[""] = "has an attribute with an empty name"
         if op := self._ops.get(op_type) or self._find(op_type):
             op_type, attributes = op.signature.name, op.defaults | attributes
             try:
@@ -119,11 +117,13 @@ class NodeKinds:
                     attributes[dialect.FULL_TYPE] = specialize(op.full_types, attributes)
             except SignatureError as error:
                 if not isinstance(attributes.get(error.attribute or ""), Undecodable):
-                    code = "bad-attribute" if error.attribute in attributes else "missing-attribute"
-                    faults += ((code, f"has results that cannot be worked out: {error}", error.attribute),)
+                    causes[error.attribute or ""] = f"has results that cannot be worked out: {error}"
             except FullTypeError as error:
-                faults += (("bad-attribute", f"has a full type that cannot be worked out: {error}", None),)
-        return op_type, attributes, layout, faults
+                causes[error.attribute] = f"has a full type that cannot be worked out: {error}"
+        if not causes:
+            return op_type, attributes, layout, ()
+        unusable = tuple(UnusableAttribute(name, attributes.get(name), cause) for name, cause in causes.items())
+        return op_type, attributes, layout, unusable
 
     def _find(self, op_type: str) -> _Op | None:
         if signature := self.registry.find(op_type):

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
 from irdump.errors import printable, quote
-from irdump.ir.operations import Operation
+from irdump.ir.operations import RETURN, Operation
 
 if TYPE_CHECKING:
+    from irdump.codes import Code
     from irdump.ir.module import Function
 
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 class Diagnostic:
     """One fault or warning."""
 
-    code: str
+    code: Code
     """Stable, such as `missing-input`."""
     message: str
     """The cause, in one line that names the culprit."""
@@ -35,21 +36,34 @@ class Diagnostic:
     notes: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     help: str = attrs.field(default="", kw_only=True)
     """The next step."""
+    names_function: bool = attrs.field(default=False, kw_only=True, repr=False)
+    """Whether its words say which function it is in."""
 
     @property
     def is_error(self) -> bool:
         return self.severity == "error"
 
-    def message_with_function(self, shown_beside: str = "") -> str:
-        """The message, with the function that it is in unless it or the text `shown_beside` it says that already."""
-        if not self.function or not self.function.name:
+    def message_with_function(self) -> str:
+        if self.names_function or not self.function or not self.function.name:
             return self.message
-        name, words = quote(self.function.name), f"{self.message} {shown_beside}"
-        is_named = any(f"{lead} {name}" in words for lead in ("function", "return of", "functions are named"))
-        return self.message if is_named else f"{self.message} (in function {name})"
+        return f"{self.message} (in function {quote(self.function.name)})"
 
     def __str__(self) -> str:
         return printable(f"{self.severity}[{self.code}]: {self.message_with_function()}")
+
+
+def function_fault(code: Code, function: Function, cause: str, **details: Any) -> Diagnostic:
+    """A fault of a function as a whole. `cause` is worded to follow its name."""
+    message = f"function {quote(function.name)} {cause}"
+    return Diagnostic(code, message, function=function, names_function=True, **details)
+
+
+def node_fault(code: Code, op: Operation, function: Function | None, cause: str, **details: Any) -> Diagnostic:
+    """A fault of a node, or of a function's return. `cause` is worded to follow its name."""
+    if function and op.op_type == RETURN:
+        message = f"the return of {quote(function.name)} {cause}"
+        return Diagnostic(code, message, op, function, names_function=True, **details)
+    return Diagnostic(code, f"{op.label} {cause}", op, function, **details)
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import attrs
 
 from irdump.ir.attributes import NO_ATTRIBUTES, Attributes, Versions
 from irdump.ir.diagnostics import Diagnostic
+from irdump.ir.import_facts import ImportFacts, rekeyed
 from irdump.ir.locations import Location
 from irdump.ir.operations import Operation, Region
 from irdump.ir.types import TensorType
-
-T = TypeVar("T")
 
 
 @attrs.define(eq=False, repr=False, kw_only=True)
@@ -92,6 +91,8 @@ class Origin:
     tags: tuple[str, ...] = ()
     tensorflow_version: str = ""
     signatures: Mapping[str, ModelSignature] = attrs.Factory(dict)
+    warnings: tuple[Diagnostic, ...] = ()
+    """About the file as a whole, so that no edit of the module changes them."""
     debug_info: bytes = b""
     """A serialised `GraphDebugInfo`: the one given, else the embedded one or the one beside a SavedModel."""
     unprinted: bytes = b""
@@ -120,11 +121,8 @@ class Module:
     functions: list[Function] = attrs.Factory(list)
     op_sources: OpSources = attrs.field(default=OpSources(), kw_only=True)
     origin: Origin = attrs.field(factory=Origin, kw_only=True)
-    import_faults: list[Diagnostic] = attrs.field(factory=list, kw_only=True)
-    """Met while reading and no longer visible in the IR: faults that make it ill-formed, and warnings on the file."""
-    load_faults: list[Diagnostic] = attrs.field(factory=list, kw_only=True)
-    """Likewise, but only TensorFlow's runtime minds these, such as a control input before a data input."""
-    # Only typed text sets the rest.
+    import_facts: ImportFacts = attrs.field(factory=ImportFacts, kw_only=True)
+    # Only hand-written text sets the rest.
     name: str = attrs.field(default="", kw_only=True)
     attributes: Attributes = attrs.field(default=NO_ATTRIBUTES, kw_only=True)
     location: Location = attrs.field(default=None, kw_only=True)
@@ -160,29 +158,13 @@ class Module:
             operations |= old.clone_into(new)
             new.source_order = [operations[op] for op in old.source_order if op in operations]
 
-        def moved(faults: list[Diagnostic]) -> list[Diagnostic]:
-            return [
-                attrs.evolve(
-                    fault,
-                    operation=fault.operation and operations.get(fault.operation, fault.operation),
-                    function=fault.function and functions.get(fault.function, fault.function),
-                )
-                for fault in faults
-            ]
-
-        def rekeyed(table: dict[Operation, T]) -> dict[Operation, T]:
-            return {operations[op]: entry for op, entry in table.items() if op in operations}
-
-        origin = attrs.evolve(self.origin, node_debug_info=rekeyed(self.origin.node_debug_info))
-        origin.whole_output_inputs = rekeyed(origin.whole_output_inputs)
-        return attrs.evolve(
-            self,
-            graph=graph,
-            functions=list(functions.values()),
-            origin=origin,
-            import_faults=moved(self.import_faults),
-            load_faults=moved(self.load_faults),
+        origin = attrs.evolve(
+            self.origin,
+            node_debug_info=rekeyed(self.origin.node_debug_info, operations),
+            whole_output_inputs=rekeyed(self.origin.whole_output_inputs, operations),
         )
+        facts = self.import_facts.moved(operations, functions)
+        return attrs.evolve(self, graph=graph, functions=list(functions.values()), origin=origin, import_facts=facts)
 
     def __repr__(self) -> str:
         nodes = len(self.graph.operations) if self.graph else 0

@@ -31,8 +31,8 @@ def extended(base: Module, addition: Module) -> Module:
     if addition.graph:
         module.graph = module.graph or Graph()
         _add_nodes(module.graph, addition.graph)
-    module.import_faults += addition.import_faults
-    module.load_faults += addition.load_faults
+    module.import_facts.add(addition.import_facts)
+    module.origin.warnings += addition.origin.warnings
     module.origin.node_debug_info |= addition.origin.node_debug_info
     module.origin.whole_output_inputs |= addition.origin.whole_output_inputs
     module.origin.unprinted = _joined(module.origin.unprinted, addition.origin.unprinted)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
@@ -15,7 +14,6 @@ from irdump.report.sources import Sources
 
 _MOST_ALIKE = 5
 _MOST_OF_A_CODE = 20
-_PARTICULARS = re.compile(r"'[^']*'|\b\d[\d,]*")
 
 
 def render(module: Module, diagnostics: Iterable[Diagnostic], *, color: bool = False) -> Iterator[str]:
@@ -33,7 +31,7 @@ def render(module: Module, diagnostics: Iterable[Diagnostic], *, color: bool = F
 
 def _likeness(diagnostic: Diagnostic) -> Hashable:
     op = diagnostic.operation
-    return _PARTICULARS.sub("", diagnostic.message), diagnostic.attribute, op and op.op_type
+    return op and op.op_type, diagnostic.attribute, diagnostic.operand
 
 
 def _split(group: list[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:
@@ -59,7 +57,7 @@ class _Renderer:
 
     def block(self, diagnostic: Diagnostic) -> str:
         op, function = diagnostic.operation, diagnostic.function
-        message = diagnostic.message_with_function("".join(diagnostic.notes[:1]))
+        message = diagnostic.message_with_function()
         line_number = (op.line if op else 0) or (function.line if function else 0)
         lines = [self._headline(diagnostic, message, line_number), *self._excerpts.of(diagnostic)]
         if len(lines) == 3:

@@ -53,12 +53,16 @@ _VARIANT_TENSOR = FullType(TYPE_IDS["tensor"], (FullType(TYPE_IDS["legacy_varian
 class FullTypeError(ValueError):
     """An attribute that the full type depends on is missing or holds no types."""
 
+    def __init__(self, attribute: str, cause: str) -> None:
+        super().__init__(f"attribute {quote(attribute)} {cause}")
+        self.attribute = attribute
+
 
 def _dtypes(variable: FullType, attributes: Attributes) -> list[DType]:
     value = attributes.get(str(variable.payload))
     dtypes = [item for item in (value if isinstance(value, tuple) else (value,)) if isinstance(item, DType)]
     if not dtypes:
-        raise FullTypeError(f"attribute {quote(str(variable.payload))} is missing or holds no type")
+        raise FullTypeError(str(variable.payload), "is missing or holds no type")
     return dtypes
 
 
@@ -66,7 +70,7 @@ def _substitute(template: FullType, attributes: Attributes) -> FullType:
     if template.type_id == TYPE_IDS["var"]:
         dtype, *others = _dtypes(template, attributes)
         if others:
-            raise FullTypeError(f"attribute {quote(str(template.payload))} holds several types")
+            raise FullTypeError(str(template.payload), "holds several types")
         return FullType(_ELEMENT_IDS.get(dtype.name, TYPE_IDS["unset"]))
     if template.type_id == TYPE_IDS["for_each"]:
         container, item, variable = template.args

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irdump.analysis.calls import CallGraph, functions_named_in
+from irdump.codes import Code
 from irdump.errors import counted, quote
 from irdump.ir import Attribute, Attributes, Diagnostic, DType, FuncRef, Function, Operation
+from irdump.ir.diagnostics import function_fault
 from irdump.ir.types import BOOL, VARIANT, dtype_text
 from irdump.tfg import dialect
 from irdump.tfg.signatures import OpSignature, SignatureError
@@ -64,7 +66,7 @@ def check_calls(subject: Subject) -> Iterator[Diagnostic]:
     yield from _recursion(subject)
 
 
-def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[str, str, str, str]]:
+def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[Code, str, str, str]]:
     for key, attr in signature.attributes.items():
         if "func" not in attr.type or signature.name in _NEED_NO_LIBRARY or not has_whole_library(subject):
             continue
@@ -80,7 +82,7 @@ def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) 
                     yield "missing-function", f"calls {quote(name)}, which is not in the library", key, advice
 
 
-def _call_faults(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[str, str, str, str]]:
+def _call_faults(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[Code, str, str, str]]:
     convention = _CONVENTIONS[signature.name]
     attributes = as_exported(signature, op.attributes)
     reference = attributes.get(convention.function)
@@ -148,11 +150,11 @@ def _recursion(subject: Subject) -> Iterator[Diagnostic]:
             calls[body.function] = {callee: op for op in callers if (callee := call_graph.direct_callee(op))}
     for cycle in find_cycles(calls):
         function, callee = cycle[0], cycle[1 % len(cycle)]
-        yield Diagnostic(
+        yield function_fault(
             "recursion",
-            f"function {quote(function.name)} calls itself, with no condition that could end it",
-            calls[function][callee],
             function,
+            "calls itself, with no condition that could end it",
+            operation=calls[function][callee],
             notes=(f"the calls are {cycle_text([quote(member.name) for member in cycle])}",),
             help="put the call in a branch of an If",
         )

@@ -2,6 +2,7 @@
 
 Well-formed, which every dump and export demands (`well_formed.py`):
 
+- imported.py: import could work out each node's results, and each function's types.
 - structure.py: each input names a result that exists; op types, attributes and tensors can be read.
 - functions.py: a function has a name of its own, and a return that fits its signature.
 - control_flow.py: If, Case, While and For agree with their type lists, and with their functions or regions.
@@ -9,7 +10,7 @@ Well-formed, which every dump and export demands (`well_formed.py`):
 
 Loadable, which TensorFlow's runtime demands on top:
 
-- Control inputs come after data inputs. The importer records this, since the IR keeps the two apart.
+- imported.py: control inputs come after data inputs, and each input is spelled as its place demands.
 - versions.py: this TensorFlow may consume the graph, and no op has been removed.
 - names.py: node names are legal and unique; a model's signatures name tensors that exist.
 - placement.py: device strings parse, and colocation targets exist.
@@ -34,9 +35,9 @@ from irdump.analysis.calls import CallGraph
 from irdump.analysis.order import topological_order
 from irdump.ir import Diagnostic, Module, Operation, Tensor
 from irdump.ir.types import Dims
-from irdump.verifier.advice import with_next_steps
 from irdump.verifier.attributes import check_attributes
 from irdump.verifier.calls import check_calls, has_whole_library
+from irdump.verifier.imported import check_spellings
 from irdump.verifier.inputs import check_inputs
 from irdump.verifier.library import check_library
 from irdump.verifier.loops import check_loops
@@ -45,7 +46,7 @@ from irdump.verifier.placement import check_placement
 from irdump.verifier.subject import Subject
 from irdump.verifier.unknown_ops import check_ops_of_runtime, check_unknown_ops, unknown_ops
 from irdump.verifier.versions import check_versions
-from irdump.verifier.well_formed import well_formed_faults
+from irdump.verifier.well_formed import well_formed_faults, with_next_steps
 
 _HARMLESS_TO_SHAPES = frozenset({"node-name", "device", "colocation", "input-order", "removed-op", "frame"})
 
@@ -76,12 +77,12 @@ def examine(
     malformed = well_formed_faults(subject)
     subject.blame(malformed)
     shapes = shapes and not any(fault.is_error for fault in malformed)
-    found = subject.still_present(module.load_faults)
+    found = list(check_spellings(subject))
     for check in check_versions, check_names, check_placement, check_attributes, check_calls, check_inputs, check_loops:
         faults = list(check(subject))
         subject.blame(fault for fault in faults if fault.code not in _HARMLESS_TO_SHAPES)
         found += faults
-    found = [fault for fault in found if not _reads_a_twin(subject, fault)]
+    found = [fault for fault in found if not _reads_a_duplicate(subject, fault)]
     if shapes:
         found += _shape_faults(subject, input_shapes)
     unknown = check_unknown_ops(subject) if module.op_sources.builtin else check_ops_of_runtime(subject)
@@ -90,7 +91,7 @@ def examine(
     return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)))
 
 
-def _reads_a_twin(subject: Subject, fault: Diagnostic) -> bool:
+def _reads_a_duplicate(subject: Subject, fault: Diagnostic) -> bool:
     """Whether an input only seems misspelt, since a node has taken the name of the argument that it means."""
     op, position = fault.operation, fault.operand
     if fault.code != "input-spelling" or op is None or position is None or position >= len(op.inputs):

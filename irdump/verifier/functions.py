@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from irdump.codes import Code
 from irdump.errors import counted, quote
 from irdump.ir import Attributes, Diagnostic, Function
+from irdump.ir.diagnostics import function_fault
 from irdump.ir.operations import RETURN
 from irdump.tfg import dialect
 from irdump.verifier.compatibility import mismatches
@@ -18,13 +20,12 @@ def check_functions(subject: Subject) -> Iterator[Diagnostic]:
         if not function.name:
             yield Diagnostic("function-name", "a function of the library has no name", None, function)
         elif subject.functions[function.name] is not function:
-            yield Diagnostic("function-name", f"two functions are named {quote(function.name)}", None, function)
+            cause = f"two functions are named {quote(function.name)}"
+            yield Diagnostic("function-name", cause, None, function, names_function=True)
         for code, cause in _signature_faults(function):
-            yield Diagnostic(code, f"function {quote(function.name)} {cause}", None, function)
+            yield function_fault(code, function, cause)
         for cause in _return_faults(function):
-            yield Diagnostic(
-                "function-return", f"function {quote(function.name)} {cause}", function.terminator, function
-            )
+            yield function_fault("function-return", function, cause, operation=function.terminator)
     for body in subject.bodies:
         ends = {region.terminator for region in body.region.regions() if region is not body.region or body.function}
         for op in body.of_types(dialect.TERMINATORS):
@@ -33,7 +34,7 @@ def check_functions(subject: Subject) -> Iterator[Diagnostic]:
                 yield Diagnostic("misplaced-terminator", cause, op, body.function)
 
 
-def _signature_faults(function: Function) -> Iterator[tuple[str, str]]:
+def _signature_faults(function: Function) -> Iterator[tuple[Code, str]]:
     parts: list[Attributes] = [argument.attributes for argument in function.arguments]
     parts += [result.attributes for result in function.results]
     for attributes in function.attributes, *parts:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from irdump.analysis.order import topological_order
 from irdump.analysis.uses import Uses
+from irdump.codes import Code
 from irdump.errors import counted, quote
 from irdump.ir import OPAQUE, Attributes, Diagnostic, DType, Operation, TensorType, Value
 from irdump.ir.operations import ARGUMENT, GET_RESULT
@@ -179,7 +180,7 @@ class _Checker:
         notes: list[str] = []
         is_constant = source.op_type == "Const"
         if (arg.is_ref and value.dtype.base is wanted) or (wanted is RESOURCE and is_constant):
-            code = "ref-input"
+            code: Code = "ref-input"
             what = "a constant" if is_constant else f"a plain value, from {source.op_type.removeprefix('tfg.')}"
             cause = f"needs a variable as input {position}, but {source.label} is {what}"
             notes, advice = self._variable_advice(op, is_constant)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from irdump.analysis.uses import needed_by
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Function, Symbol
+from irdump.ir.diagnostics import function_fault
 from irdump.protos.messages import raw_class
 from irdump.tfg import dialect
 from irdump.verifier.calls import has_whole_library
@@ -24,12 +25,11 @@ def check_library(subject: Subject) -> Iterator[Diagnostic]:
 
 def _name_faults(subject: Subject, function: Function) -> Iterator[Diagnostic]:
     if not subject.registry.is_function(function.name):
-        cause = f"function {quote(function.name)} has the name of an op"
-        yield Diagnostic("function-name", cause, None, function, help="rename the function")
+        yield function_fault("function-name", function, "has the name of an op", help="rename the function")
     for name, count in Counter(result.name for result in function.results if result.name).items():
         if count > 1:
-            cause = f"function {quote(function.name)} has {count} outputs named {quote(name)}"
-            yield Diagnostic("function-signature", cause, None, function, help="give each a name of its own")
+            cause = f"has {count} outputs named {quote(name)}"
+            yield function_fault("function-signature", function, cause, help="give each a name of its own")
 
 
 def _placeholders(subject: Subject, body: Body) -> Iterator[Diagnostic]:
@@ -66,14 +66,14 @@ def _gradient_faults(subject: Subject) -> Iterator[Diagnostic]:
         head = f"function {quote(name)} has the gradient {quote(gradient_name)}"
         if assigned.setdefault(name, gradient_name) != gradient_name:
             cause = f"{head}, and also {quote(assigned[name])}"
-            yield Diagnostic("gradient", cause, None, function, help="keep one of them")
+            yield Diagnostic("gradient", cause, None, function, names_function=True, help="keep one of them")
         elif function and gradient:
             yield from _gradient_fit(head, function, gradient)
         elif minds_absence:
             absent = gradient_name if function else name
             advice = subject.suggest(absent, "functions", subject.functions) or "restore it, or remove the gradient"
             cause = f"{head}, but the library has no function {quote(absent)}"
-            yield Diagnostic("gradient", cause, None, function, help=advice)
+            yield Diagnostic("gradient", cause, None, function, names_function=True, help=advice)
 
 
 def _gradient_fit(head: str, function: Function, gradient: Function) -> Iterator[Diagnostic]:
@@ -85,6 +85,7 @@ def _gradient_fit(head: str, function: Function, gradient: Function) -> Iterator
             f"{head}, which has {counted(found[0], 'argument')} and {counted(found[1], 'result')}",
             None,
             function,
+            names_function=True,
             severity="warning",
             notes=("the model loads, but differentiating a call fails",),
             help=f"it must take the arguments and a gradient for each result ({takes} in all), and give {gives}",

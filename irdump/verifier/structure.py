@@ -5,10 +5,12 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 
+from irdump.codes import Code
 from irdump.errors import counted, quote
 from irdump.ir import OPAQUE, Attributes, Diagnostic, Dictionary, Function, Integer, Operation, Region, Undecodable
 from irdump.ir.attributes import walk_attribute
-from irdump.ir.operations import GET_RESULT, RETURN, UNRESOLVED
+from irdump.ir.diagnostics import function_fault, node_fault
+from irdump.ir.operations import GET_RESULT, UNRESOLVED
 from irdump.tfg import dialect
 from irdump.tfg.names import CONTROL_PORT, parse_input
 from irdump.tfg.signatures import SignatureError
@@ -49,7 +51,7 @@ def _may_have_faults(alike: list[Operation]) -> bool:
     )
 
 
-def _faults_of_kind(op: Operation) -> Iterator[tuple[str, str, str | None]]:
+def _faults_of_kind(op: Operation) -> Iterator[tuple[Code, str, str | None]]:
     if not op.op_type:
         yield "bad-op", "has no op", None
     elif op.op_type in dialect.RESERVED_OP_TYPES and op.op_type not in dialect.REGION_OPS:
@@ -105,7 +107,10 @@ class _Inputs:
         edges = [*op.inputs, *((source, CONTROL_PORT) for source in op.controls)]
         for position, (source, port) in enumerate(edges):
             if source.op_type == UNRESOLVED:
-                if source.name or op.op_type != RETURN:  # The importer has reported a return that names nothing.
+                function = self._body.function
+                if function and op is function.terminator and not source.name:
+                    yield _unreturned(function, position, len(op.inputs))
+                else:
                     yield self._unresolved(op, position, source.name)
             elif source not in visible:
                 yield self._fault("missing-input", op, position, f"uses {source.label}, which is not in its graph")
@@ -144,7 +149,14 @@ class _Inputs:
         cause = f"reads result {port} of {source.label}, which has {counted(len(source.result_types), 'result')}"
         return self._fault("bad-result", op, position, cause, "results count from 0")
 
-    def _fault(self, code: str, op: Operation, position: int, cause: str, advice: str = "") -> Diagnostic:
-        function = self._body.function
-        subject = f"the return of {quote(function.name)}" if function and op.op_type == RETURN else op.label
-        return Diagnostic(code, f"{subject} {cause}", op, function, operand=position, help=advice)
+    def _fault(self, code: Code, op: Operation, position: int, cause: str, advice: str = "") -> Diagnostic:
+        return node_fault(code, op, self._body.function, cause, operand=position, help=advice)
+
+
+def _unreturned(function: Function, position: int, data_count: int) -> Diagnostic:
+    if position < data_count:
+        what, key, names = "output", "ret", [result.name for result in function.results[position : position + 1]]
+    else:
+        what, key, names = "control output", "control_ret", function.control_outputs[position - data_count :][:1]
+    cause = f"declares the {what} {quote(''.join(names))}, but its `{key}` map has no such key"
+    return function_fault("function-return", function, cause)

@@ -63,11 +63,3 @@ class Subject:
         for (op_type, _), alike in body.kinds.items():
             if signature := self.registry.find(op_type):
                 yield signature, alike
-
-    def still_present(self, faults: Iterable[Diagnostic]) -> list[Diagnostic]:
-        """Of the faults recorded on reading, those whose operation or function no edit has removed since."""
-        faults = list(faults)
-        if not any(fault.operation or fault.function for fault in faults):
-            return faults
-        present = {part for body in self.bodies for part in (body.function, *body.operations)} | {None}
-        return [fault for fault in faults if (fault.operation or fault.function) in present]

@@ -50,6 +50,7 @@ def check_unknown_ops(subject: Subject) -> Iterator[Diagnostic]:
         first.function,
         severity="warning",
         notes=tuple(notes),
+        names_function=True,
         help="pass the signatures of custom ops with --op-defs FILE",
     )
 

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+import attrs
+
+from irdump.codes import NEXT_STEPS
 from irdump.errors import VerificationError
 from irdump.ir import Diagnostic, Module
-from irdump.verifier.advice import with_next_steps
 from irdump.verifier.control_flow import check_control_flow
 from irdump.verifier.functions import check_functions
+from irdump.verifier.imported import check_imported
 from irdump.verifier.structure import check_structure
 from irdump.verifier.subject import Subject
 from irdump.verifier.unknown_ops import check_unknown_ops
@@ -20,7 +25,8 @@ def check_well_formed(module: Module) -> list[Diagnostic]:
 
 def well_formed_faults(subject: Subject) -> list[Diagnostic]:
     return [
-        *subject.still_present(subject.module.import_faults),
+        *subject.module.origin.warnings,
+        *check_imported(subject),
         *check_structure(subject),
         *check_functions(subject),
         *check_control_flow(subject),
@@ -33,3 +39,10 @@ def require_well_formed(module: Module) -> list[Diagnostic]:
     if any(diagnostic.is_error for diagnostic in diagnostics):
         raise VerificationError(module, diagnostics)
     return diagnostics
+
+
+def with_next_steps(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return [
+        attrs.evolve(one, help=NEXT_STEPS[one.code]) if not one.help and one.code in NEXT_STEPS else one
+        for one in diagnostics
+    ]

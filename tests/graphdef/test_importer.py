@@ -137,11 +137,11 @@ def test_refuses_quickly_what_cannot_be_imported(graph, words):
 
 def test_records_spellings_that_only_the_runtime_refuses():
     module = irdump.load(DATA / "edge/valid/function_list_outputs.pbtxt")
-    assert {(fault.code, fault.operation.name) for fault in module.load_faults} >= {
+    assert {(fault.code, fault.operation.name) for fault in irdump.verify(module)} >= {
         ("input-spelling", "no_output_name")
     }
     module = module_from(f'node {{ name: "x" {SOURCE} }} node {{ name: "y" op: "Neg" input: "x:output:0" {FLOAT} }}')
-    assert [fault.code for fault in module.load_faults] == ["input-spelling"]
+    assert [fault.code for fault in irdump.verify(module)] == ["input-spelling"]
 
 
 def test_a_long_chain_imports_prints_and_exports():

@@ -1,21 +1,19 @@
-import pytest
-
-from irdump.ir import Diagnostic, Function
-from irdump.ir.diagnostics import did_you_mean
+from irdump.ir import Function, Operation
+from irdump.ir.diagnostics import did_you_mean, function_fault, node_fault
 
 
-@pytest.mark.parametrize(
-    ("message", "text"),
-    [
-        ("'sum' has no op", "'sum' has no op (in function 'F')"),
-        ("'sum' calls 'F'", "'sum' calls 'F' (in function 'F')"),
-        ("function 'F' does not end in a return", "function 'F' does not end in a return"),
-        ("the return of 'F' reads 'gone'", "the return of 'F' reads 'gone'"),
-        ("two functions are named 'F'", "two functions are named 'F'"),
-    ],
-)
-def test_a_diagnostic_names_its_function_once(message, text):
-    assert str(Diagnostic("bad-op", message, None, Function(name="F"))) == f"error[bad-op]: {text}"
+def test_a_diagnostic_names_its_function_once():
+    function = Function(name="F")
+    faults = [
+        node_fault("bad-op", Operation("Neg", "sum"), function, "calls the function 'F'"),
+        node_fault("bad-op", Operation("tfg.return"), function, "reads 'gone'"),
+        function_fault("bad-op", function, "does not end in a return"),
+    ]
+    assert [str(fault) for fault in faults] == [
+        "error[bad-op]: 'sum' calls the function 'F' (in function 'F')",
+        "error[bad-op]: the return of 'F' reads 'gone'",
+        "error[bad-op]: function 'F' does not end in a return",
+    ]
 
 
 def test_only_a_close_name_is_suggested():

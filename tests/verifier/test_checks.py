@@ -56,7 +56,12 @@ def test_each_case_gives_just_its_findings(name):
 def survives_as_text(name):
     """Text spells no inputs, and has no place for a stray gradient or an empty name."""
     module = module_from(CASES[name].graph)
-    is_lossy = module.origin.unprinted or module.origin.whole_output_inputs or module.load_faults or name == "no name"
+    is_lossy = (
+        module.origin.unprinted
+        or module.origin.whole_output_inputs
+        or module.import_facts.input_spellings
+        or name == "no name"
+    )
     return not is_lossy and not any(one.is_error for one in check_well_formed(module))
 
 
