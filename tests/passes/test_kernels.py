@@ -1,19 +1,23 @@
 """The tables are checked against TensorFlow, and so are the folds of seeded random nodes."""
 
-import random
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from irdump.ir.arrays import to_array
+from irdump.ir.arrays import from_array, to_array
 from irdump.passes.rewrites.fold_constants.kernels import KERNELS
 from irdump.tfg.builder import Builder
-from irdump.tfg.registry import builtin_signature
 from tests.passes import programs
 from tests.passes.graphs import apply
 from tests.sessions import graph_def_of
 
 LOWEST, NAN = -(2**31), float("nan")
+HALF, DOUBLE = np.float16, np.float64
 GRID = [[1, 2, 3], [4, 5, 6]]
 FOLDED = [
     ("AddV2", [2**31 - 1, 1], {}, LOWEST),
@@ -32,6 +36,26 @@ FOLDED = [
     ("Sum", [GRID, -1], {"keep_dims": True}, [[6], [15]]),
     ("Prod", [[65536, 65536], 0], {}, 0),
     ("AddN", [[1, 2, 3]], {}, 6),
+    ("AddN", [[0.1, 0.2]], {}, 0.3),
+    ("AddN", [[0.5, 0.25, -8.0]], {}, -7.25),
+    ("AddN", [[HALF(1024), HALF(1), HALF(1)]], {}, 1026),
+    ("Sum", [[-0.0, 0.0], 0], {}, 0.0),
+    ("Sum", [[-1.0, -0.0, 1.0], 0], {}, 0.0),
+    ("Sum", [[[0.125] * 100, [2.0**30] * 100], 1], {}, [12.5, 100 * 2.0**30]),
+    ("Mean", [[1.0, 2.0, 4.0], 0], {}, 7 / 3),
+    ("Prod", [[224.0, 224.0, 3.0], 0], {}, 150528),
+    ("Prod", [[-2.0, 0.0, 3.0], 0], {}, -0.0),
+    ("Max", [[0.0, -0.0, 1.0], 0], {}, 1),
+    ("Maximum", [-0.0, -1.0], {}, -0.0),
+    ("Relu", [[-1.0, 0.0, 2.0]], {}, [0.0, 0.0, 2.0]),
+    ("Ceil", [-0.5], {}, -0.0),
+    ("Sqrt", [[2.0] * 19], {}, [2**0.5] * 19),
+    ("Reciprocal", [3.0], {}, 1 / 3),
+    ("Pow", [2.0, [0.0, 1.0, 26.0]], {}, [1, 2, 2**26]),
+    ("Pow", [3, 21], {}, 1870418611),
+    ("Exp", [0.0], {}, 1),
+    ("Log", [1.0], {}, 0),
+    ("Cast", [DOUBLE(0.1)], {"DstT": "half"}, 0.1),
     ("Reshape", [GRID, [-1]], {}, [1, 2, 3, 4, 5, 6]),
     ("Transpose", [GRID, [1, 0]], {}, [[1, 4], [2, 5], [3, 6]]),
     ("ConcatV2", [[[1], [2, 3]], 0], {}, [1, 2, 3]),
@@ -61,6 +85,29 @@ LEFT = [
     ("Maximum", [NAN, 1.0], {}),
     ("Mul", [1e-30, 1e-10], {}),
     ("Greater", [1e-40, 0.0], {}),
+    ("AddN", [[-0.0, -0.0]], {}),
+    ("Sum", [[-0.0], 0], {}),
+    ("Mean", [[-0.0, -0.0], 0], {}),
+    ("Maximum", [0.0, -0.0], {}),
+    ("Minimum", [0.0, -0.0], {}),
+    ("Max", [[-0.0, 0.0, -1.0], 0], {}),
+    ("Min", [[-0.0, 0.0, 1.0], 0], {}),
+    ("Relu", [-0.0], {}),
+    ("FloorDiv", [-(2.0**-100), 2.0**30], {}),
+    ("AddN", [[HALF(2048), HALF(1), HALF(1)]], {}),
+    ("Sum", [[2.0**24, 1.0, 1.0], 0], {}),
+    ("Sum", [[3 * 2.0**-127, -(2.0**-125), 2.0**-124], 0], {}),
+    ("Sum", [[2.0**127, -(2.0**127), 2.0**127], 0], {}),
+    ("Mean", [[0.1, 0.2, 0.3], 0], {}),
+    ("Prod", [[0.1, 0.2, 0.3], 0], {}),
+    ("Prod", [[2.0**-100, 2.0**100, 2.0**-100], 0], {}),
+    ("Prod", [[2.0**100, 0.0, 2.0**100], 0], {}),
+    ("Log", [2.0**26], {}),
+    *[(function, [0.5], {}) for function in ("Exp", "Log1p", "Sin", "Cos", "Tanh")],
+    ("Pow", [[15.0] * 16, [2.0] * 16], {}),
+    ("Rsqrt", [[3.0] * 16], {}),
+    ("Reciprocal", [[2.0] * 16], {}),
+    ("Cast", [DOUBLE(1 + 2**-11 + 2**-30)], {"DstT": "half"}),
     ("Cast", [3e9], {"DstT": "int32"}),
     ("Cast", [NAN], {"DstT": "int32"}),
     ("Add", ["a", "b"], {}),
@@ -78,7 +125,13 @@ LEFT = [
 
 def one_node(op_type, inputs, attributes):
     b = Builder()
-    b.op(op_type, *inputs, name="out", **attributes)
+
+    def operand(value):
+        if isinstance(value, np.generic):
+            return b.constant(value.item(), from_array(value).dtype)
+        return [*map(operand, value)] if op_type == "AddN" and isinstance(value, list) else value
+
+    b.op(op_type, *map(operand, inputs), name="out", **attributes)
     return b.module
 
 
@@ -87,9 +140,14 @@ def folded(module):
     return to_array(out.attributes["value"]) if out.op_type == "Const" else None
 
 
+def assert_same_bits(array, expected):
+    wanted = np.array(expected, array.dtype)
+    assert (array.tolist(), array.tobytes()) == (wanted.tolist(), wanted.tobytes())
+
+
 @pytest.mark.parametrize(("op_type", "inputs", "attributes", "expected"), FOLDED)
 def test_computes(op_type, inputs, attributes, expected):
-    assert folded(one_node(op_type, inputs, attributes)).tolist() == expected
+    assert_same_bits(folded(one_node(op_type, inputs, attributes)), expected)
 
 
 @pytest.mark.parametrize(("op_type", "inputs", "attributes"), LEFT)
@@ -100,72 +158,22 @@ def test_leaves_what_fails_depends_on_the_machine_or_is_large(op_type, inputs, a
 @pytest.mark.tensorflow
 def test_the_table_is_what_tensorflow_computes():
     for *node, expected in FOLDED:
-        assert programs.evaluate(graph_def_of(one_node(*node)), ["out:0"])[0].tolist() == expected, node
-
-
-def random_node(op_type, chance):
-    """Its operands are often ones that the op rejects."""
-    b = Builder()
-    signature = builtin_signature(op_type)
-    dtype = chance.choice(["int32", "int32", "int64", "float", "float", "double", "half", "uint8", "bool"])
-    shape = [chance.randint(chance.random() > 0.1, 3) for _ in range(chance.randint(0, 3))]
-    length = chance.choice([len(shape), 1, 2])
-
-    def operand(arg):
-        is_data = arg.type_attr in ("T", "SrcT", "Tparams") or (arg.dtype and arg.dtype.name == "bool")
-        own = arg.dtype.name if arg.dtype else dtype if is_data else "int32"
-        dims = shape[chance.random() < 0.2 :] if is_data else [length]
-        if op_type == "Range" or (arg.name in ("axis", "dim", "value") and op_type != "Unpack"):
-            dims = []
-        pool = [-3, -1, 0, 0, 1, 1, 2, 2, 3]
-        if is_data:
-            pool += [0.5, -2.5, 0.1, 1e4] if own in ("float", "double", "half") else [7, 100, 2**31 - 1, LOWEST]
-        values = np.array([chance.choice(pool) for _ in range(int(np.prod(dims)))]).reshape(dims)
-        return b.constant(values.astype({"float": "float32"}.get(own, own)), own)
-
-    inputs = [[operand(arg), operand(arg)] if arg.number_attr else operand(arg) for arg in signature.inputs]
-    choices = {"DstT": ["int32", "float", "half", "bool", "uint8"], "keep_dims": [True, False], "axis": [0, 1, -1]}
-    choices |= {name: [0, 0, 0, 1, 2, 3] for name in signature.attributes if name.endswith("_mask")}
-    choices |= {"num": [1], "squeeze_dims": [[], [0], [-1]]}
-    attributes = {name: chance.choice(values) for name, values in choices.items() if name in signature.attributes}
-    b.op(op_type, *inputs, name="out", **attributes)
-    return b.module
+        assert_same_bits(programs.evaluate(graph_def_of(one_node(*node)), ["out:0"])[0], expected)
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize("op_type", KERNELS)
-def test_each_fold_is_what_tensorflow_computes(op_type):
-    import tensorflow as tf
-
-    chance, compared = random.Random(op_type), 0
-    for _ in range(400):
-        module = random_node(op_type, chance)
-        if (ours := folded(module)) is None:
-            continue
-        node = module.graph.operations[-1]
-        signature = builtin_signature(op_type)
-        operands = iter(tf.constant(to_array(value.op.attributes["value"])) for value in node.inputs)
-        given = {
-            a.name: [next(operands), next(operands)] if a.number_attr else next(operands) for a in signature.inputs
-        }
-        inferred = {name for arg in signature.inputs for name in (arg.type_attr, arg.number_attr)}
-        for name in node.attributes.keys() - inferred:
-            value = node.attributes[name]
-            given[name] = tf.as_dtype(value.number) if hasattr(value, "number") else value
-        renamed = {"dim": "axis", "squeeze_dims": "axis", "reduction_indices": "axis"}
-        renamed |= {"t": "x", "e": "y"} if op_type == "Select" else {}
-        try:
-            theirs = getattr(tf.raw_ops, op_type)(**{renamed.get(key, key): value for key, value in given.items()})
-        except (tf.errors.NotFoundError, tf.errors.InvalidArgumentError) as error:
-            assert "not in the list of allowed" in str(error) or "Could not find device" in str(error), str(module)
-            continue
-        theirs = np.asarray(theirs[0] if isinstance(theirs, list) else theirs)
-        assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype), str(module)
-        if ours.dtype.kind == "f":
-            np.testing.assert_allclose(ours, theirs, rtol=8 * np.finfo(ours.dtype).eps, err_msg=str(module))
-        else:
-            np.testing.assert_array_equal(ours, theirs, err_msg=str(module))
-        compared += 1
-        if compared == 60:
-            break
-    assert compared >= 5
+@pytest.mark.parametrize("one_dnn", ["0", "1"])
+def test_each_fold_has_the_bits_that_tensorflow_computes(one_dnn):
+    """In a process of its own, because TensorFlow chooses its kernels once."""
+    output = subprocess.check_output(
+        [sys.executable, "-m", "tests.passes.differential", one_dnn, "16"],
+        cwd=Path(__file__).parents[2],
+        env={**os.environ, "TF_ENABLE_ONEDNN_OPTS": one_dnn},
+    )
+    report = json.loads(output)
+    assert report["wrong"] == []
+    share = {key: report["folded"][key] / tried for key, tried in report["tried"].items()}
+    assert {key.split()[0] for key in share if share[key]} == KERNELS.keys()
+    assert sum(report["folded"].values()) > 0.7 * sum(report["tried"].values())
+    for op_type in "AddV2", "Mul", "RealDiv", "Sqrt", "Cast", "Maximum", "Relu", "AddN", "Sum", "Mean", "Prod":
+        assert share[f"{op_type} float"] > 0.3, op_type

@@ -1,6 +1,7 @@
 """The ops that `fold-constants` can compute, in numpy.
 
-A kernel raises wherever TensorFlow would fail, or its answer depends on the machine, and the node is then left to run.
+A kernel gives the very bits that TensorFlow's CPU kernel gives. It raises wherever TensorFlow would fail, or its answer
+depends on the machine, and the node is then left to run.
 """
 
 from __future__ import annotations
@@ -13,6 +14,8 @@ import numpy as np
 
 from irdump.ir import Attributes, DType, Tensor
 from irdump.ir.arrays import Array, from_array, numpy_dtype, to_array
+from irdump.passes.rewrites.fold_constants import exact
+from irdump.passes.rewrites.fold_constants.exact import normal, require
 
 MAX_ELEMENTS = 1 << 14
 """Of each input and result."""
@@ -38,33 +41,21 @@ def evaluate(
         return None
 
 
-def _require(condition: Any) -> None:
-    if not condition:
-        raise ValueError("not folded")
-
-
 def _limit(shape: Sequence[int]) -> None:
     """An empty tensor counts by its other dimensions, since a reduction can bring them back."""
-    _require(min(shape, default=0) >= 0 and math.prod(size or 1 for size in shape) <= MAX_ELEMENTS)
+    require(min(shape, default=0) >= 0 and math.prod(size or 1 for size in shape) <= MAX_ELEMENTS)
 
 
 def _integers(array: Array, rank: int = 1) -> Any:
-    _require(array.ndim == rank)
+    require(array.ndim == rank)
     return array.tolist()
-
-
-def _ordinary(array: Array) -> Array:
-    """Kernels differ on NaN and infinity, and TensorFlow flushes subnormal numbers to zero."""
-    if array.dtype.kind == "f":
-        _require((np.isfinite(array) & ((array == 0) | (abs(array) >= np.finfo(array.dtype).tiny))).all())
-    return array
 
 
 def _elementwise(function: Callable[..., Any], kinds: str) -> Kernel:
     def kernel(_: Attributes, *arrays: Array) -> Array:
-        _require(arrays[-1].dtype.kind in kinds)
+        require(arrays[-1].dtype.kind in kinds)
         _limit(np.broadcast_shapes(*(array.shape for array in arrays)))
-        return _ordinary(np.asarray(function(*map(_ordinary, arrays))))
+        return normal(function(*map(normal, arrays)))
 
     return kernel
 
@@ -75,7 +66,7 @@ def _divide(x: Array, y: Array) -> Any:
 
 
 def _floor_divide(x: Array, y: Array) -> Any:
-    return np.floor(x / y) if x.dtype.kind == "f" else x // y
+    return np.floor(normal(x / y)) if x.dtype.kind == "f" else x // y
 
 
 def _remainder(function: Callable[[Array, Array], Any]) -> Callable[[Array, Array], Any]:
@@ -86,15 +77,24 @@ def _remainder(function: Callable[[Array, Array], Any]) -> Callable[[Array, Arra
     return remainder
 
 
+def _pairs(x: Array, y: Array) -> Array:
+    return np.stack(np.broadcast_arrays(x, y), -1)
+
+
 def _add_n(_: Attributes, *arrays: Array) -> Array:
-    return _ordinary(np.asarray(np.add.reduce(_ordinary(_stack(arrays, 0)), dtype=arrays[0].dtype)))
+    require(arrays[0].dtype.kind in "iuf")
+    return normal(exact.total(normal(_stack(arrays, -1))))
 
 
-def _reduction(function: Callable[..., Any], kinds: str) -> Kernel:
+def _reduction(function: Callable[[Array], Any], kinds: str) -> Kernel:
+    """The function reduces the last axis, into which all the reduced axes are merged."""
+
     def kernel(attributes: Attributes, x: Array, axes: Array) -> Array:
-        _require(x.dtype.kind in kinds and x.dtype != np.float16 and axes.ndim < 2 and x.size and x.ndim >= axes.size)
-        result = function(_ordinary(x), axis=tuple(axes.ravel().tolist()), keepdims=attributes["keep_dims"])
-        return _ordinary(np.asarray(result))
+        require(x.dtype.kind in kinds and axes.ndim < 2 and x.size)
+        reduced = axes.ravel().tolist()
+        moved = np.moveaxis(normal(x), reduced, range(-len(reduced), 0))
+        result = normal(function(moved.reshape(*moved.shape[: x.ndim - len(reduced)], -1)))
+        return np.expand_dims(result, reduced) if attributes["keep_dims"] else result
 
     return kernel
 
@@ -102,27 +102,26 @@ def _reduction(function: Callable[..., Any], kinds: str) -> Kernel:
 def _cast(attributes: Any, x: Array) -> Array:
     target = numpy_dtype(attributes["DstT"])
     assert target is not None, "evaluate has checked this"
-    _require(not attributes["Truncate"])
+    require(not attributes["Truncate"])
     if x.dtype.kind == "f" and target.kind in "iu" and x.size:
-        _require(np.iinfo(target).min <= int(_ordinary(x).min()) and int(x.max()) <= np.iinfo(target).max)
-    # TensorFlow goes to half by way of float, and so rounds twice.
-    return _ordinary((_ordinary(x).astype(np.float32) if target == np.float16 else _ordinary(x)).astype(target))
+        require(np.iinfo(target).min <= int(normal(x).min()) and int(x.max()) <= np.iinfo(target).max)
+    return normal(exact.to_half(normal(x)) if target == np.float16 else normal(x).astype(target))
 
 
 def _select(_: Attributes, condition: Array, x: Array, y: Array) -> Array:
-    _require(x.shape == y.shape and condition.shape in ((), x.shape, x.shape[:1]))
+    require(x.shape == y.shape and condition.shape in ((), x.shape, x.shape[:1]))
     return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
 
 
 def _reshape(_: Attributes, x: Array, shape: Array) -> Array:
-    _require((shape >= -1).all())
+    require((shape >= -1).all())
     result = x.reshape(_integers(shape))
     _limit(result.shape)
     return result
 
 
 def _transpose(_: Attributes, x: Array, order: Array) -> Array:
-    _require((order >= 0).all())
+    require((order >= 0).all())
     return x.transpose(_integers(order))
 
 
@@ -142,27 +141,27 @@ def _broadcast_to(x: Array, shape: Array) -> Array:
 
 
 def _fill(_: Attributes, shape: Array, x: Array) -> Array:
-    _require(x.ndim == 0)
+    require(x.ndim == 0)
     return _broadcast_to(x, shape)
 
 
 def _tile(_: Attributes, x: Array, multiples: Array) -> Array:
-    _require((multiples >= 0).all())
+    require((multiples >= 0).all() and x.dtype != np.uint16)  # TensorFlow's kernel fails on that type.
     _limit([(size or 1) * (times or 1) for size, times in zip(x.shape, _integers(multiples), strict=True)])
     return np.tile(x, _integers(multiples))
 
 
 def _range(_: Attributes, *bounds: Array) -> Array:
-    _require(bounds[0].dtype.kind == "i")
+    require(bounds[0].dtype.kind == "i")
     start, limit, delta = (_integers(bound, 0) for bound in bounds)
-    _require((limit - start) * delta >= 0 and abs(limit - start) <= np.iinfo(bounds[0].dtype).max)
+    require((limit - start) * delta >= 0 and abs(limit - start) <= np.iinfo(bounds[0].dtype).max)
     numbers = range(start, limit, delta)
     _limit([len(numbers)])
     return np.array(numbers, bounds[0].dtype)
 
 
 def _gather(attributes: Attributes, x: Array, indices: Array, axis: Array) -> Any:
-    _require(attributes["batch_dims"] == 0 and x.size and x.ndim and (indices >= 0).all())
+    require(attributes["batch_dims"] == 0 and x.size and x.ndim and (indices >= 0).all())
     _limit([x.size // x.shape[_integers(axis, 0)], *indices.shape])
     return np.take(x, indices, _integers(axis, 0))
 
@@ -171,7 +170,7 @@ def _slice(_: Attributes, x: Array, begin: Array, size: Array) -> Any:
     index = []
     for length, start, count in zip(x.shape, _integers(begin), _integers(size), strict=True):
         end = length if count == -1 else start + count
-        _require(0 <= start <= end <= length)
+        require(0 <= start <= end <= length)
         index.append(slice(start, end))
     return x[tuple(index)]
 
@@ -180,15 +179,15 @@ def _strided_slice(attributes: Any, x: Array, *bounds: Array) -> Any:
     index: list[Any] = []
     for axis, (begin, end, stride) in enumerate(zip(*map(_integers, bounds), strict=True)):
         has = {mask: attributes[f"{mask}_mask"] >> axis & 1 for mask in _SLICE_MASKS}
-        _require(stride)
+        require(stride)
         if has["ellipsis"] or has["new_axis"]:
             index.append(... if has["ellipsis"] else None)
         elif has["shrink_axis"]:
-            _require(stride > 0 and not has["begin"])
+            require(stride > 0 and not has["begin"])
             index.append(begin)
         else:
             index.append(slice(None if has["begin"] else begin, None if has["end"] else end, stride))
-    _require(not any(attributes[f"{mask}_mask"] >> len(index) for mask in _SLICE_MASKS))
+    require(not any(attributes[f"{mask}_mask"] >> len(index) for mask in _SLICE_MASKS))
     return x[tuple(index)]
 
 
@@ -201,36 +200,36 @@ _ELEMENTWISE: dict[str, dict[str, Callable[..., Any]]] = {
         "AddV2": np.add,
         "Sub": np.subtract,
         "Mul": np.multiply,
-        "Pow": np.power,
+        "Pow": exact.power,
         "Div": _divide,
         "FloorDiv": _floor_divide,
-        "Maximum": np.maximum,
-        "Minimum": np.minimum,
+        "Maximum": lambda x, y: exact.greatest(_pairs(x, y)),
+        "Minimum": lambda x, y: exact.least(_pairs(x, y)),
         "Neg": np.negative,
         "Abs": np.abs,
         "Square": np.square,
-        "Relu": lambda x: np.maximum(x, 0),
+        "Relu": lambda x: exact.greatest(_pairs(x, np.zeros_like(x))),
         "Less": np.less,
         "LessEqual": np.less_equal,
         "Greater": np.greater,
         "GreaterEqual": np.greater_equal,
-        "SquaredDifference": lambda x, y: np.square(x - y),
+        "SquaredDifference": lambda x, y: np.square(normal(x - y)),
     },
     "iu": {"FloorMod": _remainder(np.mod), "Mod": _remainder(np.fmod), "TruncateDiv": _divide, "Sign": np.sign},
     "f": {
         "RealDiv": np.divide,
-        "Reciprocal": np.reciprocal,
+        "Reciprocal": exact.of_one_element(np.reciprocal),
         "Sqrt": np.sqrt,
-        "Rsqrt": lambda x: 1 / np.sqrt(x),
+        "Rsqrt": exact.of_one_element(lambda x: np.reciprocal(np.sqrt(x))),
         "Floor": np.floor,
         "Ceil": np.ceil,
         "Round": np.rint,
-        "Exp": np.exp,
-        "Log": np.log,
-        "Log1p": np.log1p,
-        "Sin": np.sin,
-        "Cos": np.cos,
-        "Tanh": np.tanh,
+        "Exp": exact.only_at(0, 1),
+        "Log": exact.only_at(1, 0),
+        "Log1p": exact.only_at(0, 0),
+        "Sin": exact.only_at(0, 0),
+        "Cos": exact.only_at(0, 1),
+        "Tanh": exact.only_at(0, 0),
     },
     "b": {"LogicalAnd": np.logical_and, "LogicalOr": np.logical_or, "LogicalNot": np.logical_not},
     "biuf": {
@@ -244,13 +243,13 @@ _ELEMENTWISE: dict[str, dict[str, Callable[..., Any]]] = {
 
 KERNELS: dict[str, Kernel] = {
     **{op: _elementwise(function, kinds) for kinds, ops in _ELEMENTWISE.items() for op, function in ops.items()},
-    "Sum": _reduction(np.sum, "iuf"),
-    "Prod": _reduction(np.prod, "iuf"),
-    "Max": _reduction(np.max, "iuf"),
-    "Min": _reduction(np.min, "iuf"),
-    "All": _reduction(np.all, "b"),
-    "Any": _reduction(np.any, "b"),
-    "Mean": _reduction(np.mean, "f"),
+    "Sum": _reduction(exact.total, "iuf"),
+    "Prod": _reduction(exact.product, "iuf"),
+    "Max": _reduction(exact.greatest, "iuf"),
+    "Min": _reduction(exact.least, "iuf"),
+    "All": _reduction(lambda x: x.all(axis=-1), "b"),
+    "Any": _reduction(lambda x: x.any(axis=-1), "b"),
+    "Mean": _reduction(exact.mean, "f"),
     "AddN": _add_n,
     "BroadcastTo": lambda _, x, shape: _broadcast_to(x, shape),
     "Cast": _cast,
