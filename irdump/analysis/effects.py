@@ -11,14 +11,8 @@ from irdump.ir import Module, Operation, Region, Value
 from irdump.ir.operations import ARGUMENT, GET_RESULT
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
-from irdump.tfg.signatures import ArgDef, SignatureError
+from irdump.tfg.signatures import ArgDef, SignatureError, ports
 
-V1_CONTROL_FLOW = frozenset(
-    {"LoopCond", "ControlTrigger"}.union(
-        dialect.SWITCH_OPS, dialect.MERGE_OPS, dialect.ENTER_OPS, dialect.EXIT_OPS, dialect.NEXT_ITERATION_OPS
-    )
-)
-RECEIVE_OPS = frozenset({"_Recv", "_HostRecv", "Recv"})
 IN_PLACE_OPS = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate"})
 """These overwrite their first input."""
 
@@ -37,7 +31,7 @@ _UNDECLARED_EFFECTS = IN_PLACE_OPS | {
 def has_v1_control_flow(region: Region) -> bool:
     """Whether a value here can be dead, or be in the frame of a loop."""
     op_types = {op.op_type for op in region.operations}
-    return not op_types.isdisjoint(V1_CONTROL_FLOW | RECEIVE_OPS)
+    return not op_types.isdisjoint(dialect.V1_CONTROL_FLOW | dialect.RECEIVE_OPS)
 
 
 class Effects:
@@ -125,11 +119,7 @@ class Effects:
 def _is_ref_at(arguments: tuple[ArgDef, ...], op: Operation, position: int) -> bool:
     if not any(argument.is_ref for argument in arguments):
         return False
-    for argument in arguments:
-        try:
-            position -= argument.count(op.attributes)
-        except SignatureError:
-            return True
-        if position < 0:
-            return argument.is_ref
-    return False
+    try:
+        return any(argument.is_ref and position in positions for argument, positions in ports(arguments, op.attributes))
+    except SignatureError:
+        return True

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from irdump.analysis.order import topological_order
 from irdump.ir import Operation, Region, Value
 
 
@@ -50,3 +51,18 @@ def needed_by(roots: Iterable[Operation]) -> set[Operation]:
                 needed.add(source)
                 pending.append(source)
     return needed
+
+
+def depending_on(roots: Iterable[Operation], region: Region) -> set[Operation]:
+    """The roots, and the operations of the region that cannot run unless one of them does."""
+    found = set(roots)
+    for op in topological_order(region) if found else ():
+        if not found.isdisjoint(op.sources()):
+            found.add(op)
+    return found
+
+
+def unread(region: Region) -> list[Operation]:
+    """The operations none of whose results is an input."""
+    read = {value.op for op in region.walk() for value in op.inputs}
+    return [op for op in region if op not in read]

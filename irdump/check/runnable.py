@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable
 
-from irdump.analysis.calls import CallGraph, functions_named_in
-from irdump.analysis.order import topological_order
+from irdump.analysis.calls import nodes_running
+from irdump.analysis.interface import likely_outputs
+from irdump.analysis.uses import depending_on
 from irdump.check.runnable_form import graph_calling_the_function, make_runnable
 from irdump.errors import UsageError, printable, quote
-from irdump.ir import Graph, Module, Operation, Shape, Value
+from irdump.ir import Module, Operation, Shape, Value
 from irdump.ir.dims import known_dims
 from irdump.ir.module import Endpoint, ModelSignature
 from irdump.ir.types import Dims
-from irdump.tfg.dialect import OUTPUT_SHAPES, PLACEHOLDER_OPS
+from irdump.tfg.dialect import OUTPUT_SHAPES, PLACEHOLDER_OPS, RETURN_OPS
 from irdump.tfg.names import UniqueNames, parse_input
 from irdump.tfg.outlining import without_regions
+from irdump.tfg.placeholders import placeholder_shape
+from irdump.tfg.registry import GRAPH_DEF_VERSION
 
 NO_SIGNATURE = ModelSignature({}, {})
 
 _DEFAULT_SIGNATURE = "serving_default"
-_WITH_AMBIGUOUS_SCALARS = range(1, 22)
-"""The GraphDef versions in which a placeholder's empty shape is an unknown one. 0 is a graph written by hand."""
 
 
 def pick_signature(module: Module, name: str | None) -> ModelSignature | None:
@@ -46,8 +47,8 @@ class Runnable:
             op.name = op.name or unique.claim(op.op_type)
         self._given_names = {op: op.name for op in self.graph}
         self.nodes = {op.name: op for op in self.graph}
-        self.returned = [op for op in self.graph if op.op_type == "_Retval"]
-        """Its outputs, if it is a function's body."""
+        returned = [Value(op) for op in self.graph if op.op_type in RETURN_OPS]  # Each is about to become an Identity.
+        self.likely_outputs = returned or list(likely_outputs(self.module, self.graph).values())
         make_runnable(self.module, self.graph)
         self._input_keys = {self.tensor(end.tensor): key for key, end in signature.inputs.items()}
 
@@ -75,11 +76,10 @@ class Runnable:
     def declared_shape(self, value: Value) -> Dims | None:
         """What the graph itself says of a tensor that is fed."""
         op, shapes = value.op, value.op.attributes.get(OUTPUT_SHAPES)
-        declared = [op.attributes.get("shape")] if op.op_type.startswith("Placeholder") else []
-        if declared == [Shape(())] and self.graph.versions.producer in _WITH_AMBIGUOUS_SCALARS:
-            declared = []
-        declared += shapes[value.port : value.port + 1] if isinstance(shapes, tuple) else ()
-        found = [shape.dims for shape in declared if isinstance(shape, Shape)] + [value.type.shape]
+        producer = self.graph.versions.producer or GRAPH_DEF_VERSION  # A graph without one was written by hand.
+        found = [placeholder_shape(op, producer)] if op.op_type.startswith("Placeholder") else []
+        recorded = shapes[value.port : value.port + 1] if isinstance(shapes, tuple) else ()
+        found += [*(shape.dims for shape in recorded if isinstance(shape, Shape)), value.type.shape]
         if value in self._input_keys:
             found.append(self.signature.inputs[self._input_keys[value]].type.shape)
         return known_dims(next((dims for dims in found if dims is not None), None))
@@ -100,28 +100,11 @@ class Runnable:
 
     def running(self, is_meant: Callable[[str], object]) -> set[Operation]:
         """The graph's nodes whose op is meant, or that call a function in which one is."""
-        functions: set[str] = set()
-        found: set[Operation] = set()
-        for body in CallGraph(self.module).reachable([self.graph]):  # The graph comes last.
-            kinds = {(op.op_type, id(op.attributes)): op for op in body}
-            meant = {
-                kind
-                for kind, op in kinds.items()
-                if is_meant(op.op_type) or not functions.isdisjoint([op.op_type, *functions_named_in(op.attributes)])
-            }
-            if isinstance(body, Graph):
-                found = {op for op in body if (op.op_type, id(op.attributes)) in meant}
-            elif meant:
-                functions.add(body.name)
-        return found
+        return nodes_running(self.module, self.graph, is_meant)
 
     def depending_on(self, is_meant: Callable[[str], object]) -> set[Operation]:
         """The nodes that cannot run unless such an op does."""
-        found = self.running(is_meant)
-        for op in topological_order(self.graph):
-            if not found.isdisjoint(op.sources()):
-                found.add(op)
-        return found
+        return depending_on(self.running(is_meant), self.graph)
 
 
 def session_name(value: Value) -> str:

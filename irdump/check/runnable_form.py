@@ -9,7 +9,7 @@ from irdump.analysis.calls import CallGraph
 from irdump.check.sessions import RunError
 from irdump.ir import Attribute, DType, FuncRef, Graph, Module, Operation, Shape, TensorType, Value, Versions
 from irdump.tfg.colocation import drop_stale_colocation
-from irdump.tfg.dialect import HANDLE_DATA, OUTPUT_SHAPES, USER_PREFIX
+from irdump.tfg.dialect import ARGUMENT_OPS, HANDLE_DATA, OUTPUT_SHAPES, RETURN_OPS, USER_PREFIX
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.registry import GRAPH_DEF_VERSION, builtin_signature
 
@@ -45,10 +45,10 @@ def _only(listed: Attribute | None) -> Attribute | None:
 def _as_ordinary_node(op: Operation) -> None:
     """The runtime's form of a feed, a captured variable or a fetch."""
     dtype = op.attributes.get("T")
-    if op.op_type not in ("_Arg", "_Retval") or not isinstance(dtype, DType):
+    if op.op_type not in ARGUMENT_OPS | RETURN_OPS or not isinstance(dtype, DType):
         return
     held, held_shape = _only(op.attributes.get("_handle_dtypes")), _only(op.attributes.get("_handle_shapes"))
-    if op.op_type == "_Retval":
+    if op.op_type in RETURN_OPS:
         op.op_type, op.attributes, op.result_types = "Identity", {"T": dtype}, (dtype.tensor,)
     elif dtype.name == "resource" and held and held_shape:
         op.op_type, op.attributes = "VarHandleOp", {"dtype": held, "shape": held_shape, "shared_name": f"arg/{op.name}"}

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
-from irdump.analysis.frames import Frames
-from irdump.analysis.order import topological_order
 from irdump.check.inputs import Input, array_dtype
 from irdump.check.runnable import Runnable
 from irdump.check.sessions import RunError
@@ -17,14 +14,7 @@ from irdump.ir import Operation, Value
 from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.dims import compatible, merge_dims, shape_text
 from irdump.ir.types import Dims
-from irdump.tfg.dialect import EXIT_OPS, MERGE_OPS, SWITCH_OPS
 from irdump.tfg.names import parse_input
-
-_is_upkeep = re.compile(
-    "Save|Restore|MergeV2Checkpoints|WriteFile|Assign|(Resource)?(Sparse)?Apply|VarIsInit|IsVariableInit"
-    "|InitializeTable|LookupTable(Import|Export)|.*Summary"
-).match
-"""Ops that write files or state, or only serve those that do. What needs one is never fetched unless it is named."""
 
 
 @attrs.frozen
@@ -37,24 +27,11 @@ class Wiring:
     needed: list[Operation]
 
 
-def _unused(graph: Runnable) -> list[Operation]:
-    """Leaving out what a v1 loop or branch leaves over, which has no single value."""
-    used = {source for op in graph.graph for source in op.sources()} | graph.depending_on(_is_upkeep)
-    frames = Frames(graph.graph)
-    in_branch: set[Operation] = set()
-    for op in topological_order(graph.graph):
-        is_closed = op.op_type in MERGE_OPS or op.op_type in EXIT_OPS
-        if op.op_type in SWITCH_OPS or not (is_closed or in_branch.isdisjoint(op.sources())):
-            in_branch.add(op)
-    return [op for op in graph.graph if op.inputs and not (op in used or op in in_branch or frames.of_results(op))]
-
-
 def default_fetches(graph: Runnable) -> list[str]:
-    """The outputs of the signature or the function, or else the results that are computed and not used."""
+    """The outputs of the signature or the function, or else those that `irdump info` gives as likely."""
     if graph.signature.outputs:
         return list(graph.signature.outputs)
-    ends = graph.returned or _unused(graph)
-    names = [graph.label(value) for op in ends for value in op.results if array_dtype(value.dtype) is not None]
+    names = [graph.label(value) for value in graph.likely_outputs if array_dtype(value.dtype) is not None]
     if not names:
         raise UsageError(f"{printable(graph.file)} has no evident outputs; name some with --fetch")
     return names

@@ -16,7 +16,7 @@ from irdump.dump.sink import logger
 from irdump.execution.grappler import grappler
 from irdump.graphdef.importer import import_graph
 from irdump.ir import Module
-from irdump.passes.catalogue import CLEAN_UPS, PASSES, named_pass
+from irdump.passes.catalogue import CLEAN_UPS, PASSES, PREPARATIONS, named_pass
 from irdump.passes.extension import extended
 from irdump.passes.interface import Endpoints, Pass
 from irdump.passes.manager import Observer, PassManager, Stage
@@ -72,8 +72,8 @@ class GraphExecutionState:
         require_well_formed(self._original)
         self._lock = threading.Lock()
         self._dump_dir = dump_dir
-        self._preparations = ["eliminate-ref-variables", "remove-input-shapes", "functionalize"]
-        self._preparations += ["build-xla-launch"] if build_xla_launch else []
+        preparations = [named_pass(transform).name for transform in PREPARATIONS]
+        self._preparations = [name for name in preparations if build_xla_launch or name != "build-xla-launch"]
         self._optimizer = [
             Pass(named_pass(transform).name, functools.partial(transform, functions=False))
             if not optimize_functions
@@ -117,7 +117,7 @@ class GraphExecutionState:
         observers = list(observers)
         if self._dump_dir or os.environ.get("TF_DUMP_GRAPH_PREFIX"):
             observers.append(StageDumper(self._dump_dir))
-        passes = ["prune", *self._preparations] if endpoints.wanted_nodes else self._preparations
+        passes = [name for name in self._preparations if endpoints.wanted_nodes or name != "prune"]
         prepared = PassManager(passes, observers=observers).run(self._current, endpoints)
         functionalization = sum(stage.seconds for stage in prepared.stages if stage.name == "functionalize")
         start = time.perf_counter()

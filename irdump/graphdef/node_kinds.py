@@ -14,7 +14,7 @@ from irdump.protos.messages import raw_class
 from irdump.tfg import dialect
 from irdump.tfg.full_types import FullTypeError, specialize
 from irdump.tfg.registry import Registry
-from irdump.tfg.signatures import MAX_RESULTS, OpSignature, SignatureError
+from irdump.tfg.signatures import MAX_RESULTS, OpSignature, SignatureError, ports
 
 _SMALL = 4096
 """Keeping a larger entry as a key would hold every weight in memory twice."""
@@ -133,14 +133,13 @@ class NodeKinds:
     def _lay_out(self, op: _Op, attributes: Attributes) -> Layout:
         types: list[TensorType] = []
         outputs: dict[str, range] = {}
-        for arg in op.signature.outputs:
-            if (count := arg.count(attributes)) > _MANY_RESULTS and not self.can_afford(count):
+        for arg, positions in ports(op.signature.outputs, attributes):
+            if len(positions) > _MANY_RESULTS and not self.can_afford(len(positions)):
                 cause = f"output {quote(arg.name)} takes the graph past its limit of {2 * MAX_RESULTS:,} listed results"
                 raise SignatureError(cause, arg.number_attr or arg.type_list_attr)
-            dtypes = arg.dtypes(attributes)
-            outputs.setdefault(arg.name, range(len(types), len(types) + len(dtypes)))
-            types += [dtype.tensor for dtype in dtypes]
-        first = next((f":{name}:0" for name, ports in outputs.items() if 0 in ports), "")
+            outputs.setdefault(arg.name, positions)
+            types += [dtype.tensor for dtype in arg.dtypes(attributes)]
+        first = next((f":{name}:0" for name, positions in outputs.items() if 0 in positions), "")
         return Layout(tuple(types), outputs, first)
 
 

@@ -14,12 +14,13 @@ def note_spellings(module: Module, function: Function | None, op: Operation, spe
     data = spellings
     if op.controls and not all(spelling.startswith("^") for spelling in spellings[len(op.inputs) :]):
         data = [spelling for spelling in spellings if parse_input(spelling).port != CONTROL_PORT]
-        if op is not (function and function.terminator):
-            module.import_facts.input_spellings[op] = spellings
-    for spelling, value in zip(data, op.inputs, strict=False):
+        if data != spellings[: len(data)] and op is not (function and function.terminator):
+            module.import_facts.misordered_inputs[op] = spellings
+    for position, (spelling, value) in enumerate(zip(data, op.inputs, strict=False)):
         if spelling.count(":") == (2 if function else 0) or value.op.op_type in (ARGUMENT, UNRESOLVED):
             continue
-        if function and parse_input(spelling).output:
+        output = parse_input(spelling).output
+        if function and output:
             module.origin.whole_output_inputs[op] = data
-        else:
-            module.import_facts.input_spellings[op] = spellings
+        elif output or (function and not function.is_generic):
+            module.import_facts.misspelt_inputs.setdefault(op, {})[position] = spelling

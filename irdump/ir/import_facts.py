@@ -43,8 +43,10 @@ class UntypedParameter(NamedTuple):
 class ImportFacts:
     """All are empty for a sound file."""
 
-    input_spellings: dict[Operation, Sequence[str]] = attrs.Factory(dict)
-    """The inputs as the file lists them, for each node that has them in an odd order or form."""
+    misordered_inputs: dict[Operation, Sequence[str]] = attrs.Factory(dict)
+    """The inputs as the file lists them, for each node that has a control input before a data input."""
+    misspelt_inputs: dict[Operation, dict[int, str]] = attrs.Factory(dict)
+    """By position, those spelled as in a function though they were in the graph, or the other way round."""
     unusable_attributes: dict[Operation, Sequence[UnusableAttribute]] = attrs.Factory(dict)
     redefinitions: dict[Operation, str] = attrs.Factory(dict)
     """The nodes of a generic function whose name was taken, with that name."""
@@ -53,7 +55,8 @@ class ImportFacts:
     def moved(self, operations: Mapping[Operation, Operation], functions: Mapping[Function, Function]) -> ImportFacts:
         """The same facts, about the copies of the operations and functions."""
         return ImportFacts(
-            rekeyed(self.input_spellings, operations),
+            rekeyed(self.misordered_inputs, operations),
+            rekeyed(self.misspelt_inputs, operations),
             rekeyed(self.unusable_attributes, operations),
             rekeyed(self.redefinitions, operations),
             rekeyed(self.untyped_parameters, functions),

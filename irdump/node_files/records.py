@@ -33,7 +33,7 @@ _COMMON_OPS = """
     Transpose _XlaCompile
 """
 _NEVER_COMPUTED = {"NoOp", "VarHandleOp", "HostConst", *dialect.PLACEHOLDER_OPS}
-_ASYNCHRONOUS = {"_Recv", "_HostRecv", *dialect.PARTITIONED_CALLS, *dialect.FUNCTIONAL_OPS}
+_ASYNCHRONOUS = {*dialect.RECEIVE_OPS, *dialect.PARTITIONED_CALLS, *dialect.FUNCTIONAL_OPS}
 _SKIPPED_OPS = frozenset({*_COMMON_OPS.split(), *_NEVER_COMPUTED, *_ASYNCHRONOUS})
 
 

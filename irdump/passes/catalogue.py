@@ -18,9 +18,9 @@ from irdump.passes.rewrites.remove_dead_functions import remove_dead_functions
 from irdump.passes.rewrites.remove_identities import remove_identities
 from irdump.passes.rewrites.remove_input_shapes import remove_input_shapes
 
-_PREPARATIONS = prune, eliminate_ref_variables, remove_input_shapes, functionalize, build_xla_launch
+PREPARATIONS = prune, eliminate_ref_variables, remove_input_shapes, functionalize, build_xla_launch
 CLEAN_UPS = inline, remove_identities, fold_constants, cse
-"""In the order in which each leaves most for the next."""
+"""The whole pipeline runs both lists in this order, in which each pass leaves most for the next."""
 
 
 def named_pass(transform: Transform) -> Pass:
@@ -29,7 +29,7 @@ def named_pass(transform: Transform) -> Pass:
 
 
 PASSES: Mapping[str, Pass] = {
-    each.name: each for each in map(named_pass, (*_PREPARATIONS, *CLEAN_UPS, remove_dead_functions))
+    each.name: each for each in map(named_pass, (*PREPARATIONS, *CLEAN_UPS, remove_dead_functions))
 }
 
 

@@ -4,31 +4,23 @@ from __future__ import annotations
 
 import heapq
 import math
-import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
+from irdump.analysis.interface import likely_inputs, likely_outputs
 from irdump.analysis.shapes import infer_shapes
 from irdump.ir import Function, Graph, Module, Operation, Shape, Tensor, TensorType, Value
 from irdump.ir.dims import fixed_dims
 from irdump.ir.module import Endpoint, ModelSignature
 from irdump.ir.operations import ARGUMENT
 from irdump.tfg import dialect
-from irdump.tfg.names import tensor_name
 from irdump.tfg.registry import Registry
 
 _LARGEST_CONSTANTS = 5
-_RETURN_OPS = frozenset({"_Retval", "_DeviceRetval"})
-_NEVER_OUTPUTS = {"Const", "VarIsInitializedOp"}.union(
-    dialect.INPUT_OPS, dialect.VARIABLE_OPS, dialect.SWITCH_OPS, dialect.EXIT_OPS
-)
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The `shared_name` that asks TensorFlow for a resource that is not shared."""
-_UPDATE_OP = re.compile(r"Assign|(?:Sparse)?Apply[A-Z]|IsVariableInitialized")
-_GRADIENT_NAME = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
-_HOUSEKEEPING_NAME = re.compile(r"(?:^|/)save(?:_\d+)?/|^saver_filename$|/(?:read|Read/ReadVariableOp|switch_[tf])$")
 
 
 @attrs.frozen
@@ -42,7 +34,7 @@ class Constant:
 
 
 @attrs.frozen
-class Weights:
+class TensorCount:
     """Some tensors, and the number of elements in them."""
 
     tensors: int
@@ -64,9 +56,9 @@ class Overview:
     functions: Mapping[str, int]
     """The node count of each."""
     devices: Mapping[str, int]
-    variables: Weights
+    variables: TensorCount
     """Those whose shape is known."""
-    constants: Weights
+    constants: TensorCount
     """Those that could be weights: floating-point or quantized, and no scalars."""
     largest_constants: Sequence[Constant]
 
@@ -101,7 +93,7 @@ def overview_of(module: Module) -> Overview:
         functions=dict(sizes.most_common()),
         devices=dict(Counter(op.device for op in nodes if op.device).most_common()),
         variables=_variables(bodies),
-        constants=Weights(len(weights), sum(value.count for value in weights)),
+        constants=TensorCount(len(weights), sum(value.count for value in weights)),
         largest_constants=[
             Constant(body.name if isinstance(body, Function) else None, op.name, value.type, value.byte_count)
             for body, op, value in heapq.nlargest(_LARGEST_CONSTANTS, constants, key=lambda found: found[2].byte_count)
@@ -113,7 +105,7 @@ def _is_node(op: Operation) -> bool:
     return op.op_type != ARGUMENT and op.op_type not in dialect.TERMINATORS
 
 
-def _variables(bodies: Mapping[Graph | Function, list[Operation]]) -> Weights:
+def _variables(bodies: Mapping[Graph | Function, list[Operation]]) -> TensorCount:
     """Nodes with one `shared_name` are one variable."""
     sizes: dict[object, int] = {}
     for op in (op for ops in bodies.values() for op in ops if op.op_type in dialect.VARIABLE_OPS):
@@ -121,28 +113,12 @@ def _variables(bodies: Mapping[Graph | Function, list[Operation]]) -> Weights:
         if isinstance(shape, Shape) and (dims := fixed_dims(shape.dims)) is not None:
             is_shared = shared and shared != _ANONYMOUS
             sizes[(op.attributes.get("container") or "", shared) if is_shared else op] = math.prod(dims)
-    return Weights(len(sizes), sum(sizes.values()))
-
-
-def _likely_outputs(graph: Graph) -> Iterator[tuple[str, Value]]:
-    """What the graph returns, or else the results that nothing uses, apart from updates and the saver's."""
-    if returns := [op for op in graph if op.op_type in _RETURN_OPS and op.inputs]:
-        yield from ((op.name, op.inputs[0]) for op in returns)
-        return
-    used = {value.op for op in graph.walk() for value in op.inputs}
-    waited_for = {source for op in graph.walk() for source in op.controls}
-    for op in graph:
-        is_candidate = op not in used and op not in waited_for and op.op_type not in _NEVER_OUTPUTS
-        if is_candidate and not _UPDATE_OP.match(op.op_type) and not _HOUSEKEEPING_NAME.search(op.name):
-            yield from ((tensor_name(value), value) for value in op.results)
+    return TensorCount(len(sizes), sum(sizes.values()))
 
 
 def _likely_signature(module: Module) -> ModelSignature | None:
     if graph := module.graph:
-        fed = [op for op in graph if op.op_type in dialect.INPUT_OPS and not _HOUSEKEEPING_NAME.search(op.name)]
-        outputs = dict(_likely_outputs(graph))
-        # Differentiation leaves many nodes unused, which would bury the real outputs.
-        outputs = {name: value for name, value in outputs.items() if not _GRADIENT_NAME.search(name)} or outputs
+        fed, outputs = likely_inputs(graph), likely_outputs(module, graph)
     elif len(module.functions) == 1 and (terminator := module.functions[0].terminator):
         fed = module.functions[0].arguments
         outputs = dict(zip((result.name for result in module.functions[0].results), terminator.inputs, strict=False))

@@ -11,6 +11,7 @@ from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.module import OpSources
 from irdump.ir.operations import ARGUMENT, RETURN
 from irdump.tfg import dialect
+from irdump.tfg.calling import CONVENTIONS
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.plain_values import as_attribute, as_dtype, as_tensor
 from irdump.tfg.registry import GRAPH_DEF_VERSION, Registry, builtin_signature
@@ -121,10 +122,13 @@ class _BodyBuilder:
         return values
 
     def _take_result_types_from_callee(self, signature: OpSignature, attributes: dict[str, Attribute]) -> None:
-        callee = attributes.get("f") or attributes.get("then_branch") or attributes.get("branches")
-        callee = callee[0] if isinstance(callee, tuple) else callee
-        if "Tout" in signature.attributes and isinstance(callee, FuncRef) and callee.name in self._functions:
-            attributes.setdefault("Tout", tuple(result.type.dtype for result in self._functions[callee.name].results))
+        convention = CONVENTIONS.get(signature.name)
+        if not convention or convention.kind not in ("call", "branch"):
+            return
+        callee = next(iter(convention.references(attributes)), None)
+        if isinstance(callee, FuncRef) and callee.name in self._functions:
+            dtypes = tuple(result.type.dtype for result in self._functions[callee.name].results)
+            attributes.setdefault(signature.outputs[0].type_list_attr, dtypes)
 
 
 def _items(arg: ArgDef, given: Any) -> list[Any]:

@@ -34,7 +34,7 @@ WHILE_OPS = frozenset({"While", "StatelessWhile", "StatefulWhile"})
 FUNCTIONAL_OPS = IF_OPS | CASE_OPS | WHILE_OPS | {"For"}
 """Control flow that names its functions."""
 REGION_OPS = {f"{op_type}Region": op_type for op_type in FUNCTIONAL_OPS}
-"""Control flow that holds its regions, each with its functional twin."""
+"""Control flow that holds its regions, each with its functional form."""
 PARTITIONED_CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 
 TERMINATORS = frozenset({RETURN, YIELD, CONDITION})
@@ -62,19 +62,24 @@ _PROPERTY_KINDS = {"Tcond": DType, "parallel_iterations": int} | dict.fromkeys(
     ["then_branch", "else_branch", "cond", "body"], FuncRef
 )
 
-# The ops of v1 control flow, with their ref twins.
+# The ops of v1 control flow, with their ref forms.
 SWITCH_OPS = frozenset({"Switch", "RefSwitch", "_SwitchN"})
 MERGE_OPS = frozenset({"Merge", "RefMerge", "_XlaMerge"})
 ENTER_OPS = frozenset({"Enter", "RefEnter"})
 EXIT_OPS = frozenset({"Exit", "RefExit"})
 NEXT_ITERATION_OPS = frozenset({"NextIteration", "RefNextIteration"})
 REF_FLOW_OPS = frozenset({"RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"})
+V1_CONTROL_FLOW = SWITCH_OPS | MERGE_OPS | ENTER_OPS | EXIT_OPS | NEXT_ITERATION_OPS | {"LoopCond", "ControlTrigger"}
 
 # Where values come into a graph, and where they stay between runs.
 PLACEHOLDER_OPS = frozenset({"Placeholder", "PlaceholderV2"})
 """Those that must be fed."""
-INPUT_OPS = PLACEHOLDER_OPS | {"PlaceholderWithDefault", "_Arg", "_DeviceArg"}
-TRANSFER_OPS = frozenset({"_Send", "_Recv", "_HostSend", "_HostRecv"})
+ARGUMENT_OPS = frozenset({"_Arg", "_DeviceArg"})
+RETURN_OPS = frozenset({"_Retval", "_DeviceRetval"})
+"""With `ARGUMENT_OPS`, the runtime's form of a feed and a fetch, and of a function's boundary."""
+INPUT_OPS = PLACEHOLDER_OPS | ARGUMENT_OPS | {"PlaceholderWithDefault"}
+RECEIVE_OPS = frozenset({"_Recv", "_HostRecv", "Recv"})
+TRANSFER_OPS = RECEIVE_OPS | {"_Send", "_HostSend", "Send"}
 VARIABLE_OPS = frozenset({"VarHandleOp", "Variable", "VariableV2"})
 REF_VARIABLE_OPS = frozenset({"Variable", "VariableV2", "TemporaryVariable"})
 ASSIGN_OPS = frozenset({"Assign", "AssignVariableOp"})

@@ -21,6 +21,7 @@ from irdump.ir import (
 )
 from irdump.ir.operations import ARGUMENT, RETURN
 from irdump.tfg import dialect
+from irdump.tfg.calling import CONVENTIONS
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.registry import Registry
 
@@ -68,7 +69,8 @@ class _Outliner:
         captured = self._capture(op)
         attributes = dict(op.attributes)
         op.op_type = dialect.REGION_OPS[op.op_type].replace("Stateful", "")
-        is_loop = op.op_type in dialect.WHILE_OPS or op.op_type == "For"
+        convention = CONVENTIONS[op.op_type]
+        is_loop = convention.is_loop
         if op.op_type in dialect.CASE_OPS:
             calls, kept = attributes.pop("branch_attrs", None), attributes.pop("region_attrs", None)
             attributes["branches"] = tuple(
@@ -76,15 +78,15 @@ class _Outliner:
                 for n, region in enumerate(op.regions)
             )
         else:
-            roles = ("body",) if op.op_type == "For" else ("cond", "body") if is_loop else ("then", "else")
-            for role, region in zip(roles, op.regions, strict=True):
+            for key, region in zip(convention.attributes, op.regions, strict=True):
+                role = key.removesuffix("_branch")
                 kept = attributes.pop("region_attrs" if op.op_type == "For" else f"{role}_region_attrs", None)
                 if region.terminator and role == "cond":
                     region.terminator.inputs = region.terminator.inputs[:1]
                 elif region.terminator and is_loop:  # A loop carries what it captures through unchanged.
                     region.terminator.inputs = [*region.terminator.inputs, *captured]
                 callee = self._function(op, region, role, captured, attributes.pop(f"{role}_attrs", None), kept)
-                attributes[role if is_loop else f"{role}_branch"] = callee
+                attributes[key] = callee
         op.inputs, op.regions = [*op.inputs, *captured], ()
         if is_loop:
             op.result_types += tuple(value.type for value in captured)

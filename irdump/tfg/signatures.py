@@ -71,12 +71,27 @@ class ArgDef:
         return (dtype,) * count
 
 
-def slots(args: Sequence[ArgDef], attributes: Attributes) -> list[ArgDef]:
-    """For each tensor, the input or output that it belongs to. Empty if the attributes do not say."""
+def ports(args: Sequence[ArgDef], attributes: Attributes) -> list[tuple[ArgDef, range]]:
+    """Each input or output, with the positions of its tensors on a node. Raises SignatureError."""
+    found, start = [], 0
+    for arg in args:
+        stop = start + arg.count(attributes)
+        found.append((arg, range(start, stop)))
+        start = stop
+    return found
+
+
+def known_ports(args: Sequence[ArgDef], attributes: Attributes) -> list[tuple[ArgDef, range]]:
+    """As `ports`, but empty if the attributes do not say."""
     try:
-        return [arg for arg in args for _ in range(arg.count(attributes))]
+        return ports(args, attributes)
     except SignatureError:
         return []
+
+
+def slots(args: Sequence[ArgDef], attributes: Attributes) -> list[ArgDef]:
+    """For each tensor, the input or output that it belongs to. Empty if the attributes do not say."""
+    return [arg for arg, positions in known_ports(args, attributes) for _ in positions]
 
 
 class AttrDef(NamedTuple):
@@ -121,7 +136,7 @@ class OpSignature:
 
     def output_names(self, attributes: Attributes) -> list[str]:
         """For each result, the output that it belongs to."""
-        return [name for arg in self.outputs for name in [arg.name] * arg.count(attributes)]
+        return [arg.name for arg, positions in ports(self.outputs, attributes) for _ in positions]
 
 
 def _arg_def(proto: Message) -> ArgDef:

@@ -3,49 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.codes import Code
 from irdump.errors import counted, quote
 from irdump.ir import Attribute, Attributes, Diagnostic, DType, FuncRef, Function, Operation
 from irdump.ir.diagnostics import function_fault
-from irdump.ir.types import BOOL, VARIANT, dtype_text
+from irdump.ir.types import dtype_text
 from irdump.tfg import dialect
+from irdump.tfg.calling import CONVENTIONS
 from irdump.tfg.signatures import OpSignature, SignatureError
 from irdump.verifier.attributes import as_exported
 from irdump.verifier.cycles import cycle_text, find_cycles
 from irdump.verifier.subject import Subject
 
-
-class _Convention(NamedTuple):
-    """How an op calls its function, by the names of its attributes."""
-
-    function: str
-    arguments: tuple[str, ...]
-    """The lists of dtypes that it passes, in order."""
-    results: str | DType
-    """The list of dtypes that it expects, or the one dtype."""
-
-
-_ELEMENT = "<element>"
-"""Stands for the parts of an element of the dataset that is input 0."""
-_CONVENTIONS = {
-    **dict.fromkeys([*dialect.PARTITIONED_CALLS, "TPUPartitionedCall"], _Convention("f", ("Tin",), "Tout")),
-    "BatchFunction": _Convention("f", ("Tin", "Tcaptured"), "Tout"),
-    **dict.fromkeys(
-        ["MapDataset", "ParallelMapDataset", "ParallelMapDatasetV2"],
-        _Convention("f", (_ELEMENT, "Targuments"), "output_types"),
-    ),
-    **dict.fromkeys(
-        ["FlatMapDataset", "InterleaveDataset", "ParallelInterleaveDatasetV4"],
-        _Convention("f", (_ELEMENT, "Targuments"), VARIANT),
-    ),
-    "FilterDataset": _Convention("predicate", (_ELEMENT, "Targuments"), BOOL),
-    "ReduceDataset": _Convention("f", ("Tstate", _ELEMENT, "Targuments"), "Tstate"),
-}
 _NEED_NO_LIBRARY = frozenset({"SymbolicGradient", "RemoteCall"})
 """The one may name an op, and the other a function of another process."""
+_CHECKED_CALLS = {op for op, one in CONVENTIONS.items() if one.kind in ("call", "dataset")} - _NEED_NO_LIBRARY
+"""control_flow.py checks the rest."""
 
 
 def has_whole_library(subject: Subject) -> bool:
@@ -58,7 +33,7 @@ def check_calls(subject: Subject) -> Iterator[Diagnostic]:
         is_generic = body.function and body.function.is_generic
         for signature, alike in subject.known_kinds(body):
             missing = list(_missing_functions(subject, signature, alike[0]))
-            has_convention = signature.name in _CONVENTIONS and not is_generic
+            has_convention = signature.name in _CHECKED_CALLS and not is_generic
             for op in alike if missing or has_convention else ():
                 misfits = _call_faults(subject, signature, op) if has_convention and op not in subject.blamed else ()
                 for code, cause, key, advice in (*missing, *misfits):
@@ -72,7 +47,7 @@ def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) 
             continue
         value = op.attributes.get(key, ())
         # Elsewhere an empty name means that there is no function.
-        if value == FuncRef("") and (op.op_type in _CONVENTIONS or op.op_type in dialect.FUNCTIONAL_OPS):
+        if value == FuncRef("") and (op.op_type in _CHECKED_CALLS or op.op_type in dialect.FUNCTIONAL_OPS):
             yield "missing-function", f"names no function in its attribute {quote(key)}", key, "name one"
         for reference in value if isinstance(value, tuple) else (value,):
             for name in functions_named_in({key: reference})[:1]:
@@ -83,44 +58,50 @@ def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) 
 
 
 def _call_faults(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[Code, str, str, str]]:
-    convention = _CONVENTIONS[signature.name]
+    convention = CONVENTIONS[signature.name]
+    (function_key,) = convention.attributes
     attributes = as_exported(signature, op.attributes)
-    reference = attributes.get(convention.function)
+    reference = attributes.get(function_key)
     if not isinstance(reference, FuncRef) or not subject.registry.is_function(reference.name):
         return
-    callee = subject.registry.find(reference.name)
+    function, callee = subject.functions[reference.name], subject.registry.find(reference.name)
     assert callee, "a function always has a signature"
     head = f"calls {quote(reference.name)}"
     try:
         bound = as_exported(callee, reference.attributes)
         takes, gives = callee.input_dtypes(bound), callee.output_dtypes(bound)
     except SignatureError as error:
-        if subject.functions[reference.name].is_generic:
-            yield "call", f"{head}, whose {error}", convention.function, "set it in the reference to the function"
+        if function.is_generic:
+            yield "call", f"{head}, whose {error}", function_key, "set it in the reference to the function"
         return
-    passed = _passed(op, attributes, convention, subject.functions[reference.name], takes)
+    if convention.kind == "dataset":
+        passed_key, passed = function_key, _passed_by_dataset(op, attributes, function, takes)
+        if isinstance(convention.gives, DType):
+            expected_key, expected = function_key, [convention.gives]
+        else:
+            expected_key, expected = str(convention.gives), _listed(attributes.get(str(convention.gives)))
+    else:
+        try:
+            inputs, expected = signature.input_dtypes(attributes), signature.output_dtypes(attributes)
+        except SignatureError:
+            return  # Another rule reports the attribute.
+        passed_key, passed = signature.inputs[0].type_list_attr, inputs[convention.passed(len(inputs))]
+        expected_key = signature.outputs[0].type_list_attr
     advice = "change the call or the function, so that the two agree"
     if cause := _difference("takes", "argument", takes, passed):
-        key = convention.function if _ELEMENT in convention.arguments else convention.arguments[0]
-        yield "call", f"{head}, {cause}", key, advice
-    results = convention.results
-    key, expected = (results, _listed(attributes.get(results))) if isinstance(results, str) else ("", [results])
+        yield "call", f"{head}, {cause}", passed_key, advice
     if cause := _difference("gives", "result", gives, expected):
-        yield "call", f"{head}, {cause}", key or convention.function, advice
+        yield "call", f"{head}, {cause}", expected_key, advice
 
 
-def _passed(
-    op: Operation, attributes: Attributes, convention: _Convention, function: Function, takes: list[DType]
-) -> list[DType]:
-    """The dtypes that the call passes. Where that is unknown or does not matter, those that the function takes."""
-    if _ELEMENT not in convention.arguments:
-        return [dtype for key in convention.arguments for dtype in _listed(attributes.get(key))]
+def _passed_by_dataset(op: Operation, attributes: Attributes, function: Function, takes: list[DType]) -> list[DType]:
+    """The dtypes that the op passes. Where that is unknown or does not matter, those that the function takes."""
     dataset = op.inputs[0].op if op.inputs else op
     element = _listed(dataset.attributes.get("output_types", dataset.attributes.get("Toutput_types")))
     if not element or "Dataset" not in dataset.op_type or dataset.op_type.startswith(("DatasetTo", "Reduce")):
         return takes
-    lists = {**attributes, _ELEMENT: tuple(element)}
-    passed = [dtype for key in convention.arguments for dtype in _listed(lists.get(key))]
+    state = _listed(attributes.get(CONVENTIONS[op.op_type].state))
+    passed = [*state, *element, *_listed(attributes.get("Targuments"))]
     # A dataset looks at an argument only when the function reads it.
     read = {source for user in function.walk() for source, _ in user.inputs} if passed != takes else ()
     misfits = (argument for n, argument in enumerate(function.arguments) if passed[n : n + 1] != takes[n : n + 1])

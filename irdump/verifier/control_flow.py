@@ -10,6 +10,7 @@ from irdump.ir import OPAQUE, Attribute, Diagnostic, Dictionary, DType, FuncRef,
 from irdump.ir.operations import CONDITION, YIELD
 from irdump.ir.types import INT32
 from irdump.tfg import dialect
+from irdump.tfg.calling import CONVENTIONS
 from irdump.verifier.compatibility import mismatches
 from irdump.verifier.subject import Subject
 
@@ -42,20 +43,15 @@ def check_control_flow(subject: Subject) -> Iterator[Diagnostic]:
                 yield Diagnostic("control-flow", f"{named} {causes[0]}", op, body.function, notes=notes)
 
 
-def _twin(op: Operation) -> str:
+def _functional_form(op: Operation) -> str:
     return dialect.REGION_OPS.get(op.op_type, op.op_type)
 
 
-def _selector_count(op: Operation) -> int:
-    """How many inputs steer the op, before those that it passes on."""
-    return 3 if _twin(op) == "For" else 0 if _twin(op) in dialect.WHILE_OPS else 1
-
-
 def _selector_faults(op: Operation) -> Iterator[str]:
-    count = _selector_count(op)
+    count = CONVENTIONS[op.op_type].leading
     if len(op.inputs) < count:
         yield f"has {counted(len(op.inputs), 'input')}, but needs at least {count}"
-    elif _twin(op) not in dialect.IF_OPS:  # The runtime takes a condition of any type, so we do too.
+    elif _functional_form(op) not in dialect.IF_OPS:  # The runtime takes a condition of any type, so we do too.
         for position, found in enumerate(op.input_types[:count]):
             if found is not OPAQUE and found.dtype is not INT32:
                 yield f"has {found} as input {position}, which must be i32"
@@ -66,7 +62,7 @@ def _attribute_faults(op: Operation) -> Iterator[str]:
     required = dialect.PROPERTIES[op.op_type] - {"Tcond", "Tin", "Tout", "T", "output_shapes"}
     for key in sorted(required - attributes.keys()):
         yield f"has an attribute {quote(key)} of the wrong kind" if key in op.attributes else f"lacks {quote(key)}"
-    passed = op.input_types[_selector_count(op) :]
+    passed = op.input_types[CONVENTIONS[op.op_type].leading :]
     described = {"Tin": [("input", passed)], "Tout": [("result", list(op.result_types))]}
     described["T"] = described["Tin"] + described["Tout"]
     for key in sorted(dialect.PROPERTIES[op.op_type] & _LIST_ITEMS.keys()):
@@ -82,20 +78,19 @@ def _attribute_faults(op: Operation) -> Iterator[str]:
 
 
 def _callees(op: Operation) -> list[_Callee]:
-    attributes, twin, results = op.attributes, _twin(op), op.result_types
-    passed = op.input_types[_selector_count(op) :]
-    if twin in dialect.IF_OPS:
-        return [
-            _Callee(f"{side} branch", attributes.get(f"{side}_branch"), passed, results) for side in ("then", "else")
-        ]
-    if twin in dialect.CASE_OPS:
-        listed = attributes.get("branches")
-        branches = [None] * len(op.regions) if op.regions or not isinstance(listed, tuple) else listed
+    convention, results = CONVENTIONS[op.op_type], op.result_types
+    passed = op.input_types[convention.leading :]
+    if _functional_form(op) in dialect.CASE_OPS:
+        branches = [None] * len(op.regions) if op.regions else convention.references(op.attributes)
         return [_Callee(f"branch {position}", branch, passed, results) for position, branch in enumerate(branches)]
-    if twin == "For":
-        return [_Callee("body", attributes.get("body"), [INT32.tensor, *passed], results)]
-    condition = _Callee("condition", attributes.get("cond"), passed, [OPAQUE])
-    return [condition, _Callee("body", attributes.get("body"), passed, results)]
+    callees = []
+    for key in convention.attributes:
+        arguments = [INT32.tensor, *passed] if convention.kind == "for" else passed
+        if key == "cond":
+            callees.append(_Callee("condition", op.attributes.get(key), arguments, [OPAQUE]))
+        else:
+            callees.append(_Callee(key.replace("_", " "), op.attributes.get(key), arguments, results))
+    return callees
 
 
 def _callee_faults(subject: Subject, op: Operation) -> Iterator[str]:
@@ -112,20 +107,19 @@ def _callee_faults(subject: Subject, op: Operation) -> Iterator[str]:
 
 
 def _region_faults(op: Operation) -> Iterator[str]:
-    callees, twin = _callees(op), _twin(op)
-    is_loop = twin == "For" or twin in dialect.WHILE_OPS
+    callees, form = _callees(op), _functional_form(op)
     if len(op.regions) != len(callees) or not op.regions:
         yield f"has {counted(len(op.regions), 'region')}, but needs {len(callees) or 1}"
         return
-    if is_loop:
-        carried = op.input_types[_selector_count(op) :]
+    if CONVENTIONS[op.op_type].is_loop:
+        carried = op.input_types[CONVENTIONS[op.op_type].leading :]
         yield from (f"has {mismatch} by its inputs" for mismatch in mismatches("result", op.result_types, carried))
     elif len(op.inputs) != 1:
         yield f"has {counted(len(op.inputs), 'input')}, but takes 1"
         return
-    if twin in dialect.WHILE_OPS and not isinstance(op.attributes.get("parallel_iterations"), int):
+    if form in dialect.WHILE_OPS and not isinstance(op.attributes.get("parallel_iterations"), int):
         yield "lacks 'parallel_iterations'"
-    for key in ("branch_attrs", "region_attrs") if twin in dialect.CASE_OPS else ():
+    for key in ("branch_attrs", "region_attrs") if form in dialect.CASE_OPS else ():
         listed = op.attributes.get(key, (Dictionary(),) * len(op.regions))
         if not isinstance(listed, tuple) or len(listed) != len(op.regions):
             yield f"has {counted(len(op.regions), 'region')}, so {quote(key)} must be a list of as many"

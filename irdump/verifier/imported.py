@@ -10,7 +10,7 @@ from irdump.errors import quote
 from irdump.ir import OPAQUE, Diagnostic, Function, Operation
 from irdump.ir.diagnostics import function_fault, node_fault
 from irdump.ir.import_facts import UntypedParameter
-from irdump.ir.operations import ARGUMENT, GET_RESULT, UNRESOLVED
+from irdump.ir.operations import GET_RESULT, UNRESOLVED
 from irdump.tfg import dialect
 from irdump.tfg.names import CONTROL_PORT, parse_input
 from irdump.verifier.subject import Subject
@@ -26,7 +26,7 @@ def check_imported(subject: Subject) -> Iterator[Diagnostic]:
             if op.attributes.get(name) == value:
                 code: Code = "missing-attribute" if value is None else "bad-attribute"
                 yield node_fault(code, op, function, cause, attribute=name)
-    for op, function, spellings in _present(subject, facts.input_spellings):
+    for op, function, spellings in _present(subject, facts.misordered_inputs):
         if function and function.is_generic:
             yield from _order_faults(op, function, spellings)
     yield from _redefinitions(subject)
@@ -39,10 +39,12 @@ def check_imported(subject: Subject) -> Iterator[Diagnostic]:
 
 def check_spellings(subject: Subject) -> Iterator[Diagnostic]:
     """The faults in a node's list of inputs that only the runtime minds."""
-    for op, function, spellings in _present(subject, subject.module.import_facts.input_spellings):
+    facts = subject.module.import_facts
+    for op, function, spellings in _present(subject, facts.misordered_inputs):
         if not (function and function.is_generic):
             yield from _order_faults(op, function, spellings)
-            yield from _form_faults(op, function, spellings)
+    for op, function, misspelt in _present(subject, facts.misspelt_inputs):
+        yield from _form_faults(op, function, misspelt)
 
 
 def _present(subject: Subject, facts: Mapping[Operation, _Fact]) -> Iterator[tuple[Operation, Function | None, _Fact]]:
@@ -72,14 +74,12 @@ def _order_faults(op: Operation, function: Function | None, spellings: Sequence[
         yield node_fault("input-order", op, function, cause, operand=len(op.inputs), help=advice)
 
 
-def _form_faults(op: Operation, function: Function | None, spellings: Sequence[str]) -> Iterator[Diagnostic]:
+def _form_faults(op: Operation, function: Function | None, misspelt: Mapping[int, str]) -> Iterator[Diagnostic]:
     where, form = ("in a function", "node:output:0") if function else ("outside a function", "node or node:1")
-    if op is not (function and function.terminator):
-        spellings = [spelling for spelling in spellings if parse_input(spelling).port != CONTROL_PORT]
-    for position, (spelling, value) in enumerate(zip(spellings, op.inputs, strict=False)):
+    for position, spelling in misspelt.items():
         name = parse_input(spelling)
-        is_misspelt = spelling.count(":") != (2 if function else 0) and bool(name.output) != bool(function)
-        if is_misspelt and value.op.name == name.node and value.op.op_type not in (ARGUMENT, UNRESOLVED):
+        is_still_read = any(value.op.name == name.node for value in op.inputs[position : position + 1])
+        if is_still_read and bool(name.output) != bool(function):
             cause = f"reads {quote(spelling)}, but {where} an input is spelled {form}"
             advice = "irdump export writes the graph with the right spellings"
             yield node_fault("input-spelling", op, function, cause, operand=position, help=advice)

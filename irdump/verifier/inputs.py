@@ -16,7 +16,7 @@ from irdump.ir import OPAQUE, Attributes, Diagnostic, DType, Operation, TensorTy
 from irdump.ir.operations import ARGUMENT, GET_RESULT
 from irdump.ir.types import RESOURCE, dtype_text
 from irdump.tfg import dialect
-from irdump.tfg.signatures import ArgDef, OpSignature, SignatureError
+from irdump.tfg.signatures import ArgDef, OpSignature, SignatureError, ports, slots
 from irdump.verifier.attributes import as_exported
 from irdump.verifier.subject import Body, Subject
 
@@ -27,11 +27,11 @@ class _Layout:
     """The tensors that a list of an op's inputs or outputs comes to under one node's attributes."""
 
     def __init__(self, args: Sequence[ArgDef], attributes: Attributes) -> None:
-        """Raises SignatureError, as `dtypes` and `slots` do."""
+        """Raises SignatureError, as `dtypes` does."""
         self.args = args
         self.attributes = attributes
-        self.counts = [arg.count(attributes) for arg in args]
-        self.count = sum(self.counts)
+        self.ports = ports(args, attributes)
+        self.count = sum(len(positions) for _, positions in self.ports)
         self.has_refs = any(arg.is_ref for arg in args)
         self.known_to_fit: tuple[TensorType, ...] | None = None
         """Nodes share their result types, so most need no second look."""
@@ -43,7 +43,7 @@ class _Layout:
 
     @functools.cached_property
     def slots(self) -> list[ArgDef]:
-        return [arg for arg, count in zip(self.args, self.counts, strict=True) for _ in range(count)]
+        return slots(self.args, self.attributes)
 
 
 class _Mismatch(NamedTuple):
@@ -217,7 +217,7 @@ class _Checker:
             deciding = arg.number_attr or arg.type_list_attr
             return f"{quote(arg.name)} ({count:,}, by the attribute {quote(deciding)})" if deciding else quote(arg.name)
 
-        listed = ", ".join(map(describe, inputs.args, inputs.counts))
+        listed = ", ".join(describe(arg, len(positions)) for arg, positions in inputs.ports)
         is_surplus = len(op.inputs) > inputs.count
         return Diagnostic(
             "input-count",

@@ -13,7 +13,7 @@ from irdump.ir.diagnostics import function_fault, node_fault
 from irdump.ir.operations import GET_RESULT, UNRESOLVED
 from irdump.tfg import dialect
 from irdump.tfg.names import CONTROL_PORT, parse_input
-from irdump.tfg.signatures import SignatureError
+from irdump.tfg.signatures import known_ports
 from irdump.verifier.subject import Body, Subject
 
 _RESERVED_ATTRIBUTES = frozenset({dialect.NAME, dialect.DEVICE})
@@ -140,10 +140,8 @@ class _Inputs:
 
     def _output_counts(self, op: Operation) -> dict[str, int]:
         signature = self._subject.registry.find(op.op_type)
-        try:
-            return {arg.name: arg.count(op.attributes) for arg in signature.outputs} if signature else {}
-        except SignatureError:
-            return {}
+        outputs = known_ports(signature.outputs if signature else (), op.attributes)
+        return {arg.name: len(positions) for arg, positions in outputs}
 
     def _past_the_end(self, op: Operation, position: int, source: Operation, port: int) -> Diagnostic:
         cause = f"reads result {port} of {source.label}, which has {counted(len(source.result_types), 'result')}"

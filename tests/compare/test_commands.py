@@ -193,6 +193,7 @@ def test_info_guesses_the_ends_of_a_training_graph():
         + node("w/Assign", "Assign", "w", "zeros")
         + node("y", "MatMul", "x", "w", extra=attr("T", "type: DT_FLOAT") + 'device: "/gpu:0"')
         + node("gradients/g", "Neg", "x")
+        + node("step", "ApplyGradientDescent", "w", "zeros", "zeros")
         + placeholder("save/filename")
         + node("log", "MyLogger", "x", extra="")
     )

@@ -7,6 +7,7 @@ import pytest
 
 import irdump
 from irdump.ir import Module
+from irdump.ir.import_facts import ImportFacts
 from irdump.ir.module import Endpoint, ModelSignature, OpSources
 from irdump.ir.types import FLOAT32
 from irdump.protos.text_proto import parse_text_proto
@@ -59,7 +60,7 @@ def survives_as_text(name):
     is_lossy = (
         module.origin.unprinted
         or module.origin.whole_output_inputs
-        or module.import_facts.input_spellings
+        or module.import_facts != ImportFacts()
         or name == "no name"
     )
     return not is_lossy and not any(one.is_error for one in check_well_formed(module))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
-from irdump.ir import FuncRef, Function, Operation
+from irdump.ir import Operation
 from irdump.ir.types import RESOURCE
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry, builtin_signature
-from irdump.tfg.signatures import ArgDef, OpSignature, SignatureError
+from irdump.tfg.signatures import OpSignature, known_ports
 
 Access: TypeAlias = Literal["pass", "unknown", "read", "write"]
 
@@ -32,72 +31,6 @@ _FORWARDERS = frozenset({"Identity", "RefIdentity"}).union(
     dialect.ENTER_OPS, dialect.EXIT_OPS, dialect.NEXT_ITERATION_OPS, dialect.MERGE_OPS
 )
 
-_BRANCHES = "then_branch", "else_branch", "branches"
-_LOOPS = dialect.WHILE_OPS | {"_While", "XlaWhile", "For"}
-_CALLS: dict[str, tuple[tuple[str, ...], int]] = {
-    **dict.fromkeys([*dialect.PARTITIONED_CALLS, "TPUPartitionedCall", "BatchFunction"], (("f",), 0)),
-    **dict.fromkeys(["XlaLaunch", "XlaLaunchV2"], (("function",), 0)),
-    **dict.fromkeys([*dialect.IF_OPS, *dialect.CASE_OPS, "_If", "XlaIf"], (_BRANCHES, 1)),
-    **dict.fromkeys(_LOOPS, (("cond", "body"), 0)),
-    "For": (("body",), 2),
-    "RemoteCall": (("f",), 1),
-}
-"""The attributes that name an op's functions, and the position of the input that is their first argument."""
-_CAPTURES = "other_arguments", "captured_inputs"
-"""The inputs of a dataset op that its function gets as its last arguments."""
-
-
-class Call(NamedTuple):
-    """One function that a node runs."""
-
-    callee: Function
-    inputs: range
-    """The node's inputs that it gets."""
-    offset: int
-    """What to take from an input's position for the argument's."""
-    gives: Literal["results", "next iteration", "nothing"]
-
-
-def calls_of(op: Operation, functions: Mapping[str, Function], registry: Registry) -> Iterator[Call]:
-    if op.op_type in functions and registry.is_function(op.op_type):
-        yield Call(functions[op.op_type], range(len(op.inputs)), 0, "results")
-    elif op.op_type in _CALLS:
-        keys, offset = _CALLS[op.op_type]
-        for key in keys:
-            named = op.attributes.get(key)
-            for reference in named if isinstance(named, tuple) else (named,):
-                if isinstance(reference, FuncRef) and reference.name in functions:
-                    callee, inputs = functions[reference.name], range(offset, len(op.inputs))
-                    if op.op_type not in _LOOPS:
-                        yield Call(callee, inputs, offset, "results")
-                    else:
-                        yield Call(callee, inputs, offset, "next iteration" if key == "body" else "nothing")
-    elif isinstance(reference := op.attributes.get("f") or op.attributes.get("predicate"), FuncRef):
-        inputs = next((ports for arg, ports in _inputs(op, registry) if arg.name in _CAPTURES), range(0))
-        if inputs and (function := functions.get(reference.name)):
-            yield Call(function, inputs, inputs.stop - len(function.arguments), "nothing")
-
-
-def first_carried(op: Operation) -> int:
-    """The position of the input of a loop op that becomes its first result."""
-    return 3 if op.op_type == "For" else 0
-
-
-def _spans(arguments: tuple[ArgDef, ...], op: Operation) -> Iterator[tuple[ArgDef, range]]:
-    start = 0
-    for arg in arguments:
-        try:
-            stop = start + arg.count(op.attributes)
-        except SignatureError:
-            return
-        yield arg, range(start, stop)
-        start = stop
-
-
-def _inputs(op: Operation, registry: Registry) -> Iterator[tuple[ArgDef, range]]:
-    signature = registry.find(op.op_type)
-    return _spans(signature.inputs if signature else (), op)
-
 
 def kind_of(op_type: str) -> str:
     """The kind of resource that an op of this type would make."""
@@ -109,7 +42,7 @@ def handles_made(op: Operation, signature: OpSignature | None) -> list[int]:
     if kind_of(op.op_type) in ("stack", "tensor array"):
         return [0]
     takes_ref = signature and any(arg.is_ref for arg in signature.inputs)
-    outputs = _spans(signature.outputs if signature else (), op)
+    outputs = known_ports(signature.outputs if signature else (), op.attributes)
     made = [port for arg, ports in outputs for port in ports if arg.dtype is RESOURCE or (arg.is_ref and not takes_ref)]
     if made or op.op_type == "FakeParam" or any(value.dtype is RESOURCE for value in op.inputs):
         return made
@@ -149,9 +82,9 @@ def ref_access(op: Operation, position: int, registry: Registry) -> tuple[Access
     signature = registry.find(op.op_type)
     if signature is None:
         return "unknown", []
-    if not any(arg.is_ref and position in ports for arg, ports in _inputs(op, registry)):
+    if not any(arg.is_ref and position in ports for arg, ports in known_ports(signature.inputs, op.attributes)):
         return "read", []
-    refs = [port for arg, ports in _spans(signature.outputs, op) if arg.is_ref for port in ports]
+    refs = [port for arg, ports in known_ports(signature.outputs, op.attributes) if arg.is_ref for port in ports]
     if op.op_type.startswith("Ref"):
         return "pass", refs
     return handle_access(op.op_type), [] if position else refs

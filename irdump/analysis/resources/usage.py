@@ -12,11 +12,9 @@ from collections import defaultdict
 
 import attrs
 
+from irdump.analysis.calls import Call, CallGraph
 from irdump.analysis.resources.ops import (
     Access,
-    Call,
-    calls_of,
-    first_carried,
     handed_on,
     handle_access,
     handles_made,
@@ -69,12 +67,12 @@ class _Tracer:
         self._uses: dict[Value, list[tuple[Operation, int]]] = defaultdict(list)
         self._calls: dict[Operation, list[Call]] = {}
         self._callers: dict[Function, list[tuple[Operation, Call]]] = defaultdict(list)
-        functions = module.functions_by_name()
+        calls = CallGraph(module)
         for body in module.bodies():
             function = body if isinstance(body, Function) else None
             for op in body.walk():
                 if op.op_type != GET_RESULT:
-                    self._index(op, function, functions)
+                    self._index(op, function, calls)
         # All that follows is by origin.
         self._reached: set[tuple[Operation, Value]] = set()
         self._pending: list[tuple[Operation, Value]] = []
@@ -85,11 +83,11 @@ class _Tracer:
         self._entered: set[tuple[Operation, Operation, int]] = set()
         self._iterations: list[tuple[Operation, Operation, int]] = []
 
-    def _index(self, op: Operation, function: Function | None, functions: dict[str, Function]) -> None:
+    def _index(self, op: Operation, function: Function | None, calls: CallGraph) -> None:
         self._places[op] = len(self._places), function
         for position, value in enumerate(op.inputs):
             self._uses[self._picked(value.op) if value.op.op_type == GET_RESULT else value].append((op, position))
-        for call in calls_of(op, functions, self._registry):
+        for call in calls.calls(op):
             self._calls.setdefault(op, []).append(call)
             self._callers[call.callee].append((op, call))
 
@@ -175,9 +173,8 @@ class _Tracer:
         self._entered.add((origin, caller, position))
         for call in self._calls[caller]:
             if call.gives == "next iteration":  # The body may not run at all.
-                self._reach(origin, Value(caller, position - first_carried(caller)))
-            if position in call.inputs and 0 <= position - call.offset < len(call.callee.arguments):
-                argument = call.callee.arguments[position - call.offset]
+                self._reach(origin, Value(caller, position - call.first_carried))
+            if argument := call.arguments.get(position):
                 self._passed_as[origin].add(argument)
                 self._passed_by[argument].append((origin, caller, call))
                 self._reach(argument, Value(argument))
@@ -198,7 +195,7 @@ class _Tracer:
         if call.gives == "results":
             self._reach(origin, Value(caller, result))
         elif call.gives == "next iteration":
-            self._iterations.append((origin, caller, result + first_carried(caller)))
+            self._iterations.append((origin, caller, result + call.first_carried))
 
 
 def _note(users: dict[Operation, Access], user: Operation, access: Access) -> None:

@@ -9,13 +9,12 @@ from irdump.analysis.calls import CallGraph
 from irdump.analysis.shapes.declarations import declared_arguments, listed_shapes
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
 from irdump.analysis.shapes.visits import Request, Steps, Visit
-from irdump.ir import Attribute, FuncRef, Operation, Region
+from irdump.ir import Operation, Region
 from irdump.tfg import dialect
+from irdump.tfg.calling import BY_OP_NAME, CONVENTIONS
 
-_IFS = dialect.IF_OPS | {"_If"}
-_WHILES = dialect.WHILE_OPS | {"_While"}
-CONTROL_FLOW = dialect.FUNCTIONAL_OPS | _IFS | _WHILES | set(dialect.REGION_OPS)
-BRANCHING = frozenset(name for name in CONTROL_FLOW if dialect.REGION_OPS.get(name, name) in _IFS | dialect.CASE_OPS)
+CONTROL_FLOW = frozenset(op for op, one in CONVENTIONS.items() if one.keeps_shapes and one.kind != "call")
+BRANCHING = frozenset(op for op in CONTROL_FLOW if CONVENTIONS[op].kind == "branch")
 _MAX_ROUNDS = 12
 
 Results: TypeAlias = tuple[Fact, ...]
@@ -25,17 +24,8 @@ def callees_of(op: Operation, calls: CallGraph) -> Sequence[Region]:
     """What a call or a control-flow op runs, in the order of its regions. Nothing if any of it cannot be followed."""
     if op.op_type in dialect.REGION_OPS:
         return op.regions
-    if op.op_type in CONTROL_FLOW:
-        named: list[Attribute | None] = [op.attributes.get("body")]
-        if op.op_type in _IFS:
-            named = [op.attributes.get("then_branch"), op.attributes.get("else_branch")]
-        elif op.op_type in _WHILES:
-            named.insert(0, op.attributes.get("cond"))
-        elif isinstance(branches := op.attributes.get("branches"), tuple):
-            named = list(branches)
-        functions = [calls.functions.get(name.name) if isinstance(name, FuncRef) else None for name in named]
-    else:
-        functions = [calls.direct_callee(op)]
+    convention = calls.convention(op)
+    functions = calls.named_by(op) if convention and convention.keeps_shapes else []
     followed = [function for function in functions if function and not function.is_generic]
     return followed if len(followed) == len(functions) else ()
 
@@ -65,15 +55,16 @@ class Call:
         self.may_run: list[Visit] = []
 
     def results(self, callees: Sequence[Region], inputs: Results) -> Steps[Results]:
-        op_type = dialect.REGION_OPS.get(self._op.op_type, self._op.op_type)
-        if op_type in _WHILES and len(callees) == 2:
-            results = yield from self._loop(callees[0], callees[1], (), inputs)
-        elif op_type == "For":
-            results = yield from self._loop(None, callees[0], (SCALAR,), inputs[3:])
-        elif op_type in BRANCHING and inputs:
-            results = yield from self._branch(callees, inputs, is_if=op_type in _IFS)
+        convention = CONVENTIONS.get(self._op.op_type, BY_OP_NAME)
+        passed = inputs[convention.passed(len(inputs))]
+        if convention.kind == "while" and len(callees) == 2:
+            results = yield from self._loop(callees[0], callees[1], (), passed)
+        elif convention.kind == "for":
+            results = yield from self._loop(None, callees[0], (SCALAR,), passed)
+        elif convention.kind == "branch" and inputs:
+            results = yield from self._branch(callees, inputs, is_if="then_branch" in convention.attributes)
         else:
-            results = yield from self._run(callees[0], inputs)
+            results = yield from self._run(callees[0], passed)
         results = self._checked(results)
         return tuple(map(refine, results, self._stated)) if self.trusts else results
 

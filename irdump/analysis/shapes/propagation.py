@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING
 
-from irdump.analysis.shapes.control_flow import CONTROL_FLOW, Call, stated_results
+from irdump.analysis.shapes.control_flow import Call, stated_results
 from irdump.analysis.shapes.declarations import declared_arguments
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
 from irdump.analysis.shapes.node import MismatchError, Node
 from irdump.analysis.shapes.schedule import JOINS
 from irdump.analysis.shapes.visits import Mismatch, Misstatement, Request, Steps, Visit, fact_of
 from irdump.ir import Operation, Region
+from irdump.tfg.calling import BY_OP_NAME, CONVENTIONS
 from irdump.tfg.dialect import NEXT_ITERATION_OPS
 
 if TYPE_CHECKING:
@@ -124,7 +125,8 @@ class Propagation:
         trusts = self._trusts and op not in self._suspect
         stated = stated_results(op, plan.declared)
         is_loader = not self._engine.follows_flow
-        if is_loader and (op.op_type in CONTROL_FLOW or op.attributes.get("_disable_call_shape_inference") is True):
+        is_direct = CONVENTIONS.get(op.op_type, BY_OP_NAME).is_direct
+        if is_loader and (not is_direct or op.attributes.get("_disable_call_shape_inference") is True):
             return tuple(stated) if trusts else (UNKNOWN,) * len(stated)
 
         def captured(region: Region) -> tuple[Fact, ...]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import attrs
 
-from irdump.analysis.calls import CallGraph, functions_named_in
+from irdump.analysis.calls import CallGraph
 from irdump.errors import quote
 from irdump.ir import Attribute, FuncRef, Function, Graph, Module, Operation, Tensor
 from irdump.ir.types import INT32, RESOURCE
@@ -70,23 +70,24 @@ class _Launcher:
     def __init__(self, module: Module, compiled: list[Graph | Function]) -> None:
         self._module = module
         self._registry = Registry.of(module)
+        self._calls = CallGraph(module)
         self._names = UniqueNames(function.name for function in module.functions)
         self._reordered: dict[Function, str] = {}
-        self._constants: dict[str, list[bool]] = {}
-        """For each argument of a function, whether XLA must know its value."""
+        self._constants: set[Operation] = set()
+        """The arguments of compiled functions whose values XLA must know."""
         for body in compiled:
             assert isinstance(body, Function), "nothing calls the graph"
-            self._constants[body.name] = self._find_constants(body)
+            self._constants |= self._find_constants(body)
 
     def convert(self, op: Operation, callee: Function) -> None:
-        kinds = [
-            "resources" if value.dtype is RESOURCE else "constants" if is_constant else "args"
-            for value, is_constant in zip(op.inputs, self._constants[callee.name], strict=True)
-        ]
-        constants, args, resources = (
-            [position for position, kind in enumerate(kinds) if kind == wanted]
-            for wanted in ("constants", "args", "resources")
-        )
+        constants, args, resources = [], [], []
+        for position, (value, argument) in enumerate(zip(op.inputs, callee.arguments, strict=True)):
+            if value.dtype is RESOURCE:
+                resources.append(position)
+            elif argument in self._constants:
+                constants.append(position)
+            else:
+                args.append(position)
         order = constants + args + resources
         reference = op.attributes["f"]
         assert isinstance(reference, FuncRef), "the call graph has checked this"
@@ -104,7 +105,7 @@ class _Launcher:
         }
         op.op_type, op.inputs = "XlaLaunch", [op.inputs[position] for position in order]
 
-    def _find_constants(self, function: Function) -> list[bool]:
+    def _find_constants(self, function: Function) -> set[Operation]:
         pending = [source for op in function for source in self._shape_sources(op)]
         needed: set[Operation] = set()
         while pending:
@@ -112,15 +113,16 @@ class _Launcher:
             if op not in needed and op.op_type not in _SHAPE_READERS:
                 needed.add(op)
                 pending += [value.op for value in op.inputs]
-        return [arg in needed and arg.result_types[0].dtype.kind in ("int", "bool") for arg in function.arguments]
+        return {
+            arg for arg in function.arguments if arg in needed and arg.result_types[0].dtype.kind in ("int", "bool")
+        }
 
     def _shape_sources(self, op: Operation) -> list[Operation]:
-        # In calls and in functional control flow alike, a callee's arguments are the last of the operands.
         sources = [
-            value.op
-            for name in (op.op_type, *functions_named_in(op.attributes))
-            for value, is_constant in zip(reversed(op.inputs), reversed(self._constants.get(name, ())), strict=False)
-            if is_constant
+            op.inputs[position].op
+            for call in self._calls.calls(op)
+            for position, argument in call.arguments.items()
+            if argument in self._constants and position < len(op.inputs)
         ]
         signature = None if self._registry.is_function(op.op_type) else self._registry.find(op.op_type)
         roles = [arg.name for arg in slots(signature.inputs, op.attributes)] if signature else []

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from irdump.analysis.effects import V1_CONTROL_FLOW, Effects
+from irdump.analysis.effects import Effects
 from irdump.analysis.order import topological_order
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.attributes import attribute_key
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import Protection, protected_bodies
-from irdump.tfg.dialect import INPUT_OPS
+from irdump.tfg.dialect import INPUT_OPS, V1_CONTROL_FLOW
 
 _DISTINCT_OPS = V1_CONTROL_FLOW | INPUT_OPS | {"TPUReplicatedInput", "TPUReplicatedOutput", "TPUCompilationResult"}
 
@@ -40,12 +40,12 @@ def _merge_in(body: Graph | Function, protection: Protection, effects: Effects) 
         signature = effects.registry.find(op.op_type) if len(inputs) == 2 else None
         operands = frozenset(inputs) if signature and signature.is_commutative else tuple(inputs)
         controls = frozenset([merged.get(source, source) for source in op.controls]) if op.controls else None
-        twin = first.setdefault((op.op_type, kinds.number(op), op.device, operands, controls), op)
-        if twin is not op and op not in protection.kept and twin.result_types == op.result_types:
-            merged[op] = twin
+        equal = first.setdefault((op.op_type, kinds.number(op), op.device, operands, controls), op)
+        if equal is not op and op not in protection.kept and equal.result_types == op.result_types:
+            merged[op] = equal
             for port in range(len(op.result_types)):
-                values[Value(op, port)] = Value(twin, port)
-    body.rewire(values, {op: (twin,) for op, twin in merged.items()})
+                values[Value(op, port)] = Value(equal, port)
+    body.rewire(values, {op: (equal,) for op, equal in merged.items()})
     body.remove(merged)
     return bool(merged)
 

@@ -6,7 +6,7 @@ Switch, or carries a mark such as a custom gradient. An IdentityN also makes eac
 
 from __future__ import annotations
 
-from irdump.analysis.effects import RECEIVE_OPS, Effects, has_v1_control_flow
+from irdump.analysis.effects import Effects, has_v1_control_flow
 from irdump.analysis.order import topological_order
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.operations import ARGUMENT
@@ -17,7 +17,7 @@ from irdump.tfg.colocation import COLOCATION, colocated_with
 
 _PLAIN_ATTRIBUTES = frozenset({"T", dialect.OUTPUT_SHAPES, COLOCATION, dialect.FULL_TYPE})
 # A control edge from one of these, or a Merge of it, does not mean what it does from the Identity behind it.
-_ROUTERS = dialect.SWITCH_OPS | dialect.ENTER_OPS | dialect.NEXT_ITERATION_OPS | RECEIVE_OPS
+_ROUTERS = dialect.SWITCH_OPS | dialect.ENTER_OPS | dialect.NEXT_ITERATION_OPS | dialect.RECEIVE_OPS
 
 
 def remove_identities(module: Module, endpoints: Endpoints, *, functions: bool = True) -> bool:

@@ -10,8 +10,8 @@ from irdump.analysis.shapes.rules.patterns import patterns
 from irdump.ir import DType, Tensor
 from irdump.ir.dims import compatible
 from irdump.ir.types import FLOAT32, FLOAT64
+from irdump.tfg.placeholders import placeholder_shape
 
-_LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
 _MAX_FLOATS = 4
 """Floats matter to shapes only as scale factors and as the bounds of a range."""
 
@@ -29,8 +29,7 @@ def _constant(node: Node) -> Output:
 
 
 def _placeholder(node: Node) -> Output:
-    shape = node.declared("shape")
-    return None if not shape and node.producer <= _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS else shape
+    return placeholder_shape(node.op, node.producer)
 
 
 def _placeholder_with_default(node: Node) -> Output:

@@ -10,11 +10,12 @@ import math
 from collections.abc import Hashable
 
 from irdump.analysis.order import topological_order
-from irdump.ir import Attributes, DType, Function, Graph, Module, Operation, Shape, Tensor, Value
+from irdump.ir import Attributes, DType, Function, Graph, Module, Operation, Tensor, Value
 from irdump.ir.dims import fixed_dims
 from irdump.ir.types import INT32, INT64
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import Protection, protected_bodies
+from irdump.tfg.placeholders import placeholder_shape
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import SignatureError
 
@@ -23,8 +24,6 @@ _TOTAL_BYTES = 1 << 26
 _TINY_BYTES = 256
 _MOST_COPIED_CONTROLS = 8
 """Past this many, waiting for the input itself keeps a chain of folds from making quadratically many edges."""
-_SCALAR_SHAPES_SINCE = 22
-"""Before this GraphDef version, a Placeholder's empty shape meant an unknown one."""
 _SHAPE_READERS = frozenset({"Shape", "Size", "Rank"})
 _OBSOLETE_MARKS = frozenset({"_kernel", "_gradient_op_type"})
 
@@ -107,9 +106,8 @@ class _Folder:
                 value = Value(op)
                 self._tensors[value], self._shapes[value], self._waits[op] = tensor, tensor.shape, [*op.controls]
         elif op.op_type == "Placeholder" and isinstance(self._body, Graph) and not op.controls:
-            shape = op.attributes.get("shape")
-            sizes = fixed_dims(shape.dims) if isinstance(shape, Shape) else None
-            if sizes or (sizes == () and self._body.versions.producer >= _SCALAR_SHAPES_SINCE):
+            sizes = fixed_dims(placeholder_shape(op, self._body.versions.producer))
+            if sizes is not None:
                 self._shapes[Value(op)], self._waits[op] = sizes, []
 
     def _see_through(self, op: Operation) -> None:

@@ -22,7 +22,7 @@ from irdump.tfg.colocation import drop_stale_colocation
 from irdump.tfg.names import parse_input
 
 _V1_OPS = LOOP_OPS | dialect.SWITCH_OPS | dialect.MERGE_OPS | dialect.REF_FLOW_OPS
-_GRAPH_ONLY_OPS = dialect.PLACEHOLDER_OPS | dialect.TRANSFER_OPS | {"_Arg", "_Retval"}
+_GRAPH_ONLY_OPS = dialect.PLACEHOLDER_OPS | dialect.TRANSFER_OPS | dialect.ARGUMENT_OPS | dialect.RETURN_OPS
 _STEERING_OPS = _V1_OPS - dialect.MERGE_OPS - dialect.EXIT_OPS
 """Those that have no twin after the pass."""
 
