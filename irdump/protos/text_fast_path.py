@@ -1,7 +1,7 @@
-"""A fast lane for text protos in the regular form that machines write: a field a line, indented by two spaces.
+"""A fast path for text protos in the layout that TensorFlow writes: a field a line, indented by two spaces.
 
-protobuf's own reader takes 3 s for 10,000 nodes, and TensorFlow's dump folders are text. This lane encodes each
-distinct block once. It leaves anything irregular or wrong, and so every error message, to the library.
+protobuf's own reader takes 3 s for 10,000 nodes, and TensorFlow's dump folders are text. This path encodes each
+distinct block once. It leaves any other layout, and every error, to the library.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _RANGES = {
 }
 
 
-class _IrregularError(Exception):
+class _OtherLayoutError(Exception):
     pass
 
 
@@ -47,7 +47,7 @@ class _Field(NamedTuple):
 
 def _check(condition: object) -> None:
     if not condition:
-        raise _IrregularError
+        raise _OtherLayoutError
 
 
 def _scalar_encoder(field: Any) -> tuple[int, Callable[[str], bytes]]:
@@ -55,7 +55,7 @@ def _scalar_encoder(field: Any) -> tuple[int, Callable[[str], bytes]]:
 
     def string(text: str) -> bytes:
         if not _is_string(text):
-            raise _IrregularError
+            raise _OtherLayoutError
         data = text[1:-1].encode()
         if "\\" in text:
             data = codecs.escape_decode(data)[0]
@@ -107,14 +107,14 @@ class _Encoder:
         while position < end:
             line = _LINE.match(text, position, end)
             if line is None:
-                raise _IrregularError
+                raise _OtherLayoutError
             position = line.end()
             lead, name, value = line.groups()
             if name is None:
                 continue
             tag, once, nested, encode = fields[name]
             if lead != indent or (value is None) == (nested is None) or once in seen:
-                raise _IrregularError
+                raise _OtherLayoutError
             if once:
                 seen.append(once)
             if value is not None:
@@ -134,10 +134,10 @@ class _Encoder:
         return b"".join(parts)
 
 
-def encode_regular_text(text: str, descriptor: Any) -> bytes | None:
-    """The serialised message, or None if the text is not in the regular form."""
+def encode_quickly(text: str, descriptor: Any) -> bytes | None:
+    """The serialised message, or None if the text has an error or another layout."""
     text = text if text.endswith("\n") else text + "\n"
     try:
         return _Encoder(text).message(descriptor, 0, len(text), "")
-    except (_IrregularError, KeyError, ValueError, OverflowError):
+    except (_OtherLayoutError, KeyError, ValueError, OverflowError):
         return None

@@ -8,7 +8,7 @@ from irdump.errors import ParseError, excerpt, quote
 from irdump.ir.attributes import string_to_bytes
 from irdump.ir.diagnostics import did_you_mean
 from irdump.protos.messages import Message, message_class
-from irdump.protos.text_fast_path import encode_regular_text
+from irdump.protos.text_fast_path import encode_quickly
 
 _MAY_DIFFER = re.compile(r"\\[?Xu4-7]|[\udc80-\udcff]|-[ \t]")
 _TOKEN = re.compile(r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|#.*|-[ \t]+""")
@@ -20,7 +20,7 @@ _ESCAPE = re.compile(
 
 def parse_text_proto(name: str, text: str, file: str = "") -> bytes:
     """The serialised message `name` that the text spells. Raises ParseError."""
-    data = encode_regular_text(text, message_class(name).DESCRIPTOR)
+    data = encode_quickly(text, message_class(name).DESCRIPTOR)
     return parse_with_library(name, text, file) if data is None else data
 
 
@@ -40,7 +40,9 @@ def _respelled(text: str) -> str:
         return "".join(f"\\{byte:03o}" for byte in data)
 
     def token(found: re.Match[str]) -> str:
-        return "-" if found[0][0] == "-" else found[0] if found[0][0] == "#" else _ESCAPE.sub(escape, found[0])
+        if found[0].startswith("-"):
+            return "-"
+        return found[0] if found[0].startswith("#") else _ESCAPE.sub(escape, found[0])
 
     return _TOKEN.sub(token, text) if _MAY_DIFFER.search(text) else text
 
@@ -87,7 +89,7 @@ def _explain(said: str, line: int, column: int, text: str, file: str) -> ParseEr
 
 
 def format_text_proto(message: Message) -> str:
-    """A message of any pool but the raw one, in the regular form."""
+    """A message of any pool but the raw one, in the layout that TensorFlow writes."""
     from google.protobuf import text_format
 
     return text_format.MessageToString(message, as_utf8=False, descriptor_pool=message.DESCRIPTOR.file.pool)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from irdump.errors import ParseError
 from irdump.protos.messages import message_class
-from irdump.protos.text_fast_path import encode_regular_text
+from irdump.protos.text_fast_path import encode_quickly
 from irdump.protos.text_proto import format_text_proto, parse_with_library
 from tests.graphs import graph_defs
 
@@ -16,14 +16,14 @@ def canonical(data):
 
 
 def assert_agrees_or_gives_up(text):
-    if (data := encode_regular_text(text, GraphDef.DESCRIPTOR)) is not None:
+    if (data := encode_quickly(text, GraphDef.DESCRIPTOR)) is not None:
         assert canonical(data) == parse_with_library("GraphDef", text)
 
 
 @given(graph_defs(), st.randoms(use_true_random=True))
 def test_reads_what_machines_write_as_the_library_does_and_no_more(data, random):
     text = format_text_proto(GraphDef.FromString(data))
-    assert canonical(encode_regular_text(text, GraphDef.DESCRIPTOR)) == parse_with_library("GraphDef", text)
+    assert canonical(encode_quickly(text, GraphDef.DESCRIPTOR)) == parse_with_library("GraphDef", text)
     lines = text.splitlines(keepends=True)
     lines[random.randrange(len(lines))] = random.choice([*lines, "", "# note\n"])
     assert_agrees_or_gives_up("".join(lines))
@@ -41,7 +41,7 @@ def test_reads_what_machines_write_as_the_library_does_and_no_more(data, random)
         'node {\n  name: "a"\n',
     ],
 )
-def test_leaves_every_mistake_to_the_library(text):
-    assert encode_regular_text(text, GraphDef.DESCRIPTOR) is None
+def test_leaves_every_error_to_the_library(text):
+    assert encode_quickly(text, GraphDef.DESCRIPTOR) is None
     with pytest.raises(ParseError):
         parse_with_library("GraphDef", text)

@@ -1,10 +1,14 @@
 import concurrent.futures
+import os
+import signal
+import threading
 
 import pytest
 
 import irdump
 from irdump.errors import ParseError
 from irdump.ir import Float, Integer, dtype_named
+from irdump.text.parsing.linking import Linker
 from irdump.text.parsing.parser import parse_text
 from tests.reference.cases import expected_text
 from tests.support import DATA, node_named, run
@@ -54,7 +58,7 @@ def test_a_use_of_another_type_points_to_both_places():
     assert "g.mlir:5:5: note: it is defined here as tensor<*xf32>" in said
 
 
-def test_a_mistake_in_the_middle_of_regular_lines_has_its_column():
+def test_an_error_in_the_middle_of_printed_lines_has_its_column():
     lines = [f"    %v{n}, %c{n} = Neg(%v{max(n - 1, 0)}) : ({F32}) -> ({F32})" for n in range(9)]
     lines[4] = lines[4].replace("(%v3)", "(%v33)")
     error = refusal(GRAPH % "\n".join(lines))
@@ -81,9 +85,9 @@ def test_a_mistake_in_the_middle_of_regular_lines_has_its_column():
         "%y,\n%x = Const : () -> (tensor<f32>)",
     ],
 )
-def test_the_fast_lane_is_not_fooled(odd_line):
+def test_the_fast_path_is_not_fooled(odd_line):
     text = GRAPH % "\n".join(["%c0 = NoOp", "%c1 = NoOp", odd_line, "%c2 = NoOp [%x]", "%c3 = NoOp"])
-    assert str(parse_text(text, "", fast_lane=True)) == str(parse_text(text, "", fast_lane=False))
+    assert str(parse_text(text, "", fast_path=True)) == str(parse_text(text, "", fast_path=False))
 
 
 @pytest.mark.parametrize(
@@ -139,7 +143,7 @@ def test_the_fast_lane_is_not_fooled(odd_line):
         ('NoOp name("a") {_mlir_name = "b"}', "name is given twice"),
     ],
 )
-def test_mistakes_are_explained(body, words):
+def test_syntax_errors_are_explained(body, words):
     error = refusal(GRAPH % body)
     assert words in str(error)
     assert error.line >= 2
@@ -183,7 +187,7 @@ def test_pretty_locations_are_refused_by_the_name_of_their_flag():
     assert "--mlir-pretty-debuginfo" in str(refusal(text))
 
 
-def test_numbers_may_be_typed_loosely():
+def test_numbers_may_be_written_loosely():
     assert attribute("dense<[5, 1e-3]> : tensor<2xf64>").values() == [5.0, 0.001]
     assert attribute("3 : f32") == Float.of(3.0)
     assert attribute("200 : i8") == Integer(-56, dtype_named("int8"))
@@ -207,3 +211,30 @@ def test_threads_do_not_share_aliases():
 
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         assert list(pool.map(parsed, range(200))) == list(range(200))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_while_another_thread_parses_can_parse(monkeypatch):
+    text = "#n = 7\n" + GRAPH % "NoOp {a = #n}"
+    is_parsing, may_go_on, link = threading.Event(), threading.Event(), Linker.module
+
+    def paused(linker, statements):
+        if not is_parsing.is_set():
+            is_parsing.set()
+            may_go_on.wait()
+        return link(linker, statements)
+
+    monkeypatch.setattr(Linker, "module", paused)
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        pool.submit(irdump.parse, text)
+        is_parsing.wait()
+        if not (child := os.fork()):
+            status = 1
+            try:
+                signal.alarm(30)  # Ends a child that hangs.
+                status = irdump.parse(text).graph.operations[0].attributes["a"]
+            finally:
+                os._exit(status)
+        may_go_on.set()
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7

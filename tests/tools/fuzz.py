@@ -1,7 +1,7 @@
 """Coverage-guided fuzzing of irdump's own readers: `tox -e fuzz -- TARGET CORPUS_FOLDER -max_total_time=600`.
 
-TARGET is `text`, for the TFG parser, or `proto`, for the fast lane for text protos. An empty corpus folder is seeded
-from the tests' inputs. Keep each finding as a case in tests/text/test_parser.py or tests/protos/test_regular_text.py.
+TARGET is `text`, for the TFG parser, or `proto`, for the fast path for text protos. An empty corpus folder is seeded
+from the tests' inputs. Keep each finding as a case in tests/text/test_parser.py or tests/protos/test_text_fast_path.py.
 """
 
 import itertools
@@ -14,7 +14,7 @@ with atheris.instrument_imports(include=["irdump"]):
     from irdump.errors import IrdumpError
     from irdump.graphdef.exporter import export_bytes
     from irdump.protos.messages import message_class
-    from irdump.protos.text_fast_path import encode_regular_text
+    from irdump.protos.text_fast_path import encode_quickly
     from irdump.protos.text_proto import format_text_proto, parse_text_proto, parse_with_library
     from irdump.text.flags import PrintFlags
     from irdump.text.parsing.parser import parse_text
@@ -30,23 +30,23 @@ def printed(module, flags=FLAGS):
     return "".join(itertools.islice(Printer(module, flags).chunks(), 5000))
 
 
-def outcome(text, fast_lane):
+def outcome(text, fast_path):
     try:
-        module = parse_text(text, "", fast_lane=fast_lane)
+        module = parse_text(text, "", fast_path=fast_path)
     except IrdumpError:
         return None, None
     return module, printed(module)
 
 
 def text(data):
-    """Both lanes agree, and a well-formed module prints text that reads back, and exports or says why not."""
+    """The fast path agrees with Lark. A well-formed module prints text that parses, and exports or says why not."""
     source = data.decode(errors="surrogateescape")
     (module, quick), (_, slow) = outcome(source, True), outcome(source, False)
     assert quick == slow
     if module and not any(fault.is_error for fault in check_well_formed(module)):
         assert outcome(quick, True)[1] == quick
         generic = printed(module, PrintFlags(generic=True, debug_info=True))
-        assert printed(parse_text(generic, "", fast_lane=True), PrintFlags(generic=True, debug_info=True)) == generic
+        assert printed(parse_text(generic, "", fast_path=True), PrintFlags(generic=True, debug_info=True)) == generic
         try:
             GraphDef.FromString(export_bytes(module))
         except IrdumpError:
@@ -54,9 +54,9 @@ def text(data):
 
 
 def proto(data):
-    """What the fast lane accepts, the library reads as the same message."""
+    """What the fast path accepts, the library reads as the same message."""
     source = data.decode(errors="surrogateescape")
-    if (encoded := encode_regular_text(source, GraphDef.DESCRIPTOR)) is not None:
+    if (encoded := encode_quickly(source, GraphDef.DESCRIPTOR)) is not None:
         assert GraphDef.FromString(encoded).SerializeToString(deterministic=True) == parse_with_library(
             "GraphDef", source
         )

@@ -30,7 +30,7 @@ from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.dims import MAX_RANK
 from irdump.ir.types import BOOL, CONTROL, DTYPES, FLOAT64, INT64, Dims, HandleType
 from irdump.text.parsing import tensors
-from irdump.text.parsing.syntax import MAX_NESTING, FunctionType, MistakeError
+from irdump.text.parsing.syntax import MAX_NESTING, FunctionType, TfgSyntaxError
 from irdump.text.parsing.tensors import Elements, integer, string_bytes
 from irdump.tfg.full_types import TYPE_IDS
 
@@ -38,15 +38,15 @@ Children: TypeAlias = list[Any]
 T = TypeVar("T")
 
 MAX_PARTS = 1_000_000
-"""Of one attribute with its aliases written out, since a few lines of aliases can double it again and again."""
+"""The most that one attribute may have with its aliases written out. Each line of aliases can double its size."""
 
 _TYPES: dict[str, DType | TensorType] = {str(known): known for known in (OPAQUE, CONTROL)}
 _TYPES |= {dtype.spelling: dtype for dtype in DTYPES.values()}
 _INT32 = (-(2**31), 2**31, "a 32-bit integer")
 
 
-class GenericOnly(tuple[object, ...]):
-    """A dense array, which only the generic form has, for what the IR works out by itself."""
+class DenseArray(tuple[object, ...]):
+    """A dense array. The generic form has one for `operandSegmentSizes`, which the IR does not store."""
 
 
 def text_of(token: str) -> str:
@@ -54,13 +54,13 @@ def text_of(token: str) -> str:
     spelling = token.removeprefix("@")
     if not spelling.startswith('"'):
         return str(spelling)
-    return (
-        string_from_bytes(string_bytes(token if spelling == token else spelling)) if "\\" in token else spelling[1:-1]
-    )
+    if "\\" not in spelling:
+        return spelling[1:-1]
+    return string_from_bytes(string_bytes(token if spelling == token else spelling))  # A token knows its place.
 
 
 def _weight(leaf: object) -> int:
-    """A long string or constant counts as many parts, though never as so many that a few of them reach the limit."""
+    """How many parts a leaf counts as. Long ones count more, up to a cap, so that a few large constants still pass."""
     if isinstance(leaf, Tensor):
         return 1 + min((len(leaf.data) + sum(map(len, leaf.strings))) // 64, 1000)
     text = leaf if isinstance(leaf, str) else getattr(leaf, "name", "")
@@ -77,9 +77,9 @@ class Extents:
         measured = [self._known.get(id(part)) or (0, _weight(part), None) for part in parts]
         depth, size = 1 + max((m[0] for m in measured), default=0), 1 + sum(m[1] for m in measured)
         if depth > MAX_NESTING:
-            raise MistakeError(f"this nests more than {MAX_NESTING} deep, which is the limit", near)
+            raise TfgSyntaxError(f"this nests more than {MAX_NESTING} deep, which is the limit", near)
         if size > MAX_PARTS:
-            raise MistakeError(f"written out, this has more than {MAX_PARTS:,} parts, which is the limit", near)
+            raise TfgSyntaxError(f"written out, this has more than {MAX_PARTS:,} parts, which is the limit", near)
         self._known[id(whole)] = depth, size, whole
         return whole
 
@@ -97,7 +97,7 @@ class AttributeActions:
 
     def _define(self, name: str, value: Attribute) -> None:
         if name in self._aliases or name in _TYPES:
-            raise MistakeError(f"the alias {name} is defined twice", name)
+            raise TfgSyntaxError(f"the alias {name} is defined twice", name)
         self._aliases[str(name)] = value
 
     def _look_up(self, name: str, noun: str) -> Any:
@@ -108,7 +108,7 @@ class AttributeActions:
                 (dtype.spelling for dtype in DTYPES.values() if name in (dtype.name, f"{dtype.name}32")), None
             )
             advice = f"did you mean {quote(spelled)}?" if spelled else did_you_mean(name, names)
-            raise MistakeError(f"unknown {noun} {quote(name)}", name, help=advice)
+            raise TfgSyntaxError(f"unknown {noun} {quote(name)}", name, help=advice)
         return found
 
     def attribute_alias(self, children: Children) -> None:
@@ -125,7 +125,7 @@ class AttributeActions:
     def complex_type(self, children: Children) -> Any:
         if found := _TYPES.get(f"complex<{children[0]}>"):
             return found
-        raise MistakeError("a complex type has f32 or f64 parts", children[0])
+        raise TfgSyntaxError("a complex type has f32 or f64 parts", children[0])
 
     def dialect_type(self, children: Children) -> Any:
         name, subtypes = children
@@ -135,7 +135,7 @@ class AttributeActions:
         if not (
             isinstance(found, DType) and found.kind == "handle" and all(isinstance(t, TensorType) for t in subtypes)
         ):
-            raise MistakeError("only a resource or variant type has subtypes, and those are tensor types", name)
+            raise TfgSyntaxError("only a resource or variant type has subtypes, and those are tensor types", name)
         return self.extents.checked(HandleType(found, tuple(subtypes)), subtypes, name)
 
     def dimensions(self, children: Children) -> Children:
@@ -147,7 +147,7 @@ class AttributeActions:
             return None
         for token, size in zip(tokens, sizes, strict=True):
             if size == "*" or (size != "?" and not (len(size) < 21 and -(2**63) <= int(size) < 2**63)):
-                raise MistakeError("a dimension is a 64-bit integer or `?`, and `*` stands alone", token)
+                raise TfgSyntaxError("a dimension is a 64-bit integer or `?`, and `*` stands alone", token)
         return tuple(None if size == "?" else int(size) for size in sizes)
 
     def tensor_type(self, children: Children) -> TensorType:
@@ -156,7 +156,7 @@ class AttributeActions:
             made = TensorType(element.dtype, self._dims(dimensions), element.subtypes)
             return self.extents.checked(made, [element], keyword)
         if not isinstance(element, DType):
-            raise MistakeError(f"a tensor cannot have elements of type {element}", keyword)
+            raise TfgSyntaxError(f"a tensor cannot have elements of type {element}", keyword)
         made = TensorType(element, self._dims(dimensions))
         return element.tensor if made.shape is None else self._tensor_types.setdefault(made, made)
 
@@ -176,22 +176,22 @@ class AttributeActions:
         made = Dictionary()
         for token, value in entries:
             if (key := text_of(token)) in made:
-                raise MistakeError(f"the attribute {quote(key)} is given twice", token)
+                raise TfgSyntaxError(f"the attribute {quote(key)} is given twice", token)
             made[key] = value
         return self._nesting(made, made.values(), brace)
 
     def _nesting(self, whole: T, parts: Iterable[object], near: str) -> T:
         parts = list(parts)
         for part in parts:
-            if isinstance(part, Dictionary) and any(isinstance(v, FunctionType | GenericOnly) for v in part.values()):
-                raise MistakeError("a function type or a dense array cannot stand inside an attribute", near)
+            if isinstance(part, Dictionary) and any(isinstance(v, FunctionType | DenseArray) for v in part.values()):
+                raise TfgSyntaxError("a function type or a dense array cannot stand inside an attribute", near)
         return self.extents.checked(whole, parts, near)
 
     def entry(self, children: Children) -> tuple[str, Any]:
         return children[0], UNIT if children[1] is None else children[1]
 
-    def dense_array(self, children: Children) -> GenericOnly:
-        return GenericOnly(children)
+    def dense_array(self, children: Children) -> DenseArray:
+        return DenseArray(children)
 
     def array(self, children: Children) -> tuple[Attribute, ...]:
         return self._nesting(tuple(children[1:]), children[1:], children[0])
@@ -210,12 +210,14 @@ class AttributeActions:
         dtype = INT64 if "x" in token or token.lstrip("-").isdigit() else FLOAT64
         dtype = self._look_up(type_name, "type") if type_name else dtype
         if dtype.kind not in ("bool", "int", "uint", "float"):
-            raise MistakeError(f"a number cannot have the type {dtype}", type_name)
+            raise TfgSyntaxError(f"a number cannot have the type {dtype}", type_name)
         bits = tensors.scalar_bits(token, dtype)
         if dtype.kind == "float":
             return Float(bits, dtype)
         value = bits - 2 ** (8 * dtype.size) if dtype.kind == "int" and bits >> 8 * dtype.size - 1 else bits
-        return value if dtype is INT64 else bool(value) if dtype is BOOL else Integer(value, dtype)
+        if dtype is BOOL:
+            return bool(value)
+        return value if dtype is INT64 else Integer(value, dtype)
 
     def symbol(self, children: Children) -> Symbol:
         return Symbol(text_of(children[0]))
@@ -223,7 +225,7 @@ class AttributeActions:
     def shape(self, children: Children) -> Shape:
         dimensions, last = children
         if dimensions and not last:
-            raise MistakeError("expected a size after this `x`", dimensions[-1])
+            raise TfgSyntaxError("expected a size after this `x`", dimensions[-1])
         return Shape(self._dims([*dimensions, last] if last else []))
 
     def function_reference(self, children: Children) -> FuncRef:
@@ -238,7 +240,7 @@ class AttributeActions:
     def version(self, children: Children) -> Versions:
         producer, min_consumer, bad_consumers = children
         if not all(type(consumer) is int and -(2**31) <= consumer < 2**31 for consumer in bad_consumers or ()):
-            raise MistakeError("bad_consumers must be a list of 32-bit integers", min_consumer)
+            raise TfgSyntaxError("bad_consumers must be a list of 32-bit integers", min_consumer)
         return Versions(integer(producer, *_INT32), integer(min_consumer, *_INT32), bad_consumers or ())
 
     def region_attributes(self, children: Children) -> RegionAttributes:
@@ -247,7 +249,7 @@ class AttributeActions:
     def full_type(self, children: Children) -> FullType:
         name, args, payload = children
         if name not in TYPE_IDS and name.type == "NAME":
-            raise MistakeError(f"unknown full type {quote(name)}", name, help=did_you_mean(name, TYPE_IDS))
+            raise TfgSyntaxError(f"unknown full type {quote(name)}", name, help=did_you_mean(name, TYPE_IDS))
         type_id = TYPE_IDS[name] if name in TYPE_IDS else integer(name, *_INT32)
         made = FullType(type_id, tuple(args or ()), text_of(payload) if isinstance(payload, str) else payload)
         return self.extents.checked(made, made.args, name)
@@ -262,10 +264,10 @@ class AttributeActions:
         bracket, *items = children
         shapes = {item.shape if isinstance(item, Elements) else () for item in items}
         if len(shapes) > 1:
-            raise MistakeError("the rows of the dense constant differ in shape", bracket)
+            raise TfgSyntaxError("the rows of the dense constant differ in shape", bracket)
         inner = shapes.pop() if shapes else ()
         if len(inner) >= MAX_RANK:
-            raise MistakeError(f"the dense constant nests more than {MAX_RANK} deep, which is the limit", bracket)
+            raise TfgSyntaxError(f"the dense constant nests more than {MAX_RANK} deep, which is the limit", bracket)
         return Elements((len(items), *inner), [leaf for item in items for leaf in item.flat] if inner else items)
 
     def dense(self, children: Children) -> Tensor:

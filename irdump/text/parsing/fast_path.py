@@ -1,8 +1,8 @@
-"""A fast lane for nodes as the printer writes them, one a line.
+"""A fast path for nodes as the printer writes them, one a line.
 
 Lark takes about 176 µs a line. Here a pattern takes the line apart, and Lark reads each distinct attribute and
-signature once. Lines that do not fit, or have any mistake, stay in the text, and so do the first and the last of each
-run: Lark then sees every context, and words every error.
+signature once. Lines that do not fit, or have an error, are left to Lark. So are the first and the last line of each
+run of fitting lines, which lets Lark check that nodes may stand there.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from irdump.ir import Attribute, Attributes, Operation, TensorType
 from irdump.text.literals import BARE_IDENTIFIER, BARE_OP_TYPE
 from irdump.text.parsing import statements, tensors
-from irdump.text.parsing.syntax import FunctionType, MistakeError, Statement
+from irdump.text.parsing.syntax import FunctionType, Statement, TfgSyntaxError
 from irdump.tfg import dialect
 
 _NAME = r"%[A-Za-z0-9_$.-]++"
@@ -41,8 +41,8 @@ class _Tail(NamedTuple):
     result_types: tuple[TensorType, ...]
 
 
-class RegularLines:
-    """`parse_part(text, rule)` parses by a rule of the grammar, and raises MistakeError."""
+class FastPath:
+    """`parse_part(text, rule)` parses by a rule of the grammar. Any TfgSyntaxError leaves the line to Lark."""
 
     def __init__(self, parse_part: Callable[[str, str], Any]) -> None:
         self._parse_part = parse_part
@@ -64,7 +64,7 @@ class RegularLines:
         return "".join([*kept, text[resume:]]), runs
 
     def _runs(self, text: str) -> Iterator[tuple[list[Statement], int, int]]:
-        """Each run of regular lines, with the offsets of its second line and of its last."""
+        """Each run of lines that fit, with the offsets of its second line and of its last."""
         run: list[Statement] = []
         start = number = inner_start = last_start = 0
         while (end := text.find("\n", start)) >= 0:
@@ -72,7 +72,7 @@ class RegularLines:
             head = _HEAD.match(text, start, end)
             try:
                 statement = head and self._statement(head, self._rest(text, head.end(), end), number)
-            except MistakeError:
+            except TfgSyntaxError:
                 statement = None
             if statement:
                 inner_start, last_start = inner_start if run else end + 1, start
@@ -96,7 +96,8 @@ class RegularLines:
 
     def _statement(self, head: re.Match[str], tail: str, line: int) -> Statement | None:
         first, count, second, op_type, inputs, controls, device, name, generic_name, operands = head.groups()
-        results = ((first, int(count) if count else 1), (second, 1)) if second else ((first, int(count or 1)),)
+        group = first, int(count or 1)
+        results = (group, (second, 1)) if second else (group,)
         location = None
         if (at := tail.find(" loc(#", -32)) >= 0 and _ALIAS.fullmatch(tail, at + 5):
             tail, location = tail[:at], tail[at + 5 : -1]
@@ -118,7 +119,7 @@ class RegularLines:
     def _tail(self, text: str) -> _Tail:
         attributes, (inputs, results) = self._parts(text)
         if dialect.NAME in attributes or dialect.DEVICE in attributes:
-            raise MistakeError("not regular")
+            raise TfgSyntaxError("a name or a device among the attributes")
         tail = _Tail(
             statements.plain(attributes, ""), statements.data_types(inputs, ""), statements.data_types(results, "")
         )
@@ -129,7 +130,7 @@ class RegularLines:
     def _parts(self, text: str) -> tuple[Attributes, FunctionType]:
         """Of ` {attributes} : signature`, either of which may be missing."""
         if "//" in text and "//" in _STRING.sub("", text):
-            raise MistakeError("not regular")  # A comment can look like anything.
+            raise TfgSyntaxError("a comment, which can look like anything")
         close = text.rfind("}") if text.startswith(" {") else -1
         signature = text[close + 1 :]
         if signature not in self._signatures:
@@ -141,18 +142,18 @@ class RegularLines:
         # A cut inside a string or brackets leaves a piece that does not parse, and then the text is read whole.
         try:
             pieces = [self._entries.get(piece) or self._piece(piece) for piece in _NEXT_ENTRY.split(text)]
-        except MistakeError:
+        except TfgSyntaxError:
             return self._piece(text)
         attributes = {key: value for piece in pieces for key, value in piece.items()}
         if len(attributes) != sum(map(len, pieces)) or not all(pieces):
-            raise MistakeError("not regular")
+            raise TfgSyntaxError("a repeated or an empty attribute")
         return attributes
 
     def _piece(self, text: str) -> Attributes:
         entries: dict[str, Attribute]
         if self._digits and _HEX in text:
             if not (dense := _HEX_ENTRY.fullmatch(text)):
-                raise MistakeError("not regular")
+                raise TfgSyntaxError("a large constant inside another attribute")
             return {dense[1]: tensors.hex_tensor(self._digits, self._parse_part(dense[2], "type"), "")}
         if string := _STRING_ENTRY.fullmatch(text):
             entries = {string[1]: (string[3],) if string[2] is None else string[2]}

@@ -13,7 +13,7 @@ from irdump.ir.types import CONTROL
 from irdump.text.flags import PrintFlags
 from irdump.text.parsing import statements
 from irdump.text.parsing.locations import LocationAliases
-from irdump.text.parsing.syntax import MAX_NESTING, Argument, Block, MistakeError, Note, Statement
+from irdump.text.parsing.syntax import MAX_NESTING, Argument, Block, Note, Statement, TfgSyntaxError
 from irdump.text.printing.value_names import ValueNames
 from irdump.tfg import dialect
 
@@ -21,28 +21,28 @@ _new_tuple = tuple.__new__
 
 
 def _kind(statement: Statement) -> tuple[str, str]:
-    """How a message names a statement, and text by which to find it."""
-    subject = statement.subject
-    if isinstance(subject, Operation):
-        op_type = subject.op_type.removeprefix("tfg.")
-        return f"the {op_type}{f' {quote(subject.name)}' if subject.name else ''}", op_type
-    if isinstance(subject, Function):
-        return f"function {quote(subject.name)}", "func"
-    return ("tfg.graph", "graph") if isinstance(subject, Graph) else ("a module", "module")
+    """How a message names a statement, and the word to underline on its line."""
+    entity = statement.entity
+    if isinstance(entity, Operation):
+        op_type = entity.op_type.removeprefix("tfg.")
+        return f"the {op_type} {quote(entity.name)}" if entity.name else f"the {op_type}", op_type
+    if isinstance(entity, Function):
+        return f"function {quote(entity.name)}", "func"
+    return ("tfg.graph", "graph") if isinstance(entity, Graph) else ("a module", "module")
 
 
-def _mistake(statement: Statement, cause: str) -> MistakeError:
+def _error(statement: Statement, cause: str) -> TfgSyntaxError:
     noun, near = _kind(statement)
-    return MistakeError(f"{noun} {cause}", near, statement.line)
+    return TfgSyntaxError(f"{noun} {cause}", near, statement.line)
 
 
 def _only_block(statement: Statement, block: Block) -> Block:
     if block.second_label:
-        raise MistakeError(f"{_kind(statement)[0]} has a second block, and can have only one", block.second_label)
-    if not isinstance(statement.subject, Operation) and statement.results:
-        raise _mistake(statement, "has no results to name")
-    if block.arguments and isinstance(statement.subject, Graph | Module):
-        raise _mistake(statement, "has no arguments")
+        raise TfgSyntaxError(f"{_kind(statement)[0]} has a second block, and can have only one", block.second_label)
+    if not isinstance(statement.entity, Operation) and statement.results:
+        raise _error(statement, "has no results to name")
+    if block.arguments and isinstance(statement.entity, Graph | Module):
+        raise _error(statement, "has no arguments")
     return block
 
 
@@ -63,7 +63,7 @@ class _Scope:
         # As in MLIR, an outer region may take a name after a nested one has finished with it.
         if earlier and (name in self.values or _line_of(earlier) < line):
             first = Note("it is first defined here", str(name), _line_of(earlier))
-            raise MistakeError(f"{name} is defined twice", name, line, see=first)
+            raise TfgSyntaxError(f"{name} is defined twice", name, line, see=first)
         self.values[str(name)] = value
 
     def use(self, name: str, wanted: TensorType, line: int) -> Value | Operation:
@@ -71,13 +71,13 @@ class _Scope:
         group = str(name).partition("#")[0]
         if found is None and (first := self.find(group)):
             definition = Note(f"{group} is defined here", group, _line_of(first))
-            raise MistakeError(f"{group} has no result {name[len(group) :]}", name, line, see=definition)
+            raise TfgSyntaxError(f"{group} has no result {name[len(group) :]}", name, line, see=definition)
         if found is None:
-            raise MistakeError(f"{name} is never defined", name, line, help=did_you_mean(name, self.values))
+            raise TfgSyntaxError(f"{name} is never defined", name, line, help=did_you_mean(name, self.values))
         actual = found.type if isinstance(found, Value) else CONTROL
         if actual != wanted:
             definition = Note(f"it is defined here as {actual}", group, _line_of(found))
-            raise MistakeError(f"{name} is used as {wanted}, but its type is {actual}", name, line, see=definition)
+            raise TfgSyntaxError(f"{name} is used as {wanted}, but its type is {actual}", name, line, see=definition)
         return found
 
 
@@ -86,7 +86,7 @@ def _line_of(value: Value | Operation) -> int:
 
 
 class Linker:
-    """`runs` has the statements that the fast lane took out, each under the line of the statement that follows it."""
+    """`runs` has the statements that the fast path took out, each under the line of the statement that follows it."""
 
     def __init__(self, locations: LocationAliases, runs: Mapping[int, list[Statement]]) -> None:
         self._locations = locations
@@ -94,22 +94,22 @@ class Linker:
 
     def module(self, top: Sequence[Statement]) -> Module:
         module = Module()
-        if len(top) == 1 and isinstance(top[0].subject, Module):
-            module = top[0].subject
+        if len(top) == 1 and isinstance(top[0].entity, Module):
+            module = top[0].entity
             module.location = self._locations.resolve(top[0].location, top[0].line)
             top = _only_block(top[0], top[0].blocks[0]).statements
         for statement in top:
-            body = statement.subject
+            body = statement.entity
             if not isinstance(body, Graph | Function):
                 is_node = isinstance(body, Operation)
-                raise _mistake(
+                raise _error(
                     statement, "stands outside tfg.graph and tfg.func" if is_node else "must be all of the file"
                 )
             if isinstance(body, Function):
                 body.line = statement.line
                 module.functions.append(body)
             elif module.graph:
-                raise _mistake(statement, "comes a second time, and a module has only one")
+                raise _error(statement, "comes a second time, and a module has only one")
             else:
                 module.graph, module.graph_position = body, len(module.functions)
             body.location = self._locations.resolve(statement.location, statement.line)
@@ -119,7 +119,7 @@ class Linker:
     def _fill(self, region: Region, owner: Statement, block: Block, outer: _Scope | None) -> None:
         scope = _Scope(outer)
         if scope.depth > MAX_NESTING:
-            raise _mistake(owner, f"is nested more than {MAX_NESTING} deep, which is the limit")
+            raise _error(owner, f"is nested more than {MAX_NESTING} deep, which is the limit")
         members = [member for s in _only_block(owner, block).statements for member in (*self._runs.pop(s.line, ()), s)]
         self._define_arguments(region, owner, block, scope)
         operations = [self._define(member, scope) for member in members]
@@ -139,14 +139,14 @@ class Linker:
             data, controls = (given[::2], given[1::2]) if isinstance(region, Function) else (given[:half], given[half:])
             if len(data) != len(controls) or any(control.type is not CONTROL for control in controls):
                 where = "right after it" if isinstance(region, Function) else "after all the data arguments"
-                raise _mistake(owner, f"needs a control argument for each data argument, {where}")
+                raise _error(owner, f"needs a control argument for each data argument, {where}")
         region.arguments = [self._argument(argument, owner) for argument in data]
         for argument, op in zip(data, region.arguments, strict=True):
             scope.define(argument.name, Value(op), op.line)
         for control, op in zip(controls, region.arguments, strict=False):
             scope.define(control.name, op, op.line)
         if isinstance(region, Function) and block.has_implied_controls:
-            # The control of `%x` is `%x.ctl`, except that the printer makes each of the two unique by itself.
+            # The control of `%x` is `%x.ctl`. Where names clash, the printer may give the two different suffixes.
             printed = ValueNames(Module(None, [region]), PrintFlags())
             for argument, op in zip(data, region.arguments, strict=True):
                 if printed.data[op] == argument.name:
@@ -162,9 +162,9 @@ class Linker:
         return Operation(ARGUMENT, name, (), (), types, attributes, location=location, line=line)
 
     def _define(self, statement: Statement, scope: _Scope) -> Operation:
-        op, results, values = statement.subject, statement.results, scope.values
+        op, results, values = statement.entity, statement.results, scope.values
         if not isinstance(op, Operation):
-            raise _mistake(statement, "cannot stand inside a graph, a function or a region")
+            raise _error(statement, "cannot stand inside a graph, a function or a region")
         op.line = statement.line
         if statement.location:
             op.location = self._locations.resolve(statement.location, op.line)
@@ -177,7 +177,7 @@ class Linker:
         defined: list[Value | Operation] = [*op.results, op] if is_node else [*op.results]
         if results and (named := sum(count for _, count in results)) != len(defined):
             control_note = ", the last of them its control" if is_node else ""
-            raise _mistake(statement, f"has {counted(len(defined), 'result')}{control_note}, but names {named:,}")
+            raise _error(statement, f"has {counted(len(defined), 'result')}{control_note}, but names {named:,}")
         remaining = iter(defined)
         for name, count in results:
             for position, value in enumerate(itertools.islice(remaining, count)):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from irdump.ir import CallSite, FileLocation, Location, NameLocation
 from irdump.ir.locations import fuse
 from irdump.text.parsing.attributes import AttributeActions, Children, Extents, text_of
-from irdump.text.parsing.syntax import MAX_NESTING, MistakeError
+from irdump.text.parsing.syntax import MAX_NESTING, TfgSyntaxError
 from irdump.text.parsing.tensors import integer
 
 MAX_FRAMES = 2000
@@ -33,7 +33,7 @@ class LocationAliases:
 
     def resolve(self, draft: Any, line: int, depth: int = 0) -> Location:
         if depth > 2 * MAX_NESTING:
-            raise MistakeError(f"the location holds itself, or nests more than {MAX_NESTING} deep", "loc", line)
+            raise TfgSyntaxError(f"the location holds itself, or nests more than {MAX_NESTING} deep", "loc", line)
         if isinstance(draft, str):
             if draft not in self._resolved:
                 self._resolved[draft] = self.resolve(self._definition(draft, line), line, depth + 1)
@@ -50,7 +50,7 @@ class LocationAliases:
 
     def _definition(self, alias: str, line: int) -> Any:
         if alias not in self.drafts:
-            raise MistakeError(f"the location alias {alias} is never defined", alias, line)
+            raise TfgSyntaxError(f"the location alias {alias} is never defined", alias, line)
         return self.drafts[alias]
 
     def _parts(self, draft: _Draft, line: int) -> list[Any]:
@@ -67,7 +67,7 @@ class LocationAliases:
                 rest = rest.parts[1]
             else:
                 return [*frames, rest]
-        raise MistakeError(f"the call site holds itself, or has more than {MAX_FRAMES:,} frames", draft.near)
+        raise TfgSyntaxError(f"the call site holds itself, or has more than {MAX_FRAMES:,} frames", draft.near)
 
 
 def _unsigned(token: str) -> int:
@@ -84,7 +84,7 @@ class LocationActions(AttributeActions):
     def location_alias(self, children: Children) -> None:
         name, draft = children
         if name in self.locations.drafts:
-            raise MistakeError(f"the alias {name} is defined twice", name)
+            raise TfgSyntaxError(f"the alias {name} is defined twice", name)
         self.locations.drafts[str(name)] = draft
 
     def unknown_location(self, _: Children) -> None:

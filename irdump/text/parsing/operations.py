@@ -11,7 +11,7 @@ from irdump.ir.types import INT32
 from irdump.text.parsing import statements
 from irdump.text.parsing.attributes import Children, text_of
 from irdump.text.parsing.locations import LocationActions
-from irdump.text.parsing.syntax import Argument, Block, FunctionType, MistakeError, Statement
+from irdump.text.parsing.syntax import Argument, Block, FunctionType, Statement, TfgSyntaxError
 from irdump.text.parsing.tensors import integer
 from irdump.tfg import dialect
 
@@ -22,13 +22,13 @@ def _op_type(token: str) -> str:
 
 def _definition(token: str) -> str:
     if "#" in token:
-        raise MistakeError("`#` picks a result in a use; a definition names a group as `%name:2`", token)
+        raise TfgSyntaxError("`#` picks a result in a use; a definition names a group as `%name:2`", token)
     return token
 
 
 def _merged(first: Attributes | None, second: Attributes | None, near: str) -> Attributes:
     if repeated := (first or {}).keys() & (second or {}).keys():
-        raise MistakeError(f"the attribute {quote(min(repeated))} is given twice", near)
+        raise TfgSyntaxError(f"the attribute {quote(min(repeated))} is given twice", near)
     return {**(first or {}), **(second or {})}
 
 
@@ -79,7 +79,7 @@ class OperationActions(LocationActions):
     def function(self, children: Children) -> Statement:
         keyword, visibility, generic, name, arguments, results, attributes, block = children
         if block.arguments:
-            raise MistakeError("a function's arguments are those of its signature", block.arguments[0].name)
+            raise TfgSyntaxError("a function's arguments are those of its signature", block.arguments[0].name)
         block.arguments, block.has_implied_controls = arguments or (), True
         marks: dict[str, Any] = {dialect.VISIBILITY: str(visibility)} if visibility else {}
         marks |= {"generic": UNIT} if generic else {}
@@ -90,10 +90,10 @@ class OperationActions(LocationActions):
         if assigned_device is not None:
             attributes = _merged(attributes, {dialect.ASSIGNED_DEVICE: assigned_device}, op_name)
         made = statements.operation(_op_type(op_name), op_name, inputs, controls, attributes, signature)
-        op = made.subject
+        op = made.entity
         assert isinstance(op, Operation)
         if (name and op.name) or (device and op.device):
-            raise MistakeError(f"the node's {'name' if name and op.name else 'device'} is given twice", op_name)
+            raise TfgSyntaxError(f"the node's {'name' if name and op.name else 'device'} is given twice", op_name)
         op.name, op.device = name or op.name, device or op.device
         return made
 

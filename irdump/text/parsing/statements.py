@@ -1,4 +1,4 @@
-"""Makes the statement for an operation from its parts, whichever form or lane they were read by."""
+"""Makes the statement for an operation from its parts, for both forms and for the fast path."""
 
 from __future__ import annotations
 
@@ -9,23 +9,23 @@ from irdump.errors import counted, quote
 from irdump.ir import UNIT, Attributes, Dictionary, Function, Graph, Module, Operation, Result, TensorType, Versions
 from irdump.ir.operations import GET_RESULT, RETURN
 from irdump.ir.types import CONTROL
-from irdump.text.parsing.attributes import GenericOnly
-from irdump.text.parsing.syntax import Argument, Block, FunctionType, MistakeError, Statement
+from irdump.text.parsing.attributes import DenseArray
+from irdump.text.parsing.syntax import Argument, Block, FunctionType, Statement, TfgSyntaxError
 from irdump.tfg import dialect
 
 
 def plain(attributes: Attributes | None, near: str) -> Attributes:
-    """The attributes, which must hold nothing that only serves the generic form."""
+    """The attributes, which must hold no function type or dense array: only the generic form uses those."""
     for key, value in (attributes or {}).items():
-        if isinstance(value, FunctionType | GenericOnly):
-            raise MistakeError(f"the attribute {quote(key)} cannot be a function type or a dense array", near)
+        if isinstance(value, FunctionType | DenseArray):
+            raise TfgSyntaxError(f"the attribute {quote(key)} cannot be a function type or a dense array", near)
     return attributes or Dictionary()
 
 
 def data_types(types: Sequence[Any], near: str) -> tuple[TensorType, ...]:
     for found in types:
         if not isinstance(found, TensorType) or found is CONTROL:
-            raise MistakeError(f"a data value of {near} must have a tensor type, not {found}", near)
+            raise TfgSyntaxError(f"a data value of {near} must have a tensor type, not {found}", near)
     return tuple(types)
 
 
@@ -40,7 +40,7 @@ def without_name(attributes: Attributes) -> tuple[str, Attributes]:
 def control_name(attributes: Attributes | None, near: str) -> str:
     name, rest = without_name(attributes or {})
     if rest.keys() - {dialect.ARGUMENT_NAME}:
-        raise MistakeError(f"a control output can have no attribute but {dialect.ARGUMENT_NAME}", near)
+        raise TfgSyntaxError(f"a control output can have no attribute but {dialect.ARGUMENT_NAME}", near)
     return name
 
 
@@ -63,14 +63,16 @@ def operation(
         )
     if len(inputs) != len(input_types):
         cause = f"{near} has {counted(len(inputs), 'operand')}, but lists {counted(len(input_types), 'operand type')}"
-        raise MistakeError(cause, near)
+        raise TfgSyntaxError(cause, near)
     line = getattr(near, "line", 0)
     return Statement(op, line, (), inputs, data_types(input_types, near), controls or (), blocks=blocks)
 
 
 def graph(near: str, versions: Any, attributes: Attributes | None, block: Block) -> Statement:
     if not isinstance(versions, Versions):
-        raise MistakeError("tfg.graph needs a version, such as #tf_type.version<producer = 0, min_consumer = 0>", near)
+        raise TfgSyntaxError(
+            "tfg.graph needs a version, such as #tf_type.version<producer = 0, min_consumer = 0>", near
+        )
     return Statement(
         Graph(versions=versions, attributes=plain(attributes, near)), getattr(near, "line", 0), blocks=[block]
     )
@@ -85,12 +87,12 @@ def function(
     if made.is_generic:
         own.pop("control_output", None)  # Its results say the same.
     if own.get(dialect.VISIBILITY, "public") not in ("public", "private", "nested"):
-        raise MistakeError(f"function {quote(name)} must be public, private or nested", near)
+        raise TfgSyntaxError(f"function {quote(name)} must be public, private or nested", near)
     for result_type, result_attributes in results:
         if result_type is CONTROL:
             made.control_outputs.append(control_name(result_attributes, near))
         elif made.control_outputs:
-            raise MistakeError(f"function {quote(name)} has a data result after a control result", near)
+            raise TfgSyntaxError(f"function {quote(name)} has a data result after a control result", near)
         else:
             result_name, rest = without_name(plain(result_attributes, near))
             made.results.append(Result(result_name, data_types([result_type], near)[0], rest))
@@ -108,22 +110,22 @@ def generic(
     """Any operation in the generic form. `attributes` has its properties too."""
     if op_name in ("builtin.module", "tfg.graph", "tfg.func"):
         if operands or signature.inputs or signature.results or len(blocks) != 1:
-            raise MistakeError(f"{op_name} has one region, and no operands or results", near)
+            raise TfgSyntaxError(f"{op_name} has one region, and no operands or results", near)
         return _generic_container(op_name, near, dict(attributes), blocks[0])
     if not op_name.startswith("tfg."):
-        raise MistakeError(f"{quote(op_name)} is of another dialect than tfg", near)
+        raise TfgSyntaxError(f"{quote(op_name)} is of another dialect than tfg", near)
     named = f"{near} {quote(name)}" if isinstance(name := attributes.get(dialect.NAME), str) else near
     if len(operands) != len(signature.inputs):
         listed = counted(len(signature.inputs), "operand type")
-        raise MistakeError(f"{named} has {counted(len(operands), 'operand')}, but lists {listed}", near)
+        raise TfgSyntaxError(f"{named} has {counted(len(operands), 'operand')}, but lists {listed}", near)
     count = sum(found is not CONTROL for found in signature.inputs)
     if any(found is CONTROL for found in signature.inputs[:count]):
-        raise MistakeError(f"{named} has a control operand before a data operand", near)
+        raise TfgSyntaxError(f"{named} has a control operand before a data operand", near)
     is_node, results = op_name not in dialect.WITHOUT_CONTROL_RESULT, signature.results
     if is_node and [found is CONTROL for found in results] != [False] * (len(results) - 1) + [True]:
-        raise MistakeError(f"the results of {named} must be its data results and then one {CONTROL}", near)
+        raise TfgSyntaxError(f"the results of {named} must be its data results and then one {CONTROL}", near)
     if not is_node and len(results) != (op_name == GET_RESULT):
-        raise MistakeError(f"{named} has the wrong number of results", near)
+        raise TfgSyntaxError(f"{named} has the wrong number of results", near)
 
     control_returns = attributes.get("control_ret_attrs") if op_name == RETURN else None
     if op_name in dialect.TERMINATORS or op_name[4:] in dialect.REGION_OPS:
@@ -142,7 +144,7 @@ def _dictionaries(listed: Any, count: int, owner: str, near: str) -> list[Attrib
     if listed is None:
         return [{}] * count
     if not isinstance(listed, tuple) or len(listed) != count or not all(isinstance(d, Dictionary) for d in listed):
-        raise MistakeError(f"{owner} must be a list of dictionaries, of length {count}", near)
+        raise TfgSyntaxError(f"{owner} must be a list of dictionaries, of length {count}", near)
     return list(listed)
 
 
@@ -151,7 +153,7 @@ def _generic_container(op_name: str, near: str, attributes: dict[str, Any], bloc
         return graph(near, attributes.pop("version", None), attributes, block)
     name = attributes.pop("sym_name", "")
     if not isinstance(name, str):
-        raise MistakeError("sym_name must be a string", near)
+        raise TfgSyntaxError("sym_name must be a string", near)
     if op_name == "builtin.module":
         return Statement(
             Module(name=name, attributes=plain(attributes, near)), getattr(near, "line", 0), blocks=[block]
@@ -159,7 +161,7 @@ def _generic_container(op_name: str, near: str, attributes: dict[str, Any], bloc
 
     owner, signature = f"function {quote(name)}", attributes.pop("function_type", None)
     if not isinstance(signature, FunctionType) or attributes.get("generic", UNIT) is not UNIT:
-        raise MistakeError(f"{owner} needs a function_type, and its `generic` takes no value", near)
+        raise TfgSyntaxError(f"{owner} needs a function_type, and its `generic` takes no value", near)
     argument_attributes = _dictionaries(
         attributes.pop("arg_attrs", None), len(signature.inputs), f"arg_attrs of {owner}", near
     )
@@ -167,7 +169,7 @@ def _generic_container(op_name: str, near: str, attributes: dict[str, Any], bloc
         attributes.pop("res_attrs", None), len(signature.results), f"res_attrs of {owner}", near
     )
     if [argument.type for argument in block.arguments] != list(signature.inputs):
-        raise MistakeError(f"the arguments of the block of {owner} differ from its function_type", near)
+        raise TfgSyntaxError(f"the arguments of the block of {owner} differ from its function_type", near)
     block.arguments = [
         Argument(argument.name, argument.type, given, argument.location)
         for argument, given in zip(block.arguments, argument_attributes, strict=True)

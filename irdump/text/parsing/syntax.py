@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -14,7 +14,7 @@ MAX_NESTING = 64
 """Of attributes, types, locations and regions. Protobuf reads no attribute that is deeper than about 33."""
 
 
-class MistakeError(Exception):
+class TfgSyntaxError(Exception):
     """Something wrong at a line. `near` is the offending text, or a lark token, which knows its own place."""
 
     def __init__(self, cause: str, near: str = "", line: int = 0, *, help: str = "", see: Note | None = None) -> None:
@@ -27,7 +27,7 @@ class MistakeError(Exception):
 
 
 class Note(NamedTuple):
-    """A second place that a mistake involves."""
+    """A second place that an error involves."""
 
     text: str
     near: str
@@ -57,14 +57,11 @@ class Block:
     """Whether `arguments` leaves out the control arguments, as a function's signature does."""
 
 
-Subject: TypeAlias = Operation | Graph | Function | Module
-
-
 @attrs.define(weakref_slot=False)
 class Statement:
-    """One operation of any kind. Its `subject` has all but its inputs, its regions and its location."""
+    """One operation of any kind. Linking gives its `entity` the inputs, the regions and the location."""
 
-    subject: Subject
+    entity: Operation | Graph | Function | Module
     line: int
     results: Sequence[tuple[str, int]] = ()
     """Each name, with how many results it stands for."""

@@ -1,4 +1,4 @@
-"""Words what is wrong with TFG text, and shows where."""
+"""Says what is wrong with TFG text, and shows where."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import lark
 
 from irdump.errors import ParseError, excerpt, quote
-from irdump.text.parsing.syntax import MistakeError
+from irdump.text.parsing.syntax import TfgSyntaxError
 
 _WORDS = {
     "VALUE": "a value such as %x",
@@ -31,7 +31,7 @@ _PRETTY_LOCATION = re.compile(r"^#loc\d* = (?!loc\()|\[unknown\] *$|^ at \S", re
 
 
 def _expected(terminals: Iterable[str], parser: lark.Lark) -> str:
-    """The acceptable tokens in words, with all those that start one kind of thing as that thing."""
+    """The acceptable tokens in words. All the tokens that can start a type become "a type", and so on."""
     names = set(terminals)
     literals = {t.name: t.pattern.value for t in parser.terminals if isinstance(t.pattern, lark.lexer.PatternStr)}
     things = []
@@ -90,11 +90,11 @@ def _find(text: str, near: str, line: int) -> tuple[int, int, str]:
     return line, (found.start() if found else len(source) - len(source.lstrip())) + 1, source
 
 
-def from_mistake(mistake: MistakeError, text: str, file: str) -> ParseError:
-    line, column, source = _find(text, mistake.near, mistake.line)
-    details = excerpt(source, column, len(mistake.near)) if line else []
-    if note := mistake.see:
+def from_actions(error: TfgSyntaxError, text: str, file: str) -> ParseError:
+    line, column, source = _find(text, error.near, error.line)
+    details = excerpt(source, column, len(error.near)) if line else []
+    if note := error.see:
         other_line, other_column, other = _find(text, note.near, note.line)
         details.append(f"{file}{':' if file else ''}{other_line}:{other_column}: note: {note.text}")
         details += excerpt(other, other_column, len(note.near))
-    return ParseError(mistake.cause, file=file, line=line, column=line and column, details=details, help=mistake.help)
+    return ParseError(error.cause, file=file, line=line, column=line and column, details=details, help=error.help)

@@ -13,7 +13,7 @@ from irdump.ir.types import BOOL, STRING
 from irdump.protos.messages import raw_class
 from irdump.protos.tensors import MalformedError, check_tensor_shape, decode_tensor
 from irdump.text.literals import unquote
-from irdump.text.parsing.syntax import MistakeError
+from irdump.text.parsing.syntax import TfgSyntaxError
 from irdump.text.printing.tensors import MANGLED_PREFIX, prints_as_proto
 
 
@@ -28,7 +28,7 @@ def string_bytes(token: str) -> bytes:
     try:
         return unquote(token)
     except ValueError as error:
-        raise MistakeError(str(error), token) from None
+        raise TfgSyntaxError(str(error), token) from None
 
 
 def integer(token: str, low: int = -(2**63), high: int = 2**63, what: str = "a 64-bit integer") -> int:
@@ -36,9 +36,9 @@ def integer(token: str, low: int = -(2**63), high: int = 2**63, what: str = "a 6
     try:
         value = int(token, 16 if "x" in token else 10)
     except ValueError:
-        raise MistakeError(f"expected an integer, found {quote(token)}", token) from None
+        raise TfgSyntaxError(f"expected an integer, found {quote(token)}", token) from None
     if not low <= value < high:
-        raise MistakeError(f"{quote(token)} does not fit {what}", token)
+        raise TfgSyntaxError(f"{quote(token)} does not fit {what}", token)
     return value
 
 
@@ -46,7 +46,7 @@ def scalar_bits(token: Any, dtype: DType) -> int:
     """One element of a real type, as an integer or a bit pattern."""
     if not isinstance(token, str) or token.startswith('"') or (token in ("true", "false") and dtype is not BOOL):
         near = token if isinstance(token, str) else token[0]
-        raise MistakeError(f"expected an element of type {dtype}", near)
+        raise TfgSyntaxError(f"expected an element of type {dtype}", near)
     if token in ("true", "false"):
         return int(token == "true")
     width = 1 if dtype is BOOL else 8 * dtype.size
@@ -58,14 +58,14 @@ def scalar_bits(token: Any, dtype: DType) -> int:
 
 def _static_shape(tensor_type: Any, near: str) -> tuple[int, ...]:
     if not isinstance(tensor_type, TensorType) or tensor_type.shape is None or None in tensor_type.shape:
-        raise MistakeError(f"a constant needs a tensor type with a known shape, not {tensor_type}", near)
+        raise TfgSyntaxError(f"a constant needs a tensor type with a known shape, not {tensor_type}", near)
     if tensor_type.dtype.is_ref:
-        raise MistakeError(f"a constant cannot have the ref type {tensor_type.dtype}", near)
+        raise TfgSyntaxError(f"a constant cannot have the ref type {tensor_type.dtype}", near)
     shape = tuple(size or 0 for size in tensor_type.shape)
     try:
         check_tensor_shape(shape)
     except MalformedError as error:
-        raise MistakeError(str(error), near) from None
+        raise TfgSyntaxError(str(error), near) from None
     return shape
 
 
@@ -78,7 +78,7 @@ def _from_hex(digits: str, near: str) -> bytes:
     try:
         return binascii.a2b_hex(digits)
     except ValueError:
-        raise MistakeError('expected "0x" and then pairs of hex digits', near) from None
+        raise TfgSyntaxError('expected "0x" and then pairs of hex digits', near) from None
 
 
 def hex_tensor(digits: str, tensor_type: Any, near: str) -> Tensor:
@@ -86,12 +86,12 @@ def hex_tensor(digits: str, tensor_type: Any, near: str) -> Tensor:
     shape, data = _static_shape(tensor_type, near), _from_hex(digits, near)
     dtype = tensor_type.dtype
     if prints_as_proto(dtype) or dtype is STRING:
-        raise MistakeError(f"a constant of {dtype} has no dense form in hex", near)
+        raise TfgSyntaxError(f"a constant of {dtype} has no dense form in hex", near)
     if len(data) not in (dtype.size, math.prod(shape) * dtype.size):
         wanted = f"{tensor_type} takes {math.prod(shape) * dtype.size:,}"
-        raise MistakeError(f"the dense constant has {counted(len(data), 'byte')}, but {wanted}", near)
+        raise TfgSyntaxError(f"the dense constant has {counted(len(data), 'byte')}, but {wanted}", near)
     if dtype is BOOL and data.translate(None, b"\0\1"):
-        raise MistakeError("the dense constant has a bool that is neither 00 nor 01", near)
+        raise TfgSyntaxError("the dense constant has a bool that is neither 00 nor 01", near)
     return Tensor.of_bytes(dtype, shape, data)
 
 
@@ -100,7 +100,7 @@ def dense_tensor(elements: Any, tensor_type: Any, near: str) -> Tensor:
     shape = _static_shape(tensor_type, near)
     dtype = tensor_type.dtype
     if prints_as_proto(dtype):
-        raise MistakeError(
+        raise TfgSyntaxError(
             f"a constant of {dtype} has no dense form; it is written as #tf_type<tensor_proto : ...>", near
         )
     if isinstance(elements, str) and elements.startswith('"0x') and dtype is not STRING:
@@ -108,16 +108,16 @@ def dense_tensor(elements: Any, tensor_type: Any, near: str) -> Tensor:
     if isinstance(elements, Elements):
         if elements.shape != shape:
             cause = f"the dense constant lists elements of shape {list(elements.shape)}, but its type is {tensor_type}"
-            raise MistakeError(cause, near)
+            raise TfgSyntaxError(cause, near)
         flat = elements.flat
     elif elements is None and 0 not in shape:
-        raise MistakeError(f"the dense constant has no elements, but its type is {tensor_type}", near)
+        raise TfgSyntaxError(f"the dense constant has no elements, but its type is {tensor_type}", near)
     else:
         flat = [] if elements is None else [elements]
     if dtype is STRING or dtype.kind == "complex":
         for element in flat:
             if isinstance(element, str) != (dtype is STRING) or (dtype is STRING and not element.startswith('"')):
-                raise MistakeError(
+                raise TfgSyntaxError(
                     f"expected an element of type {dtype}", element if isinstance(element, str) else near
                 )
     if dtype is STRING:
@@ -134,12 +134,12 @@ def proto_tensor(token: str, tensor_type: Any) -> Tensor:
     shape = _static_shape(tensor_type, token)
     text = _from_hex(token[1:-1].removeprefix("0x"), token).decode("utf-8", "replace")
     if not text.startswith(MANGLED_PREFIX):
-        raise MistakeError(f"a tensor_proto must be the hex of `{MANGLED_PREFIX}` and a TensorProto in text", token)
+        raise TfgSyntaxError(f"a tensor_proto must be the hex of `{MANGLED_PREFIX}` and a TensorProto in text", token)
     try:
         data = parse_text_proto("TensorProto", text.removeprefix(MANGLED_PREFIX))
         tensor = decode_tensor(raw_class("TensorProto").FromString(data))
     except (InputError, MalformedError) as error:
-        raise MistakeError(f"the tensor_proto cannot be read: {error.args[0]}", token) from None
+        raise TfgSyntaxError(f"the tensor_proto cannot be read: {error.args[0]}", token) from None
     if (tensor.dtype, tensor.shape) != (tensor_type.dtype, shape):
-        raise MistakeError(f"the tensor_proto holds {tensor.type}, but its type is {tensor_type}", token)
+        raise TfgSyntaxError(f"the tensor_proto holds {tensor.type}, but its type is {tensor_type}", token)
     return tensor
