@@ -134,7 +134,8 @@ class Graphs:
         values = list(arguments or ())
         for name, op in zip(names, ops, strict=True):
             for port, output in enumerate(outputs.get(op, ["y:0"])):
-                values.append(f"{name}:{output}" if arguments is not None else f"{name}:{port}" if port else name)
+                in_graph = f"{name}:{port}" if port else name
+                values.append(in_graph if arguments is None else f"{name}:{output}")
         nodes = []
         for name, op in zip(names, ops, strict=True):
             own = {"Neg": {"T": {"type": 1}}, "Const": {"dtype": {"type": 1}}}.get(op, {})

@@ -92,16 +92,16 @@ class BodyExporter:
         self._output_spellings: dict[Operation, list[str]] = {}
         members = [*body.arguments, *self._nodes]
         self.names = {op: op.name for op in members}
-        """The name under which each is exported: one that has none gets one."""
+        """The exported name of each argument and node. Unnamed ones get a fresh name."""
         taken = set(self.names.values())
         if "" in taken:
             unique = UniqueNames(taken)
             for op in members:
                 self.names[op] = op.name or unique.claim("arg" if op.op_type == ARGUMENT else op.op_type)
-        self._may_mislead = len(taken) < len(members) or any(":" in name or name[:1] == "^" for name in taken)
+        self._has_ambiguous_names = len(taken) < len(members) or any(":" in name or name[:1] == "^" for name in taken)
 
     def export_nodes(self, node_defs: Message) -> None:
-        if self._may_mislead:
+        if self._has_ambiguous_names:
             self._check_names()
         names, fields, add = self.names, self._encoder.fields, node_defs.add
         debug_info = self._encoder.module.origin.node_debug_info
@@ -157,7 +157,10 @@ class BodyExporter:
         spellings = []
         for port in range(len(op.result_types)):
             output = outputs[port] if port < len(outputs) else ""
-            spellings.append(f":{output}:{seen[output]}" if output else f":{port}" if port else "")
+            if output:
+                spellings.append(f":{output}:{seen[output]}")
+            else:
+                spellings.append(f":{port}" if port else "")
             seen[output] += 1
         return spellings
 
@@ -172,7 +175,7 @@ class BodyExporter:
         return [""] if len(op.result_types) == 1 else []
 
     def _check_names(self) -> None:
-        """Refuse an edge that the names would lead elsewhere. Repeated names are fine while each use finds its node."""
+        """Refuse an input whose name would be read as another node's. Other repeated names are fine."""
         meant = {self.names[op]: op for op in reversed([*self._body.arguments, *self._nodes])}
         for user in self._body.walk():
             for source in user.sources():

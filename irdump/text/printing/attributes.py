@@ -42,9 +42,10 @@ def _is_large(value: Attribute) -> bool:
 
 def _full_type(full_type: FullType) -> str:
     args = f"<{', '.join(map(_full_type, full_type.args))}>" if full_type.args else ""
-    payload = full_type.payload
-    tail = "" if payload is None else f" {string_literal(payload)}" if isinstance(payload, str) else f" {payload} : i64"
-    return f"{TYPE_NAMES.get(full_type.type_id, full_type.type_id)}{args}{tail}"
+    head, payload = f"{TYPE_NAMES.get(full_type.type_id, full_type.type_id)}{args}", full_type.payload
+    if payload is None:
+        return head
+    return f"{head} {string_literal(payload)}" if isinstance(payload, str) else f"{head} {payload} : i64"
 
 
 def _versions(versions: Versions) -> str:

@@ -19,12 +19,12 @@ from irdump.tfg import dialect
 
 _is_bare_op_type = re.compile(BARE_OP_TYPE).fullmatch
 _MOST_INPUTS = 32
-"""Of a plain line, which grows an input at a time."""
+"""The limit of `plain_lines`, which copies the line for each input that it adds."""
 _SPECIAL = dialect.WITHOUT_CONTROL_RESULT | dialect.REGION_OPS.keys()
 
 
 def _op_name(op_type: str) -> str | None:
-    """None if only the generic form can spell it so that it reads back."""
+    """None if the custom form would not parse back, so that the op needs the generic form."""
     if not _is_bare_op_type(op_type) or op_type in dialect.RESERVED_OP_TYPES or op_type == "module":
         return None
     return f"tfg.{op_type}" if "." in op_type else op_type
@@ -153,7 +153,9 @@ class CustomForm(Form):
 
     @staticmethod
     def _signature(inputs: str, results: str) -> str:
-        return f" : ({inputs}) -> ({results})" if results else f" : {inputs}" if inputs else ""
+        if results:
+            return f" : ({inputs}) -> ({results})"
+        return f" : {inputs}" if inputs else ""
 
     @staticmethod
     def _keyword_dictionary(dictionary: str | Streamed) -> list[str | Streamed]:
@@ -183,19 +185,24 @@ class CustomForm(Form):
 
     def _region_op(self, op: Operation) -> Parts:
         """Empty if it has the wrong number of inputs or regions for its custom form."""
-        twin, inputs, regions, controls = dialect.REGION_OPS[op.op_type], op.inputs, op.regions, self._controls(op)
+        functional, inputs, regions, controls = (
+            dialect.REGION_OPS[op.op_type],
+            op.inputs,
+            op.regions,
+            self._controls(op),
+        )
         types = op.input_types
         signature = f" : {forms.function_type(types, op.result_types)}"
         parts: list[str | Region] = []
-        if twin in dialect.IF_OPS and (len(inputs), len(regions)) == (1, 2):
+        if functional in dialect.IF_OPS and (len(inputs), len(regions)) == (1, 2):
             parts = [f" {self._values(inputs)}{controls} then ", regions[0], " else ", regions[1]]
-        elif twin in dialect.CASE_OPS and len(inputs) == 1 and regions:
+        elif functional in dialect.CASE_OPS and len(inputs) == 1 and regions:
             for position, region in enumerate(regions):
                 parts += [", " if position else f" {self._values(inputs)}{controls} ", region]
-        elif twin in dialect.WHILE_OPS and len(regions) == 2:
+        elif functional in dialect.WHILE_OPS and len(regions) == 2:
             parts = [f"{self._operands(inputs)}{controls} ", regions[0], " do ", regions[1]]
             signature = signature if inputs or op.result_types else ""
-        elif twin == "For" and len(inputs) >= 3 and len(regions) == 1:
+        elif functional == "For" and len(inputs) >= 3 and len(regions) == 1:
             start, limit, step = map(self._names.value, inputs[:3])
             parts = [f"{self._operands(inputs[3:])}{controls} from {start} to {limit} by {step} ", regions[0]]
             results = f" -> ({forms.type_list(op.result_types)})" if op.result_types else ""

@@ -78,7 +78,7 @@ class Form(abc.ABC):
         """Any operation or terminator; `function` is the one that it is in."""
 
     def plain_lines(self, operations: Sequence[Operation]) -> list[str]:
-        """For each, the text of `operation` as one string where there is a quick way to it, and else ""."""
+        """A fast path for `operation`: the line of each one, or "" where the caller must use `operation`."""
         return [""] * len(operations)
 
     def _values(self, values: Iterable[Value]) -> str:

@@ -157,8 +157,8 @@ class Printer:
     def _location(self, location: Location) -> str:
         return self._locations.trailing(location) if self._locations else ""
 
-    def _comment_lines(self, subject: Operation | Function | None, indent: str) -> Iterator[str]:
-        for comment in self._comments.get(subject, ()):
+    def _comment_lines(self, owner: Operation | Function | None, indent: str) -> Iterator[str]:
+        for comment in self._comments.get(owner, ()):
             yield f"{indent}// {printable(comment)}\n"
 
 

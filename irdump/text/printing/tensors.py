@@ -80,8 +80,10 @@ def _proto_pieces(tensor: Tensor) -> Iterator[str]:
 def _literals(data: bytes, dtype: DType) -> list[str]:
     part = component_type(dtype)
     bits = unpack_bits(data, part.size, signed=dtype.kind == "int")
+    if part.kind == "bool":
+        return ["true" if bit else "false" for bit in bits]
     if part.kind != "float":
-        return ["true" if bit else "false" for bit in bits] if dtype.kind == "bool" else list(map(str, bits))
+        return list(map(str, bits))
     spellings = {pattern: float_literal(pattern, part) for pattern in set(bits)}
     floats = [spellings[pattern] for pattern in bits]
     return floats if part is dtype else [f"({re},{im})" for re, im in zip(floats[::2], floats[1::2], strict=True)]

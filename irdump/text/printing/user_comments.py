@@ -32,7 +32,8 @@ class UserComments:
             sources: list[Value | Operation] = [*op.inputs, *op.controls]
             for source in sources:
                 self._users[source].append(op)
-            # The parser and the generic importer move the uses that came early over from a stand-in, last one first.
+            # MLIR's parser and the generic importer link a use that precedes its definition to a placeholder.
+            # Replacing the placeholder reverses the order of those uses.
             if op.line or is_generic:
                 for result in self._results(op):
                     self._users[result].reverse()

@@ -28,6 +28,11 @@ def sanitize(name: str) -> str:
     return f"%{'_' if needs_lead else ''}{_INVALID.sub(escape, name)}"
 
 
+def _defines_nothing(op: Operation) -> bool:
+    """Only a broken graph has such an operation anywhere but at the end of a region."""
+    return op.op_type in dialect.TERMINATORS or (op.op_type == GET_RESULT and not op.result_types)
+
+
 class _Names(dict[Operation, str]):
     def __missing__(self, op: Operation) -> str:
         """An input of a broken graph that is defined nowhere."""
@@ -48,13 +53,13 @@ class ValueNames:
         self.data = _Names()
         self.control = _Names()
         self.ids: dict[Operation, str] = {}
-        """Of the terminators, for `--mlir-print-value-users`."""
+        """What `--mlir-print-value-users` calls the operations that define no value, such as terminators."""
         self._flags = flags
         self._counters = _Counters()
-        carries_on = flags.generic or flags.unique_ssa_ids
+        counts_across_regions = flags.generic or flags.unique_ssa_ids
         bodies = module.bodies()
         if flags.value_users:  # The graph and the functions take ids too, and so may the module.
-            self._counters.value = len(bodies) + carries_on
+            self._counters.value = len(bodies) + counts_across_regions
         # MLIR works through a stack of regions, so the last is named first.
         pending: list[tuple[Region, _Counters, int]] = [(body, attrs.evolve(self._counters), 0) for body in bodies]
         self._taken: set[str] = set()
@@ -66,7 +71,7 @@ class ValueNames:
             while len(scopes) > depth:
                 self._release(scopes.pop())
             scopes.append(region)
-            if not carries_on:
+            if not counts_across_regions:
                 self._counters = counters
             self._name_region(region)
             nested = [nested for op in region.operations if op.regions for nested in op.regions]
@@ -121,8 +126,9 @@ class ValueNames:
         if not (is_plain and self._name_plainly(region.operations)):
             for op in region.operations:
                 self._name_operation(op)
-        if region.terminator and self._flags.value_users:
-            self.ids[region.terminator] = self._numbered()
+        if self._flags.value_users:
+            for op in filter(None, [*filter(_defines_nothing, region.operations), region.terminator]):
+                self.ids[op] = self._numbered()
 
     def _name_arguments(self, region: Region) -> None:
         unnamed: list[tuple[_Names, Operation]] = []
@@ -150,7 +156,7 @@ class ValueNames:
             self.control[op] = self._named(op, "ctl")
 
     def _name_plainly(self, operations: list[Operation]) -> bool:
-        """Do what `_name_operation` would, much faster, unless some name would need a second try. This loop is hot."""
+        """A fast path for `_name_operation`. Returns False, having named nothing, if a numbered name might be taken."""
         op_types = {op.op_type for op in operations}
         stems = {op_type: "%outs" if op_type in dialect.FUNCTIONAL_OPS else sanitize(op_type) for op_type in op_types}
         bases = {*stems.values(), "%ctl"}
