@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 import sys
@@ -13,16 +12,10 @@ from irdump.protos.messages import MAX_BYTES
 
 STANDARD_INPUT = "-"
 
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _TEXT_START = re.compile(rb"[a-z_]{4,} ?[{:]|# |// ")
 """No serialised graph starts like this."""
+_ASCII_START = re.compile(r"[\t-~]{8}")
 
 
 def display_name(path: str) -> str:
@@ -79,15 +72,23 @@ def read_bytes(path: str) -> bytes:
     return _decompress(data, file) if data.startswith(b"\x1f\x8b") else data
 
 
+def _is_binary(data: bytes, encoding: str) -> bool:
+    """A serialised message has an encoding too, as far as its first bytes tell."""
+    if encoding == "utf-8":
+        return bool(_CONTROL_BYTE.search(data, 0, 1024)) and not _TEXT_START.match(data)
+    has_no_byte_order_mark = encoding.endswith(("-le", "-be"))
+    return has_no_byte_order_mark and not _ASCII_START.match(data[:32].decode(encoding, "replace"))
+
+
 def as_text(data: bytes, file: str) -> str | None:
     """The text with plain line ends, or None if the bytes are binary."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-    if encoding is None and (unmarked := re.match(rb"(?:[\t-~]\0){8}|(\0[\t-~]){8}", data)):
-        encoding = "utf-16-be" if unmarked[1] else "utf-16-le"
-    if encoding is None and _CONTROL_BYTE.search(data, 0, 1024) and not _TEXT_START.match(data):
+    from json import detect_encoding  # A binary graph does not pay for the import.
+
+    encoding = detect_encoding(data)
+    if _is_binary(data, encoding):
         return None
     try:
-        text = data.decode(encoding or "utf-8", "surrogateescape" if encoding in (None, "utf-8-sig") else "strict")
+        text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "strict")
     except UnicodeDecodeError as error:
         raise InputError(
             f"it starts as {encoding} text, but byte {error.start:,} is not: {error.reason}", file=file

@@ -50,6 +50,9 @@ SAVED = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be-unmarked": lambda text: text.encode("utf-16-be"),
+    "utf-16-le-unmarked": lambda text: text.encode("utf-16-le"),
+    "utf-32-le-unmarked": lambda text: text.encode("utf-32-le"),
+    "utf-32-be-unmarked": lambda text: text.encode("utf-32-be"),
     "utf-32": lambda text: text.encode("utf-32"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "blank-lines": lambda text: ("\n" * 2000 + text + "\n\n").encode(),
@@ -61,6 +64,12 @@ SAVED = {
 @pytest.mark.parametrize("text", [GRAPH, TEXT], ids=["text proto", "tfg"])
 def test_text_reads_alike_however_it_was_saved(way, text, load):
     assert str(load(SAVED[way](text))) == TEXT
+
+
+def test_a_binary_graph_that_starts_as_utf_16_does_is_binary(load):
+    empty_library, unknown_field = b"\x12\0", b"\xa8\6\1"
+    module = load(empty_library + graph_bytes(GRAPH) + unknown_field)
+    assert str(module) == TEXT
 
 
 def test_the_marker_of_a_debug_string_is_skipped(load):
