@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import functools
 import os
+from types import FunctionType
 from typing import Any, TypeAlias
 
 from google.protobuf import descriptor_pool, message_factory
@@ -46,7 +47,23 @@ def _pool(schema: str) -> Any:
 
 @functools.cache
 def _class(schema: str, name: str) -> Any:
-    return message_factory.GetMessageClass(_pool(schema).FindMessageTypeByName(f"tensorflow.{name}"))
+    return class_of(_pool(schema).FindMessageTypeByName(f"tensorflow.{name}"))
+
+
+def class_of(descriptor: Any) -> Any:
+    """The class of a message in a private pool. Bad bytes raise DecodeError under every back end of protobuf."""
+    message_type: Any = message_factory.GetMessageClass(descriptor)
+    merge = message_type.MergeFromString
+    if isinstance(merge, FunctionType):  # The pure-Python back end, which lets bad UTF-8 through as it is.
+
+        def merge_or_refuse(message: Message, serialized: bytes) -> Any:
+            try:
+                return merge(message, serialized)
+            except UnicodeDecodeError as error:
+                raise DecodeError(str(error)) from None
+
+        message_type.MergeFromString = merge_or_refuse
+    return message_type
 
 
 def message_class(name: str) -> Any:
@@ -84,4 +101,14 @@ def type_name(message: object) -> str:
     return str(getattr(getattr(message, "DESCRIPTOR", None), "name", ""))
 
 
-__all__ = ["MAX_BYTES", "DecodeError", "Message", "message_class", "model_class", "raw_class", "sample", "type_name"]
+__all__ = [
+    "MAX_BYTES",
+    "DecodeError",
+    "Message",
+    "class_of",
+    "message_class",
+    "model_class",
+    "raw_class",
+    "sample",
+    "type_name",
+]

@@ -15,7 +15,7 @@ from irdump.errors import FileAccessError, InputError, ParseError, counted, exce
 from irdump.files.reading import as_text, read_bytes
 from irdump.files.writing import write_file
 from irdump.protos import wire
-from irdump.protos.messages import DecodeError, Message, read_data
+from irdump.protos.messages import DecodeError, Message, class_of, read_data
 from irdump.protos.text_proto import format_text_proto
 from irdump.xla_cache.fingerprint import hash64, with_sorted_maps
 
@@ -90,7 +90,7 @@ class CacheEntry:
 def entry_class() -> Any:
     """`XlaSerializedCacheEntry`, in a pool of its own. Text and maps need the whole HLO schema to be hashed."""
     files = descriptor_pb2.FileDescriptorSet.FromString(read_data("xla_schema")).file
-    return message_factory.GetMessages(files)["tensorflow.XlaSerializedCacheEntry"]
+    return class_of(message_factory.GetMessages(files)["tensorflow.XlaSerializedCacheEntry"].DESCRIPTOR)
 
 
 def entry_names(folder: str) -> list[str]:
