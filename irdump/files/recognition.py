@@ -13,7 +13,7 @@ from irdump.files.reading import as_text, display_name, read_bytes
 from irdump.ir.diagnostics import did_you_mean
 from irdump.protos import wire
 from irdump.protos.messages import DecodeError, Message, message_class, raw_class, sample
-from irdump.protos.weights import Weights, lift_weights
+from irdump.protos.weights import LiftedTensors, lift_weights
 
 TFG = "TFG"
 
@@ -35,7 +35,7 @@ class Content:
     data: bytes = b""
     text: str = ""
     unknown_fields: list[str] = attrs.Factory(list)
-    weights: Weights = attrs.Factory(dict)
+    weights: LiftedTensors = attrs.Factory(dict)
     """What has been lifted out of the `data` of a GraphDef."""
     is_doubtful: bool = False
     """Whether it fits its kind so loosely that it may be another message."""

@@ -118,7 +118,9 @@ def _dtype(given: Any) -> DType:
     import numpy as np
 
     dtype = np.dtype(given)
-    return STRING if dtype.kind in "OSU" else as_dtype(dtype.names[0] if dtype.names else dtype.name)
+    if dtype.kind in "OSU":
+        return STRING
+    return as_dtype(dtype.names[0] if dtype.names else dtype.name)
 
 
 def _operand(given: Any) -> Operand:

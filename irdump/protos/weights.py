@@ -14,7 +14,7 @@ from irdump.protos import wire
 from irdump.protos.messages import DecodeError, raw_class, sample
 from irdump.protos.tensors import MalformedError, decode_tensor
 
-Weights: TypeAlias = dict[int, Tensor]
+LiftedTensors: TypeAlias = dict[int, Tensor]
 """The `value` attribute of each node that has lost it, by the node's position in the graph."""
 
 _LARGE_BYTES = 1 << 14
@@ -22,10 +22,10 @@ _NODE, _ATTR, _VALUE, _TENSOR, _TENSOR_CONTENT = 1, 5, 2, 8, 4
 _KEY = b"\n\x05value"
 
 
-def lift_weights(data: bytes) -> tuple[bytes, Weights]:
+def lift_weights(data: bytes) -> tuple[bytes, LiftedTensors]:
     """The bytes without the weights, and the weights. Any bytes will do: only a GraphDef has something to lift."""
     kept: list[bytes] = []
-    weights: Weights = {}
+    weights: LiftedTensors = {}
     resume = start = 0
     try:
         # Looking at a node costs what lifting a few thousand bytes saves, so a graph of many small nodes is left early.
@@ -46,7 +46,8 @@ def _last_field(data: bytes, outer: wire.Field, number: int, start: int) -> tupl
     """What `outer` holds from `start` on before its last field, and that field, if it has this number."""
     *others, last = wire.fields(data, start, outer.end)
     fits = (last.number, last.wire_type) == (number, wire.LENGTH_DELIMITED)
-    return (data[start : others[-1].end if others else start], last) if fits else None
+    end = others[-1].end if others else start
+    return (data[start:end], last) if fits else None
 
 
 def _lift(data: bytes, node: wire.Field) -> tuple[bytes, Tensor] | None:
