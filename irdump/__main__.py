@@ -9,19 +9,29 @@ def run() -> None:
     """Run the command. This owns the process, and so may tune it."""
     # A graph is millions of objects that live to the end. Looking for garbage among them only costs time.
     gc.disable()
-    from irdump.cli.main import main  # Only now, since importing makes many objects too.
-
     try:
-        main(prog_name="irdump")
-    except SystemExit as request:
-        if not isinstance(request.code, int) or "tensorflow" in sys.modules or sys.gettrace() or sys.getprofile():
-            raise
+        _run()
+    except KeyboardInterrupt:  # Before the handlers are in place, or after.
+        os._exit(130)
+
+
+def _run() -> None:
+    from irdump.cli.signals import INTERRUPTED, stopping_cleanly
+
+    with stopping_cleanly():
+        from irdump.cli import streams
+        from irdump.cli.main import main  # Only now, since importing makes many objects too, and takes long.
+
+        streams.fill_closed()
         try:
-            sys.stderr.flush()
-            sys.stdout.flush()
-        except OSError:
-            pass  # The command has met this failure already, and reported it.
-        os._exit(request.code)
+            main(prog_name="irdump")
+        except SystemExit as request:
+            if request.code == INTERRUPTED:
+                os._exit(INTERRUPTED)  # Flushing might wait for a reader that has stalled.
+            streams.flush()
+            if not isinstance(request.code, int) or "tensorflow" in sys.modules or sys.gettrace() or sys.getprofile():
+                raise
+            os._exit(request.code)
 
 
 if __name__ == "__main__":

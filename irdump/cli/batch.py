@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-import functools
+import contextlib
 import gc
+import multiprocessing
 import os
+import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -13,7 +15,9 @@ from typing import Literal, TypeAlias
 
 import click
 
-from irdump.cli import output
+from irdump.cli import options, output
+from irdump.cli.signals import stopping_cleanly
+from irdump.cli.streams import say
 from irdump.errors import FileAccessError, IrdumpError, NotAGraphError, counted, printable
 from irdump.files.output_paths import output_paths
 from irdump.ir import Diagnostic, Module
@@ -23,12 +27,15 @@ Dump: TypeAlias = Callable[[str], tuple[Module, list[Diagnostic], Iterator[str]]
 Outcome: TypeAlias = tuple[Literal["converted", "skipped", "failed"], int, str]
 """What became of a file, the exit status for that, and what to say."""
 
+_CLEAR_LINE = "\r\033[K"
+
 
 def _convert(dump: Dump, source: str, target: str) -> Outcome:
     try:
         module, warnings, chunks = dump(source)
         output.make_folder(os.path.dirname(target))
-        output.write(chunks, target)
+        with stopping_cleanly():
+            output.write(chunks, target)
         return "converted", 0, "".join(render(module, warnings))
     except NotAGraphError as error:
         return "skipped", 0, printable(f"{source}: note: skipped, since {error.cause}") + "\n"
@@ -38,28 +45,48 @@ def _convert(dump: Dump, source: str, target: str) -> Outcome:
         gc.collect()  # The command turns the collector off, and a graph with a loop is a cycle.
 
 
-def convert_folder(folder: str, target: str, suffix: str, dump: Dump) -> None:
-    """Write what `dump` gives for each graph below `folder`, and exit with the worst status."""
+@contextlib.contextmanager
+def _workers(count: int) -> Iterator[ProcessPoolExecutor]:
+    """A pool whose workers are stopped, and not waited for, if the block fails. Ctrl-C is left to this process."""
+    pool = ProcessPoolExecutor(count, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    try:
+        yield pool
+    except BrokenProcessPool:
+        pool.shutdown()
+        raise FileAccessError("a worker was killed, perhaps for lack of memory") from None
+    except BaseException:
+        workers = multiprocessing.active_children()
+        for worker in workers:
+            worker.terminate()
+        for worker in workers:
+            worker.join()
+        raise
+    pool.shutdown()
+
+
+def convert_folder(folder: str, target: str, suffix: str, kind: str | None, dump: Dump) -> None:
+    """Write what `dump` gives for each graph below `folder`, and exit with the worst status.
+
+    `kind` is as for `protect_inputs`.
+    """
     targets = output_paths(folder, target, suffix)
+    options.protect_inputs(targets.values(), kind, found=targets)
     outcomes: Counter[str] = Counter()
     status = 0
     with (
-        ProcessPoolExecutor(max(1, min(len(targets), os.cpu_count() or 1, 16))) as pool,
+        _workers(max(1, min(len(targets), os.cpu_count() or 1, 16))) as pool,
         click.progressbar(length=len(targets), file=sys.stderr, show_pos=True, hidden=not sys.stderr.isatty()) as bar,
     ):
-        try:
-            for outcome, file_status, said in pool.map(functools.partial(_convert, dump), targets, targets.values()):
-                if said:
-                    click.echo(("" if bar.hidden else "\r\033[K") + said, err=True, nl=False)
-                outcomes[outcome] += 1
-                status = max(status, file_status)
-                bar.update(1)
-        except BrokenProcessPool:
-            raise FileAccessError("a worker was killed, perhaps for lack of memory") from None
-        finally:
-            pool.shutdown(cancel_futures=True)
+        # Not `pool.map`: it cancels what is pending, which Python 3.11 meets with a traceback once a worker is stopped.
+        for future in [pool.submit(_convert, dump, *paths) for paths in targets.items()]:
+            outcome, file_status, said = future.result()
+            if said:
+                say(said if bar.hidden else _CLEAR_LINE + said)
+            outcomes[outcome] += 1
+            status = max(status, file_status)
+            bar.update(1)
     if not outcomes["converted"] and not outcomes["failed"]:
         raise NotAGraphError("no file in this folder holds a graph", file=folder)
     others = "".join(f", {outcomes[outcome]:,} {outcome}" for outcome in ("failed", "skipped") if outcomes[outcome])
-    click.echo(f"{counted(outcomes['converted'], 'graph')} converted{others}", err=True)
+    say(f"{counted(outcomes['converted'], 'graph')} converted{others}\n")
     output.finish(status)

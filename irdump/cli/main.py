@@ -10,8 +10,9 @@ from typing import Any
 
 import click
 
-from irdump.cli import output
-from irdump.errors import IrdumpError, UsageError, printable, quote
+from irdump.cli import output, streams
+from irdump.cli.signals import INTERRUPTED
+from irdump.errors import FileAccessError, IrdumpError, UsageError, printable, quote
 
 _COMMANDS = "irdump.cli.commands"
 
@@ -20,19 +21,45 @@ _COMMANDS = "irdump.cli.commands"
 def _reporting_errors(ctx: click.Context) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
-        ctx.exit(0)
+    except KeyboardInterrupt:
+        ctx.exit(INTERRUPTED)
     except IrdumpError as error:
         ctx.exit(output.report_error(error))
-    except click.exceptions.NoArgsIsHelpError:
-        raise
+    except click.exceptions.NoArgsIsHelpError as error:
+        streams.say(f"{error.format_message()}\n")
+        ctx.exit(error.exit_code)
     except click.UsageError as error:
         cause = printable(error.format_message().removesuffix("."))
         advice = f"  help: see {(error.ctx or ctx).command_path} --help"
         ctx.exit(output.report_error(UsageError(f"{cause[:1].lower()}{cause[1:]}\n{advice}")))
     except MemoryError:
-        click.echo("irdump: error: out of memory", err=True)
+        streams.say("irdump: error: out of memory\n")
         ctx.exit(2)
+    except OSError as error:  # Such as a working directory that is gone, or no process to be had.
+        ctx.exit(output.report_error(FileAccessError.of("go on with", error.filename or "the command", error)))
+
+
+def _show_help(ctx: click.Context, _parameter: click.Parameter, is_asked: bool) -> None:
+    if is_asked and not ctx.resilient_parsing:
+        output.write([ctx.get_help(), "\n"])
+        ctx.exit()
+
+
+def _show_version(ctx: click.Context, _parameter: click.Parameter, is_asked: bool) -> None:
+    if is_asked and not ctx.resilient_parsing:
+        from importlib.metadata import version
+
+        output.write([f"{ctx.info_name}, version {version('irdump')}\n"])
+        ctx.exit()
+
+
+def _write_help_as_a_result(command: click.Command, ctx: click.Context) -> None:
+    """So that a full disk or a closed pipe is met as for any other result."""
+    if option := command.get_help_option(ctx):
+        option.callback = _show_help
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            _write_help_as_a_result(subcommand, ctx)
 
 
 class _Commands(click.Group):
@@ -50,13 +77,18 @@ class _Commands(click.Group):
             if error.name != f"{_COMMANDS}.{cmd_name}":
                 raise
             module = None
-        return module.command if module else None
+        if module is None:
+            return None
+        command: click.Command = module.command
+        _write_help_as_a_result(command, ctx)
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         with _reporting_errors(ctx):
             return super().invoke(ctx)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _write_help_as_a_result(self, ctx)
         with _reporting_errors(ctx):
             return super().parse_args(ctx, args)
 
@@ -67,13 +99,20 @@ class _Commands(click.Group):
             import difflib
 
             close = difflib.get_close_matches(args[0], self.list_commands(ctx), n=1)
-            meant = f"irdump dump {args[0]}" if os.path.exists(args[0]) else close[0] if close else ""
+            meant = f"irdump dump {args[0]}" if os.path.exists(args[0]) else "".join(close)
             ctx.fail(f"there is no command {quote(args[0])}" + (f"; did you mean {quote(meant)}?" if meant else ""))
         return super().resolve_command(ctx, args)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="irdump")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and exit.",
+)
 def main() -> None:
     """Show what is in a TensorFlow graph and what is wrong with it, with no TensorFlow installed.
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 import functools
 import gc
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 import attrs
 import click
 
+from irdump.cli import output
+from irdump.cli.overwriting import refuse_to_replace
 from irdump.files.loading import load
+from irdump.files.recognition import TFG
 from irdump.ir import Module
 from irdump.ir.types import Dims
 from irdump.text.flags import PrintFlags
@@ -22,7 +25,7 @@ Load: TypeAlias = Callable[[str], Module]
 _NODES_BETWEEN_COLLECTIONS = 50_000
 
 INPUT = click.Path(allow_dash=True, readable=False)
-"""For shell completion. Loading a file reports what is wrong with it."""
+"""The type of every path that is read, which `protect_inputs` goes by. Loading reports what is wrong with a file."""
 
 
 class _Output(click.Path):
@@ -33,6 +36,28 @@ class _Output(click.Path):
 
 
 OUTPUT = _Output(allow_dash=True, readable=False)
+
+
+def _input_paths(context: click.Context) -> Iterator[str]:
+    for parameter in context.command.params:
+        if parameter.type is INPUT and (given := context.params.get(parameter.name or "")):
+            yield from [given] if isinstance(given, str) else given
+
+
+def protect_inputs(targets: Iterable[str | None], kind: str | None = None, found: Iterable[str] | None = None) -> None:
+    """Refuse to write over what the running command reads, unless that is a graph of this `kind`.
+
+    `output_option` does this by itself. A command that can rewrite a graph in place calls it with the kind.
+    `found` are the paths that it reads in its input folder, if not all.
+    """
+    files = [target for target in targets if target and not output.is_stdout(target)]
+    refuse_to_replace(_input_paths(click.get_current_context()), files, kind, found)
+
+
+def kind_printed_with(flags: PrintFlags) -> str | None:
+    """TFG, unless the text leaves out part of the graph or cannot be read back."""
+    is_partial = flags.elide_larger_than is not None or flags.skip_regions or flags.pretty_debug_info
+    return None if is_partial else TFG
 
 
 def comma_separated(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
@@ -142,9 +167,24 @@ def print_options(command: Command) -> Command:
     )
 
 
-output_option = click.option(
-    "-o", "--output", "target", type=OUTPUT, metavar="FILE", help="Write to this file, and not to stdout."
-)
+def output_file_option(explanation: str, *, required: bool = False) -> Callable[[Command], Command]:
+    """`-o`, for a result that must not replace any of the command's inputs. The command gets `target`."""
+
+    def add_to(command: Command) -> Command:
+        @functools.wraps(command)
+        def protected(**given: Any) -> Any:
+            protect_inputs([given["target"]])
+            return command(**given)
+
+        option = click.option(
+            "-o", "--output", "target", type=OUTPUT, required=required, metavar="FILE", help=explanation
+        )
+        return option(protected)
+
+    return add_to
+
+
+output_option = output_file_option("Write to this file, and not to stdout.")
 
 color_option = click.option(
     "--color",

@@ -10,6 +10,7 @@ from typing import NoReturn, TextIO
 
 import click
 
+from irdump.cli.streams import say, writing_stdout
 from irdump.color import wants_color
 from irdump.errors import FileAccessError, IrdumpError, UsageError, VerificationError, printable
 from irdump.files.writing import encoded, write_file
@@ -17,7 +18,7 @@ from irdump.ir import Diagnostic, Module
 
 
 def is_stdout(path: str | None) -> bool:
-    return path in (None, "-")
+    return path in (None, "-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 
 
 def use_color(choice: str, path: str | None = None, stream: TextIO | None = None) -> bool:
@@ -34,13 +35,9 @@ def write_bytes(blocks: Iterable[bytes], path: str | None = None) -> None:
     if path and not is_stdout(path):
         write_file(path, blocks)
         return
-    try:
+    with writing_stdout():
         sys.stdout.buffer.writelines(blocks)
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise FileAccessError.of("write", "standard output", error) from None
 
 
 def write_in_parts(parts: Iterable[Iterable[str]], path: str | None) -> None:
@@ -97,12 +94,12 @@ def _rendered(module: Module, diagnostics: Sequence[Diagnostic]) -> str:
 def warn(module: Module, diagnostics: Sequence[Diagnostic]) -> None:
     """Show diagnostics on stderr."""
     if diagnostics:
-        click.echo(_rendered(module, diagnostics), err=True, nl=False, color=True)
+        say(_rendered(module, diagnostics))
 
 
 def warn_of(message: str) -> None:
     """Show a warning that is about the run, and not about a place in a graph."""
-    click.echo("irdump: warning: " + "\n".join(map(printable, message.split("\n"))), err=True)
+    say("irdump: warning: " + "\n".join(map(printable, message.split("\n"))) + "\n")
 
 
 @contextlib.contextmanager
@@ -134,5 +131,5 @@ def describe_error(error: IrdumpError) -> tuple[int, str]:
 def report_error(error: IrdumpError) -> int:
     """Say what went wrong on stderr, and return the exit status for it."""
     status, said = describe_error(error)
-    click.echo(said, err=True, nl=False, color=True)
+    say(said)
     return status

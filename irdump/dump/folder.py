@@ -6,17 +6,30 @@ import contextlib
 import io
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import BinaryIO
 
 from irdump.dump.sink import logger
-from irdump.files.writing import temporary_path
+from irdump.files.writing import Partial
 
 INDEX_FILE = "irdump_index.txt"
 """Lists a folder's dumps in the order in which they were made, a name a line."""
 
 _ILLEGAL_IN_NAME = re.compile(r'[/\\\[\]*?:"<>|\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]|^\.')
 _LONGEST_NAME = 200
+
+_recorded: ContextVar[list[str]] = ContextVar("recorded")
+
+
+@contextlib.contextmanager
+def recording_dumps() -> Iterator[list[str]]:
+    """The paths of the dumps that this thread writes in the block. A dump that fails only logs a warning."""
+    token = _recorded.set([])
+    try:
+        yield _recorded.get()
+    finally:
+        _recorded.reset(token)
 
 
 def dump_folder(dirname: str | os.PathLike[str] | None) -> str | None:
@@ -41,19 +54,20 @@ def write_dump(folder: str, name: str, suffix: str, write: Callable[[BinaryIO], 
         logger.warning("%s%s:\n%s", stem, suffix, buffer.getvalue().decode(errors="backslashreplace"))
         return None
     os.makedirs(folder, exist_ok=True)
-    partial = temporary_path(os.path.join(folder, stem))
-    try:
-        with open(partial, "xb") as file:
+    with Partial(folder) as partial:
+        with open(partial.path, "xb") as file:
             if write(file) is False:
                 return None
-        if not os.path.getsize(partial):
+        if not os.path.getsize(partial.path):
             logger.warning("%s is not dumped, because the dump is empty", stem)
             return None
         path = _claim(os.path.join(folder, stem), suffix)
-        os.replace(partial, path)
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(partial)
+        try:
+            partial.publish(path)
+        except BaseException:
+            os.unlink(path)  # The claim is an empty file.
+            raise
+    _recorded.get([]).append(path)
     _add_to_index(path)
     return path
 

@@ -5,21 +5,51 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from irdump.errors import FileAccessError
 from irdump.files import saved_model
 
 
+def folder_entries(folder: str) -> list[os.DirEntry[str]]:
+    """In the order of their names. Raises FileAccessError."""
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError as error:
+        raise FileAccessError.of("open the folder", folder, error) from None
+
+
 def is_plain_folder(path: str) -> bool:
-    """Whether this is a folder of inputs, and not one SavedModel."""
-    return os.path.isdir(path) and not saved_model.model_file(path)
+    """Whether this is a folder of inputs that can be listed, and not one SavedModel."""
+    try:
+        with os.scandir(path):
+            return not saved_model.model_file(path)
+    except OSError:
+        return False
 
 
 def graph_paths(folder: str) -> Iterator[str]:
-    """The files below a folder in the order of their names, with each SavedModel as one path and no hidden ones."""
-    for parent, folders, files in os.walk(folder):
-        if saved_model.model_file(parent):
-            folders.clear()
+    """The files below a folder in the order of their names, with each SavedModel as one path and no hidden ones.
+
+    A dangling link, a link to a folder and a subfolder that cannot be listed are paths too, so that loading them says
+    what they are. Raises FileAccessError if `folder` itself cannot be listed.
+    """
+    pending = [folder]
+    while pending:
+        parent = pending.pop()
+        if saved_model.model_file(parent) or (parent != folder and not is_plain_folder(parent)):
             yield parent
-        else:
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            paths = (os.path.join(parent, name) for name in sorted(files) if not name.startswith("."))
-            yield from filter(os.path.isfile, paths)
+            continue
+        subfolders = []
+        for entry in folder_entries(parent):
+            if entry.name.startswith("."):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                subfolders.append(entry.path)
+            elif not _is_special(entry.path):
+                yield entry.path
+        pending += reversed(subfolders)
+
+
+def _is_special(path: str) -> bool:
+    """A pipe, a socket or a device, which reading might never finish."""
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)

@@ -15,6 +15,10 @@ _SOURCE = "pass the SavedModel or GraphDef that it was converted from"
 _DOWNLOAD = "the download probably failed or needed a login; fetch the raw file again"
 
 _EMPTY = "the file is empty", "check the step that wrote it"
+_LFS_POINTER = "this is a Git LFS pointer, not the model itself", "run `git lfs pull`"
+_HTML = "this is an HTML page", _DOWNLOAD
+_XML = "this is an XML document", _DOWNLOAD
+_ZEROS = "the file starts with nothing but zero bytes", "check the step that wrote or copied it"
 _CHECKPOINT = "this is part of a checkpoint, which holds weights and no graph", "pass its .meta file or its SavedModel"
 _DEBUG_INFO = "this is debug info (a GraphDebugInfo)", "pass its graph, and this file with --debug-info"
 _OP_LIST = "this is a list of op signatures (an OpList)", "pass a graph, and this file with --op-defs"
@@ -22,9 +26,9 @@ _ONNX = "this is an ONNX model", _SOURCE
 
 _BY_START: list[tuple[bytes, tuple[str, str]]] = [
     (rb"\s*\Z", _EMPTY),
-    (rb"version https://git-lfs", ("this is a Git LFS pointer, not the model itself", "run `git lfs pull`")),
-    (rb"(?i)\s*<(?:!doctype html|html|head|body|!--)", ("this is an HTML page", _DOWNLOAD)),
-    (rb"\s*<(?:\?xml|Error>)", ("this is an XML document", _DOWNLOAD)),
+    (rb"version https://git-lfs", _LFS_POINTER),
+    (rb"(?i)\s*<(?:!doctype html|html|head|body|!--)", _HTML),
+    (rb"\s*<(?:\?xml|Error>)", _XML),
     (rb"\x89HDF\r\n", ("this is an HDF5 file, such as a Keras .h5 model", _EXPORT)),
     (rb"(?s)PK\x03\x04.{26}(?:metadata|config)\.json", ("this is a Keras .keras archive", _EXPORT)),
     (rb"PK\x03\x04", ("this is a zip archive", "unpack it; if it is a Keras model, " + _EXPORT)),
@@ -40,7 +44,7 @@ _BY_START: list[tuple[bytes, tuple[str, str]]] = [
         rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:',
         ("this is JSON", "a TensorFlow.js or Keras model must be converted to a SavedModel first"),
     ),
-    (rb"\0{64}", ("the file starts with nothing but zero bytes", "check the step that wrote or copied it")),
+    (rb"\0{64}", _ZEROS),
 ]
 _CHECKPOINT_INDEX_END = bytes.fromhex("57fb808b247547db")
 
@@ -54,8 +58,13 @@ _BY_FIRST_FIELD = {
 }
 
 
+class MissingContentError(NotAGraphError):
+    """The file is what a failed write, checkout or download leaves in the place of any file."""
+
+
 def _refusal(file: str, finding: tuple[str, str]) -> NotAGraphError:
-    return NotAGraphError(finding[0], file=file, help=finding[1])
+    error = MissingContentError if finding in (_EMPTY, _LFS_POINTER, _HTML, _XML, _ZEROS) else NotAGraphError
+    return error(finding[0], file=file, help=finding[1])
 
 
 def refuse_by_signature(data: bytes, file: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from irdump.files.loading import Path
+from irdump.files.recognition import TFG
 from irdump.files.writing import encoded, write_file
 from irdump.graphdef.exporter import export_bytes
 from irdump.ir import Module
@@ -32,12 +33,16 @@ def save(module: Module, path: Path, *, flags: PrintFlags | None = None, strip_d
     write_module(module, path, flags=flags, strip_default_attrs=strip_default_attrs)
 
 
+def kind_saved_to(path: str) -> str:
+    return TFG if path.lower().endswith(".mlir") else "GraphDef"
+
+
 def write_module(
     module: Module, path: Path, *, flags: PrintFlags | None = None, strip_default_attrs: bool = False
 ) -> None:
     """`save`, for a module that is known to be well-formed."""
     name = os.fspath(path).lower()
-    if name.endswith(".mlir"):
+    if kind_saved_to(name) == TFG:
         write_file(path, encoded(Printer(module, flags).chunks()))
     else:
         data = export_bytes(module, strip_default_attrs=strip_default_attrs)

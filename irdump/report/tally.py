@@ -12,7 +12,7 @@ class Tally:
     """Takes the files one by one, and keeps none of their modules. Each method returns the text to show now."""
 
     def __init__(self, *, strict: bool, as_json: bool, color: bool) -> None:
-        self._strict = strict
+        self.is_strict = strict
         self._as_json = as_json
         self._color = color
         self._files: list[dict[str, object]] = []
@@ -23,7 +23,9 @@ class Tally:
 
     @property
     def status(self) -> int:
-        return 2 if self._is_incomplete else 1 if self._failed or not self._files else 0
+        if self._is_incomplete:
+            return 2
+        return 1 if self._failed or not self._files else 0
 
     def verified(self, module: Module, diagnostics: Sequence[Diagnostic], unchecked: Sequence[str]) -> list[str]:
         errors = sum(diagnostic.is_error for diagnostic in diagnostics)
@@ -63,7 +65,7 @@ class Tally:
         if not self._files:
             return f"{head}: no graph was found\n"
         counts = f"{counted(self._errors, 'error')}, {counted(self._warnings, 'warning')}"
-        strictly = " (--strict)" if self._strict and self._warnings else ""
+        strictly = " (--strict)" if self.is_strict and self._warnings else ""
         return f"{head}: {counts}{strictly}; not checked: {', '.join(self._unchecked)}\n"
 
     def json(self) -> dict[str, object]:
@@ -71,7 +73,7 @@ class Tally:
         return {**counts, "files": self._files, "skipped": self._skipped}
 
     def _add(self, file: str, errors: int, warnings: int, unchecked: Sequence[str]) -> dict[str, object]:
-        has_failed = bool(errors or (self._strict and warnings))
+        has_failed = bool(errors or (self.is_strict and warnings))
         self._errors += errors
         self._warnings += warnings
         self._failed += has_failed

@@ -93,6 +93,8 @@ def test_verify_writes_the_faults_of_all_files_to_the_output():
 @pytest.mark.parametrize("arguments", WRITERS, ids=first_word)
 def test_an_output_that_cannot_be_written_is_status_2(arguments):
     assert said(*arguments, "-o", "prose.txt/out", status=2).startswith("irdump: error: cannot write prose.txt/out")
+    assert "that names a folder" in said(*arguments, "-o", "new/", status=2)
+    assert not pathlib.Path("new").exists()
     assert "the name is empty" in said(*arguments, "-o", "", status=2)
 
 
@@ -106,6 +108,18 @@ def test_cache_alter_alters_only_if_it_can_open_its_output():
 
 def test_opt_fails_if_it_cannot_make_its_dump_folder():
     assert said("opt", DENSE, "--dump-dir", "prose.txt/d", status=2).startswith("irdump: error: cannot create")
+
+
+@pytest.mark.parametrize("passes", [(), ("-p", "cse")])
+def test_opt_fails_if_it_can_write_no_stage(passes, monkeypatch):
+    def on_a_full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    pathlib.Path("stages").mkdir()
+    pathlib.Path("stages/before_cse.mlir").write_text("from an earlier run")
+    monkeypatch.setattr("irdump.dump.folder.open", on_a_full_disk, raising=False)
+    text = said("opt", DENSE, *passes, "--dump-dir", "stages", status=2)
+    assert text.endswith("No space left on device\nirdump: error: no stage could be written to stages\n")
 
 
 def test_opt_takes_the_name_of_its_dump_folder_as_it_is():

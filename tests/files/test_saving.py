@@ -1,5 +1,6 @@
 import filecmp
 import os
+import shutil
 import stat
 
 import pytest
@@ -54,6 +55,54 @@ def test_into_keeps_all_but_the_graph_and_its_fingerprint(tmp_path):
     assert filecmp.cmpfiles(MODEL / "variables", tmp_path / "copy/variables", variables, shallow=False)[0] == variables
 
 
+def modes(folder):
+    return {path.relative_to(folder): stat.S_IMODE(path.stat().st_mode) for path in [folder, *folder.rglob("*")]}
+
+
+@pytest.mark.parametrize("target_exists", [False, True])
+def test_into_keeps_a_private_model_private(target_exists, tmp_path):
+    model = shutil.copytree(MODEL, tmp_path / "model", ignore=shutil.ignore_patterns("fingerprint.pb"))
+    for path in [model, *model.rglob("*")]:
+        path.chmod(0o700 if path.is_dir() else 0o400)
+    if target_exists:
+        (tmp_path / "copy").mkdir(0o755)
+    assert run("export", model, "--into", model, "-o", tmp_path / "copy").exit_code == 0
+    assert modes(tmp_path / "copy") == modes(model)
+
+
+@pytest.mark.parametrize("target", [".", "new/deep"])
+def test_into_fills_the_working_directory_and_renames_nothing_onto_a_folder(target, tmp_path, monkeypatch):
+    def as_on_windows(source, destination, rename=os.rename):
+        if os.path.isdir(destination):
+            raise PermissionError(13, "Access is denied")
+        rename(source, destination)
+
+    monkeypatch.setattr(os, "rename", as_on_windows)
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.chdir(tmp_path)
+    assert run("export", MODEL, "--into", MODEL, "-o", target).exit_code == 0
+    assert sorted(os.listdir(target)) == ["saved_model.pb", "variables"]
+
+
+def test_into_leaves_an_empty_folder_empty_if_the_last_move_fails(tmp_path, monkeypatch):
+    def rename(source, destination, rename=os.rename):
+        if destination.endswith("saved_model.pb"):
+            assert (tmp_path / "variables").is_dir()
+            raise OSError(28, "No space left on device")
+        rename(source, destination)
+
+    monkeypatch.setattr(os, "rename", rename)
+    assert (run("export", MODEL, "--into", MODEL, "-o", tmp_path).exit_code, os.listdir(tmp_path)) == (2, [])
+
+
+def test_into_names_the_file_that_it_cannot_copy(tmp_path):
+    model = shutil.copytree(MODEL, tmp_path / "model")
+    (model / "variables/gone").symlink_to("nowhere")
+    result = run("export", model, "--into", model, "-o", tmp_path / "copy")
+    assert (result.exit_code, os.listdir(tmp_path)) == (2, ["model"])
+    assert result.stderr == f"irdump: error: cannot copy {model}/variables/gone: No such file or directory\n"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -72,6 +121,7 @@ def test_into_refuses_a_graph_that_the_rest_of_the_model_no_longer_fits(old, new
     [
         (MODEL, MODEL, "exists already"),
         (MODEL, MODEL / "inner", "is inside"),
+        (MODEL, "-", "cannot go to standard output"),
         (EXAMPLES / "dense.pbtxt", "new", "not a SavedModel"),
     ],
 )

@@ -10,7 +10,7 @@ from irdump.cli import options, output
 from irdump.errors import IrdumpError, printable
 from irdump.xla_cache.entries import DEFAULT_PREFIX, alter_entries, entry_paths, read_entry
 
-_folder_argument = click.argument("folder", metavar="DIR", type=click.Path(readable=False))
+_folder_argument = click.argument("folder", metavar="DIR", type=options.INPUT)
 
 
 @click.group("cache", short_help="List or alter the entries of XLA's persistent cache.")

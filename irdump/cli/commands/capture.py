@@ -8,6 +8,7 @@ import shlex
 import click
 
 from irdump.cli import options, output
+from irdump.cli.streams import say
 from irdump.compare.history.capture import capture, dump_environment
 from irdump.errors import counted, printable
 
@@ -45,5 +46,5 @@ def command(folder: str, print_env: bool, program: tuple[str, ...]) -> None:
         report = f"{counted(count, 'dump')} written; next: irdump trace {printable(shlex.quote(folder))}"
     else:
         report = "nothing was dumped; TensorFlow dumps when it runs a tf.function or a Session, not single eager ops"
-    click.echo(f"irdump: {report}", err=True)
+    say(f"irdump: {report}\n")
     output.finish(status or int(not count))

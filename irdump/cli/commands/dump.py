@@ -31,6 +31,12 @@ class _Request:
     depth: int
     output_format: str
 
+    @property
+    def kind(self) -> str | None:
+        """What the dump is, if it is the whole graph."""
+        is_whole_text = self.output_format == "text" and not self.function and not self.around
+        return options.kind_printed_with(self.flags) if is_whole_text else None
+
     def __call__(self, path: str) -> tuple[Module, list[Diagnostic], Iterator[str]]:
         module = self.load(path)
         diagnostics = check_well_formed(module)
@@ -101,6 +107,7 @@ def command(file: str, target: str | None, color: str, **asked: object) -> None:
     if has_depth and not request.around:
         raise click.UsageError("--depth has no effect without --around")
     if not is_plain_folder(file):
+        options.protect_inputs([target], request.kind)
         module, diagnostics, chunks = request(file)
         output.warn(module, diagnostics)
         output.write_ir(chunks, target, color if request.output_format == "text" else "never")
@@ -108,6 +115,6 @@ def command(file: str, target: str | None, color: str, **asked: object) -> None:
     elif target and not output.is_stdout(target):
         from irdump.cli.batch import convert_folder
 
-        convert_folder(file, target, ".mlir" if request.output_format == "text" else ".dot", request)
+        convert_folder(file, target, ".mlir" if request.output_format == "text" else ".dot", request.kind, request)
     else:
         raise UsageError(f"{printable(file)} has no saved_model.pb; to convert each graph in it, name a folder with -o")

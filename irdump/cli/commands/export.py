@@ -38,6 +38,10 @@ def command(file: str, target: str, into: str | None, strip_default_attrs: bool,
     """
     if target.lower().endswith(".mlir") and not into:
         raise UsageError("export writes a GraphDef; for TFG text, use irdump dump")
+    if into and output.is_stdout(target):
+        raise UsageError("--into writes a folder, which cannot go to standard output")
+    if not into:
+        options.protect_inputs([target], "GraphDef")
     module = load(file)
     output.warn(module, require_well_formed(module))
     if into:

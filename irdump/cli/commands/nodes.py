@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from irdump.cli import options, output
+from irdump.cli.streams import say
 from irdump.errors import printable
 from irdump.ir.types import Dims
 from irdump.verifier.well_formed import require_well_formed
@@ -37,7 +38,7 @@ def show(paths: tuple[str, ...], output_format: str, target: str | None, color: 
     files = read_node_files(paths)
     for file in files:
         if file.warning:
-            click.echo(printable(file.warning), err=True)
+            say(f"{printable(file.warning)}\n")
     if output_format == "json":
         output.write_json(as_json(files), target)
     else:

@@ -9,10 +9,14 @@ from collections.abc import Iterable
 import click
 
 from irdump.cli import options, output
+from irdump.cli.streams import say
 from irdump.dump.config import DumpConfig
+from irdump.dump.folder import recording_dumps
 from irdump.dump.hook import use_mlir_for_graph_dump
+from irdump.errors import FileAccessError, printable
 from irdump.execution.state import ALL_PASSES, GraphExecutionState, StageDumper
-from irdump.files.saving import write_module
+from irdump.files.recognition import TFG
+from irdump.files.saving import kind_saved_to, write_module
 from irdump.passes.catalogue import find_pass
 from irdump.passes.interface import Endpoints
 from irdump.passes.manager import Observer, PassManager
@@ -34,7 +38,7 @@ def _list_passes(context: click.Context, _parameter: click.Parameter, is_asked: 
 
 def _to_stderr(chunks: Iterable[str]) -> None:
     for chunk in chunks:
-        click.echo(chunk, err=True, nl=False)
+        say(chunk)
 
 
 @click.command("opt", short_help="Transform a graph with passes.")
@@ -104,6 +108,9 @@ def command(
         raise click.UsageError("--xla-launch, --grappler and --no-optimize-functions shape the whole pipeline; drop -p")
     if grappler:
         require_tensorflow("--grappler")
+    if path:
+        kind = kind_saved_to(path)
+        options.protect_inputs([path], options.kind_printed_with(flags) if kind == TFG else kind)
     timer = Timer()
     observers: list[Observer] = [timer, IrPrinter(_to_stderr, flags, before_all, after_all, after_change)]
     module = load(file)
@@ -114,7 +121,7 @@ def command(
     if dump_dir:
         output.make_folder(dump_dir)  # The hook only warns of a failure.
         dump_dir = os.path.join(os.curdir, dump_dir)  # And to it, names such as "sponge" are special.
-    with use_mlir_for_graph_dump(DumpConfig(flags)), output.showing_logged_warnings():
+    with use_mlir_for_graph_dump(DumpConfig(flags)), output.showing_logged_warnings(), recording_dumps() as dumps:
         if passes:
             observers += [StageDumper(dump_dir)] if dump_dir else []
             module = PassManager(passes, observers=observers).run(module, endpoints).module
@@ -129,10 +136,12 @@ def command(
             module = state.create_optimized_graph(
                 endpoints.feeds, endpoints.fetches, endpoints.targets, observers=observers
             ).module
+    if dump_dir and not dumps:
+        raise FileAccessError(f"no stage could be written to {printable(os.path.normpath(dump_dir))}")
     if path and not output.is_stdout(path):
         write_module(module, path, flags=flags)
     else:
         output.write_ir(Printer(module, flags).chunks(), None, color)
     if timing:
-        click.echo(timer.report(), err=True)
+        say(f"{timer.report()}\n")
     output.finish()

@@ -10,6 +10,7 @@ import click
 from irdump.cli import options, output
 from irdump.errors import InputError, IrdumpError, NotAGraphError
 from irdump.files.folders import graph_paths, is_plain_folder
+from irdump.files.not_graphs import MissingContentError
 from irdump.ir import Module
 from irdump.ir.types import Dims
 from irdump.report.tally import Tally
@@ -22,6 +23,13 @@ def _paths(files: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
         yield from ((path, True) for path in graph_paths(file)) if is_plain_folder(file) else [(file, False)]
 
 
+def _is_lost_graph(error: NotAGraphError) -> bool:
+    """Whether the file is named as a graph, and is empty, a Git LFS pointer or the like."""
+    from irdump.compare.history.dump_names import has_graph_suffix
+
+    return isinstance(error, MissingContentError) and (has_graph_suffix(error.file) or error.file.endswith(".meta"))
+
+
 def _report(
     tally: Tally, path: str, is_found: bool, load: options.Load, check: Callable[[Module], Verdict]
 ) -> list[str]:
@@ -30,7 +38,8 @@ def _report(
         verdict = check(module)
     except IrdumpError as error:
         if is_found and isinstance(error, NotAGraphError) and error.file == path:
-            return tally.skipped(path, error)
+            is_refused = tally.is_strict and _is_lost_graph(error)
+            return tally.refused(path, error) if is_refused else tally.skipped(path, error)
         if not isinstance(error, InputError):
             output.report_error(error)
         return tally.refused(path, error)

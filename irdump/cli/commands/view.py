@@ -13,7 +13,7 @@ from irdump.viewer.graph_page import graph_page
 
 @click.command("view", short_help="Write a page for browsing a graph or a dump folder.")
 @click.argument("file", metavar="FILE_OR_DIR", type=options.INPUT)
-@click.option("-o", "--output", "target", required=True, type=options.OUTPUT, metavar="FILE", help="The HTML file.")
+@options.output_file_option("The HTML file.", required=True)
 @click.option("--shapes", is_flag=True, help="Infer shapes, and show ranked types.")
 @options.input_shape_option
 @options.load_options
