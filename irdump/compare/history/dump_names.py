@@ -8,7 +8,7 @@ import re
 import attrs
 
 
-class Stage(enum.IntEnum):
+class PipelineStage(enum.IntEnum):
     """What TensorFlow does to a graph before it runs it, in order."""
 
     PRE_PLACEMENT = 1
@@ -42,10 +42,10 @@ _OPTIMIZERS = (
 """Grappler's, in the order in which it runs them. One that is not listed is taken to come after them."""
 
 _STAGE_WORDS = {
-    Stage.PRE_PLACEMENT: r"pre_placement|^initial$|^before_bridge$|^before_placer$",
-    Stage.POST_PLACEMENT: r"post_placement|^before_graph_optimization$",
-    Stage.POST_REWRITE: r"post_rewrite|^after_graph_optimization$|^before_partition$",
-    Stage.POST_PARTITIONING: r"post_partitioning|partition_passes",
+    PipelineStage.PRE_PLACEMENT: r"pre_placement|^initial$|^before_bridge$|^before_placer$",
+    PipelineStage.POST_PLACEMENT: r"post_placement|^before_graph_optimization$",
+    PipelineStage.POST_REWRITE: r"post_rewrite|^after_graph_optimization$|^before_partition$",
+    PipelineStage.POST_PARTITIONING: r"post_partitioning|partition_passes",
 }
 _ENCAPSULATION_PHASE = 50
 
@@ -69,7 +69,7 @@ class DumpName:
 
     label: str
     """The pass that the dump follows, where that is known."""
-    stage: Stage | None = None
+    stage: PipelineStage | None = None
     graph: str = ""
     counter: int | None = None
     """Counts the dumps of `graph`."""
@@ -93,11 +93,11 @@ class DumpName:
     @property
     def ends_grappler(self) -> bool:
         """Whether it is Grappler's result, which follows the runs on the graph's functions."""
-        return self.stage is Stage.GRAPPLER and self.iteration is None
+        return self.stage is PipelineStage.GRAPPLER and self.iteration is None
 
     @property
     def stage_text(self) -> str:
-        if self.stage is Stage.GRAPPLER:
+        if self.stage is PipelineStage.GRAPPLER:
             return "Grappler" if self.iteration is None else f"Grappler {self.iteration}"
         return self.stage.name.lower().replace("_", "-") if self.stage else ""
 
@@ -117,15 +117,17 @@ def parse_dump_name(file: str) -> DumpName:
         return _grappler_name(found)
     if found := _PLACER.fullmatch(stem):
         label, rank = ("before Placer", (0,)) if found["side"] == "input" else ("Placer", (1,))
-        return DumpName(label, Stage.PLACEMENT, found["graph"], clash=int(found["clash"] or 0), rank=rank)
+        return DumpName(label, PipelineStage.PLACEMENT, found["graph"], clash=int(found["clash"] or 0), rank=rank)
     if found := _ENCAPSULATION.fullmatch(stem):
         is_after, clash = found["side"] == "after", int(found["clash"] or 0)
         label = "EncapsulateSubgraphsPass" if is_after else "before EncapsulateSubgraphsPass"
-        return DumpName(label, Stage.POST_REWRITE, clash=clash, rank=(_ENCAPSULATION_PHASE - 1, clash, is_after))
+        return DumpName(
+            label, PipelineStage.POST_REWRITE, clash=clash, rank=(_ENCAPSULATION_PHASE - 1, clash, is_after)
+        )
     if found := _CLUSTER.fullmatch(stem):
         return DumpName(
             found["tag"],
-            Stage.POST_REWRITE,
+            PipelineStage.POST_REWRITE,
             found["graph"],
             rank=(_ENCAPSULATION_PHASE, _CLUSTER_TAGS.index(found["tag"])),
         )
@@ -144,7 +146,7 @@ def _grappler_name(found: re.Match[str]) -> DumpName:
         label, position = "end of Grappler" if iteration is None else "end of iteration", len(_OPTIMIZERS) + 1
     return DumpName(
         label,
-        Stage.GRAPPLER,
+        PipelineStage.GRAPPLER,
         clash=int(found["clash"] or 0),
         rank=(iteration or 0, position),
         address=found["address"],

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 
 import attrs
 
-from irdump.compare.history.dump_names import Stage
+from irdump.compare.history.dump_names import PipelineStage
 from irdump.compare.history.ordering import split_into_runs
 from irdump.compare.history.survey import Contents, Dump
 
@@ -28,7 +28,7 @@ class Group:
         last, name = self.dumps[-1].name, dump.name
         if last.stage is None or name.stage is None:
             return True
-        is_repeat = last.stage == name.stage != Stage.GRAPPLER and last.rank >= name.rank
+        is_repeat = last.stage == name.stage != PipelineStage.GRAPPLER and last.rank >= name.rank
         return last.stage <= name.stage and not is_repeat and not (last.ends_grappler and name.address)
 
 
@@ -73,7 +73,7 @@ def _most_alike(dump: Dump, candidates: list[Group]) -> Group | None:
             continue
         last = group.dumps[-1]
         of_either, of_smaller = dump.contents.overlap(last.contents)
-        if dump.name.opens_grappler_run and last.name.stage is Stage.GRAPPLER:
+        if dump.name.opens_grappler_run and last.name.stage is PipelineStage.GRAPPLER:
             # Grappler also runs on each function, whose nodes may be named much like those of the one before.
             fits = dump.contents.has_same_nodes(last.contents)
         else:

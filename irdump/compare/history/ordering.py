@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from irdump.compare.differences.function_matching import natural_key
-from irdump.compare.history.dump_names import Stage
+from irdump.compare.history.dump_names import PipelineStage
 from irdump.compare.history.survey import Dump
 from irdump.compare.history.timeline import Order
 from irdump.dump.folder import INDEX_FILE
@@ -59,9 +59,9 @@ def _series(dumps: Iterable[Dump]) -> Iterator[list[Dump]]:
         name = dump.name
         if name.counter is not None:
             series[name.graph].append(((name.counter,), dump))
-        elif name.stage is Stage.PLACEMENT:
+        elif name.stage is PipelineStage.PLACEMENT:
             series[name.stage, name.graph].append(((name.clash, *name.rank), dump))
-        elif name.stage is Stage.POST_REWRITE and not name.graph:
+        elif name.stage is PipelineStage.POST_REWRITE and not name.graph:
             series[name.stage].append((name.rank, dump))
         elif name.iteration is not None and not name.is_optimizer:
             series[name.address, name.iteration].append(((name.clash, *name.rank), dump))
@@ -82,19 +82,21 @@ def _doubt_about_times(dumps: Sequence[Dump], indexed: list[Dump]) -> str:
 
 
 def _by_names(dumps: Sequence[Dump]) -> list[Dump]:
-    """Stage by stage. That interleaves the graphs, but has each one's dumps in order, which is all that is shown."""
+    """PipelineStage by stage. That interleaves the graphs, but has each one's dumps in order, which is all that is shown."""
     places: dict[Dump, tuple[int, tuple[int, ...]]] = {}
     for series in _series(dump for dump in dumps if dump.name.counter is not None):
         for run in split_into_runs(series):
             place: tuple[int, tuple[int, ...]] = (0, ())
             for dump in run:  # The counter has the last word, and a dump of no known stage stays with the one before.
                 place = places[dump] = max(place, (dump.name.stage or 0, dump.name.rank))
-    for position, dump in enumerate(_grappler_order([dump for dump in dumps if dump.name.stage is Stage.GRAPPLER])):
-        places[dump] = Stage.GRAPPLER, (position,)
+    for position, dump in enumerate(
+        _grappler_order([dump for dump in dumps if dump.name.stage is PipelineStage.GRAPPLER])
+    ):
+        places[dump] = PipelineStage.GRAPPLER, (position,)
     for dump in dumps:
         name = dump.name
-        rank = (name.clash, *name.rank) if name.stage is Stage.PLACEMENT else name.rank
-        places.setdefault(dump, (name.stage or len(Stage) + 1, rank))
+        rank = (name.clash, *name.rank) if name.stage is PipelineStage.PLACEMENT else name.rank
+        places.setdefault(dump, (name.stage or len(PipelineStage) + 1, rank))
 
     def words(dump: Dump) -> tuple[object, ...]:
         label = dump.name.label

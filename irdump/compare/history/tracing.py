@@ -10,7 +10,7 @@ import attrs
 from irdump.analysis.calls import CallGraph
 from irdump.compare.differences.changes import Diff
 from irdump.compare.differences.comparison import diff
-from irdump.compare.history.dump_names import Stage
+from irdump.compare.history.dump_names import PipelineStage
 from irdump.compare.history.grouping import Group, group_dumps
 from irdump.compare.history.ordering import order_dumps
 from irdump.compare.history.survey import Dump, Survey
@@ -59,7 +59,7 @@ class DumpFolder:
 
 def _pass_name(dump: Dump, before: Dump) -> str:
     """The placer's own dumps are off unless its logging is on, but it is all that runs between these two stages."""
-    follows_placer = (before.name.stage, dump.name.stage) == (Stage.PRE_PLACEMENT, Stage.POST_PLACEMENT)
+    follows_placer = (before.name.stage, dump.name.stage) == (PipelineStage.PRE_PLACEMENT, PipelineStage.POST_PLACEMENT)
     return "Placer" if follows_placer and dump.name.label.startswith("before_") else dump.name.label
 
 
