@@ -37,8 +37,8 @@ def diff(old: Module, new: Module, *, ignore: Collection[str] = ()) -> Diff:
 def _functional(module: Module) -> Module:
     """Regions are one way to write control flow. An ill-formed module keeps them, and they are compared flat."""
     has_regions = any(op.regions for body in module.bodies() for op in body.operations)
-    is_sound = has_regions and not any(fault.is_error for fault in check_well_formed(module))
-    return without_regions(module) if is_sound else module
+    is_well_formed = has_regions and not any(fault.is_error for fault in check_well_formed(module))
+    return without_regions(module) if is_well_formed else module
 
 
 def _function_name(body: _Body) -> str | None:
@@ -77,7 +77,7 @@ class _Comparison:
         changes += [Change("added", function.name) for function in self._added_functions]
         for old_op, ((source, target), new_op) in moves.items():
             moved = Detail("function", _function_name(source), _function_name(target))
-            # Its edges cross into another body, so they cannot but differ.
+            # Its edges are in another body, so they always differ.
             others = [d for d in self._details.of_nodes(old_op, new_op, {}) if d.kind not in ("input", "control")]
             changes.append(Change("changed", _function_name(target), new_op.name, new_op.op_type, (moved, *others)))
         position = {name: number for number, name in enumerate(dict.fromkeys(change.function for change in changes))}

@@ -25,9 +25,9 @@ def _name(op: Operation) -> str:
     return op.name.removeprefix("^") if op.op_type == UNRESOLVED else op.name or f"<{op.op_type}>"
 
 
-def _is_elided_twin(old: Attribute | None, new: Attribute | None) -> bool:
+def _equal_if_elided(old: Attribute | None, new: Attribute | None) -> bool:
     if isinstance(old, tuple) and isinstance(new, tuple):
-        return len(old) == len(new) and all(a == b or _is_elided_twin(a, b) for a, b in zip(old, new, strict=True))
+        return len(old) == len(new) and all(a == b or _equal_if_elided(a, b) for a, b in zip(old, new, strict=True))
     if isinstance(old, Tensor) and isinstance(new, Tensor):
         return old.type == new.type and (old.is_elided or new.is_elided)
     return False
@@ -156,7 +156,7 @@ class Details:
         if old is not None and new is not None:
             if attribute_key(with_function_names(old, self.new_name)) == attribute_key(new):
                 return None
-            if _is_elided_twin(old, new):
+            if _equal_if_elided(old, new):
                 return None
             if isinstance(old, Tensor) and isinstance(new, Tensor) and old.type == new.type:
                 from irdump.compare.differences.constants import compare_elements
@@ -178,6 +178,6 @@ def _identity(op: Operation) -> Operation | str:
 
 
 def _is_renamed(old: Operation, new: Operation) -> bool:
-    """Typed text may leave a name open, and TensorFlow builds its counter into the names of some arguments too."""
+    """Not if a name is missing, as in hand-written text, or if just the counter in an argument's name differs."""
     is_renumbered = old.op_type == ARGUMENT and without_numbers(old.name) == without_numbers(new.name)
     return bool(old.name and new.name) and not is_renumbered

@@ -54,10 +54,10 @@ class _Matcher:
 
     def match(self) -> None:
         """From the strongest evidence to the weakest."""
-        # Where numbers have shifted, one function may have been given the name that its twin had.
+        # Where numbers have shifted, a function may have the name that a like one had before.
         shifted = {without_numbers(name) for name in self._old.by_name if name not in self._new.by_name}
         self._pair_by(lambda library, f: without_numbers(f.name) not in shifted and (f.name, library.contents(f)))
-        # Entry points go first, because only its callers tell a function from its identical twin.
+        # Entry points go first, because only their callers tell two identical functions apart.
         self._pair_by(lambda library, f: f.name not in library.called and (f.name, library.contents(f)))
         self._pair_by(lambda library, f: f.name not in library.called and (_likeness(library, f), library.nodes(f)))
         self._pair_by(lambda library, f: f.name not in library.called and _likeness(library, f))

@@ -1,7 +1,7 @@
 """Pairs the nodes of two bodies: by name, and those that are left by their place in the graph.
 
 A node that is left gets two digests, of all that leads to it and of all that it leads to. Nodes whose digests agree
-are paired, and each pair then vouches for its neighbours. All of it is linear in the edges.
+are paired, and the match then spreads to the like neighbours of each pair. All of it is linear in the edges.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 from irdump.analysis.order import topological_order
 from irdump.compare.differences.normal_form import origin_of, without_numbers
 from irdump.ir import Function, Graph, Operation, Region
+from irdump.ir.operations import GET_RESULT
 from irdump.tfg.dialect import NEXT_ITERATION_OPS
 
 Label: TypeAlias = Callable[[Operation], Hashable]
@@ -31,7 +32,7 @@ class Matching(NamedTuple):
 
 
 def match_nodes(old: Graph | Function, new: Graph | Function, old_label: Label, new_label: Label) -> Matching:
-    old_nodes, new_nodes = old.nodes(), new.nodes()
+    old_nodes, new_nodes = _nodes(old), _nodes(new)
     pairs: dict[Operation, Operation] = {}
     if [without_numbers(op.name) for op in old.arguments] == [without_numbers(op.name) for op in new.arguments]:
         pairs |= zip(old.arguments, new.arguments, strict=True)
@@ -46,10 +47,18 @@ def match_nodes(old: Graph | Function, new: Graph | Function, old_label: Label, 
             pairs[old_argument] = new_argument
     if len(pairs) < min(len(old_nodes), len(new_nodes)):
         known = {**pairs, old.terminator: new.terminator} if old.terminator and new.terminator else pairs
-        halves = _Half(old, old_nodes, old_label, known), _Half(new, new_nodes, new_label, known.values())
-        pairs |= _Structure(*halves).match(known)
+        sides = _MatchSide(old, old_nodes, old_label, known), _MatchSide(new, new_nodes, new_label, known.values())
+        pairs |= _StructuralMatcher(*sides).match(known)
     taken = set(pairs.values())
     return Matching(pairs, [op for op in old_nodes if op not in pairs], [op for op in new_nodes if op not in taken])
+
+
+def _nodes(body: Graph | Function) -> list[Operation]:
+    """A `get_result` is part of an edge. If an edge starts at one, as when two are chained, it counts as a node."""
+    operations = body.walk()
+    get_results = [op for op in operations if op.op_type == GET_RESULT]
+    sources = {source for op in operations for _, source in _edges_into(op)} if get_results else set()
+    return body.nodes() + [op for op in get_results if op in sources]
 
 
 def _by_unique_name(nodes: list[Operation]) -> dict[str, Operation]:
@@ -68,7 +77,7 @@ def _edges_into(op: Operation) -> list[_Edge]:
     return edges + [(None, source) for source in dict.fromkeys(op.controls)] if op.controls else edges
 
 
-class _Half:
+class _MatchSide:
     """One side of a structural match."""
 
     def __init__(self, body: Region, nodes: list[Operation], label: Label, paired: Iterable[Operation]) -> None:
@@ -94,7 +103,7 @@ class _Half:
             # A sum, so that the order of the edges does not count.
             total = sum([hash((role, digests.get(other))) for role, other in edges[op]])
             found[op] = hash((self.left[op], total))
-            if op.op_type not in NEXT_ITERATION_OPS:  # A loop is cut there, wherever the node is in the order.
+            if op.op_type not in NEXT_ITERATION_OPS:  # Digests do not follow a loop's back edge.
                 digests[op] = found[op]
         return found
 
@@ -119,27 +128,27 @@ def _unique_pairs(
     for keyed, alone in (old, olds), (new, news):
         for key, op in keyed:
             alone[key] = None if key in alone else op
-    return ((op, twin) for key, op in olds.items() if op and (twin := news.get(key)))
+    return ((op, counterpart) for key, op in olds.items() if op and (counterpart := news.get(key)))
 
 
-class _Structure:
-    def __init__(self, old: _Half, new: _Half) -> None:
+class _StructuralMatcher:
+    def __init__(self, old: _MatchSide, new: _MatchSide) -> None:
         self._old, self._new = old, new
         self._pairs: dict[Operation, Operation] = {}
         self._unvisited: list[tuple[Operation, Operation]] = []
         self._refused: set[tuple[Operation, Operation]] = set()
 
     def match(self, known: Mapping[Operation, Operation]) -> dict[Operation, Operation]:
-        """The further pairs, from the strongest evidence to the weakest."""
+        """The further pairs, from the strongest evidence to the weakest. A node that is its own key pairs with none."""
         self._unvisited += known.items()
-        self._pair_by(_Half.both_digests)
-        self._pair_twins(_Half.both_digests)
-        self._pair_by(lambda half, op: half.above[op] if half.sources[op] else op)
-        self._pair_by(lambda half, op: half.below[op] if half.users[op] else op)
+        self._pair_by(_MatchSide.both_digests)
+        self._pair_arbitrarily(_MatchSide.both_digests)
+        self._pair_by(lambda side, op: side.above[op] if side.sources[op] else op)
+        self._pair_by(lambda side, op: side.below[op] if side.users[op] else op)
         # Renamed and changed at once: just the op and all the neighbours are the same.
-        self._pair_by(lambda half, op: (op.op_type, around) if any(around := half.surroundings(op)) else op)
-        self._pair_twins(lambda half, op: (half.left[op], around) if any(around := half.surroundings(op)) else op)
-        self._pair_twins(lambda _, op: op.name or op)  # A name that several nodes have.
+        self._pair_by(lambda side, op: (op.op_type, around) if any(around := side.surroundings(op)) else op)
+        self._pair_arbitrarily(lambda side, op: (side.left[op], around) if any(around := side.surroundings(op)) else op)
+        self._pair_arbitrarily(lambda _, op: op.name or op)  # A name that several nodes have.
         return self._pairs
 
     def _pair(self, old: Operation, new: Operation) -> None:
@@ -148,22 +157,22 @@ class _Structure:
         del self._old.left[old], self._new.left[new]
         self._unvisited.append((old, new))
 
-    def _pair_by(self, key: Callable[[_Half, Operation], Hashable]) -> None:
-        old, new = ([(key(half, op), op) for op in half.left] for half in (self._old, self._new))
+    def _pair_by(self, key: Callable[[_MatchSide, Operation], Hashable]) -> None:
+        old, new = ([(key(side, op), op) for op in side.left] for side in (self._old, self._new))
         for pair in _unique_pairs(old, new):
             self._pair(*pair)
         self._spread()
 
-    def _pair_twins(self, key: Callable[[_Half, Operation], Hashable]) -> None:
-        """Among nodes that cannot be told apart any choice will do, but it settles their neighbours before the next."""
-        old_nodes, new_nodes = (sorted(half.left, key=lambda op: op.name) for half in (self._old, self._new))
-        twins: dict[Hashable, list[Operation]] = defaultdict(list)
+    def _pair_arbitrarily(self, key: Callable[[_MatchSide, Operation], Hashable]) -> None:
+        """Pair nodes that cannot be told apart. Any choice will do, if each spreads before the next is made."""
+        old_nodes, new_nodes = (sorted(side.left, key=lambda op: op.name) for side in (self._old, self._new))
+        candidates: dict[Hashable, list[Operation]] = defaultdict(list)
         for op in reversed(new_nodes):
-            twins[key(self._new, op)].append(op)
-        for op, alike in [(op, twins[key(self._old, op)]) for op in old_nodes]:
+            candidates[key(self._new, op)].append(op)
+        for op, alike in [(op, candidates[key(self._old, op)]) for op in old_nodes]:
             while alike and op in self._old.left:
-                if (twin := alike.pop()) in self._new.left:
-                    self._pair(op, twin)
+                if (counterpart := alike.pop()) in self._new.left:
+                    self._pair(op, counterpart)
                     self._spread()
 
     def _spread(self) -> None:
