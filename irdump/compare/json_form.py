@@ -33,7 +33,7 @@ def _about_folder(found: Trace | Story) -> dict[str, object]:
 
 
 def _about_step(step: Step) -> dict[str, object]:
-    return {"file": step.path, "pass": step.name, "stage": step.stage or None}
+    return {"file": step.path, "pass": step.name, "stage": step.stage or None, "gap": step.gap}
 
 
 def trace_as_json(trace: Trace, *, with_changes: bool) -> dict[str, object]:
@@ -46,7 +46,10 @@ def trace_as_json(trace: Trace, *, with_changes: bool) -> dict[str, object]:
             "breaks": step.breaks,
         }
 
-    graphs = [{"name": timeline.name, "steps": list(map(as_json, timeline.steps))} for timeline in trace.timelines]
+    graphs = [
+        {"name": timeline.name, "steps": list(map(as_json, timeline.steps)), "gap": timeline.gap}
+        for timeline in trace.timelines
+    ]
     return _about_folder(trace) | {"graphs": graphs}
 
 

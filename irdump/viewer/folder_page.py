@@ -11,6 +11,7 @@ from irdump.analysis.shapes import apply_shapes
 from irdump.compare.differences import wording
 from irdump.compare.differences.changes import Change, Diff
 from irdump.compare.history.timeline import Step, Timeline, Trace
+from irdump.compare.history.wording import describe_gap
 from irdump.errors import counted, printable
 from irdump.ir import Module
 from irdump.verifier.checks import examine
@@ -60,10 +61,12 @@ def _snapshot(module: Module, shapes: bool) -> Json:
 
 def _by_importance(trace: Trace) -> list[Step]:
     """The dumps that differ from the one before: where a graph breaks, then each graph's ends, then the others."""
-    ranked: list[tuple[int, Step]] = []
+    ranked: list[tuple[tuple[bool, bool], Step]] = []
     for timeline in trace.timelines:
         steps = [step for step in timeline.steps if not step.is_unchanged]
-        ranked += [(0 if step.breaks else 1 if step is steps[0] or step is steps[-1] else 2, step) for step in steps]
+        for step in steps:
+            is_end = step is steps[0] or step is steps[-1]
+            ranked.append(((not step.breaks, not is_end), step))
     return [step for _, step in sorted(ranked, key=lambda entry: entry[0])]
 
 
@@ -74,7 +77,8 @@ def _timeline(timeline: Timeline, folder: str, snapshots: dict[str, str], page: 
             "stage": printable(step.stage),
             "file": printable(os.path.relpath(step.path, folder)),
             "nodes": step.node_count,
-            "summary": wording.summary(step.diff) if step.diff else "the first dump",
+            "summary": wording.summary(step.diff) if step.diff else f"the first {'readable ' * bool(step.gap)}dump",
+            "gap": describe_gap(step.gap) if step.gap else None,
             "isUnchanged": step.is_unchanged,
             "errors": step.error_count,
             "breaks": step.breaks,
@@ -83,7 +87,8 @@ def _timeline(timeline: Timeline, folder: str, snapshots: dict[str, str], page: 
         for step in timeline.steps
     ]
     diffs = [_diff(step.diff or Diff()) for step in timeline.steps]
-    return {"name": printable(timeline.name), "steps": steps, "diffs": page.add(diffs)}
+    gap = describe_gap(timeline.gap) if timeline.gap else None
+    return {"name": printable(timeline.name), "steps": steps, "gap": gap, "diffs": page.add(diffs)}
 
 
 def _diff(diff: Diff) -> Json:

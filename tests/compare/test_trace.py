@@ -194,7 +194,7 @@ def test_a_library_that_is_left_out_is_no_change_but_one_that_is_pruned_is(tmp_p
 def test_bad_files_do_not_stop_the_rest(tmp_path):
     bad = {"2.pbtxt": "node { name: ", "3.mlir": "", "log.txt": "hello"}
     found = trace(write_folder(tmp_path, {"1.pbtxt": TWO, **bad, "4.pbtxt": ONE}))
-    assert names(found) == [["1", "4"]]
+    assert names(found) == [["1", "2 or 3 or 4"]]
     assert [os.path.basename(skipped.path) for skipped in found.skipped] == ["2.pbtxt", "3.mlir"]
     assert "line 1" in found.skipped[0].reason and "TF_DUMP_GRAPH_FMT" in found.skipped[1].reason
 

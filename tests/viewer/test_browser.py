@@ -41,11 +41,11 @@ def view(context, tmp_path):
     page.on("console", lambda message: complaints.append(message.text))
     page.on("request", lambda request: request.url.startswith(tmp_path.as_uri()) or complaints.append(request.url))
 
-    def opened(source, fragment=""):
+    def opened(source, fragment="", status=0):
         if isinstance(source, str | bytes):
             (tmp_path / "graph").write_bytes(source.encode() if isinstance(source, str) else source)
             source = tmp_path / "graph"
-        assert run("view", source, "-o", tmp_path / "page.html").exit_code == 0
+        assert run("view", source, "-o", tmp_path / "page.html").exit_code == status
         page.goto((tmp_path / "page.html").as_uri() + fragment)
         page.wait_for_selector(".code:focus")
         return page
@@ -307,6 +307,15 @@ def test_the_timeline_of_a_real_folder(view, expect, dumps):
     page.reload()
     expect(page.locator("#step h2")).to_have_text("constant_folding")
     expect(selected(page)).to_have_text("folded_sum")
+
+
+def test_gaps_are_rows_of_the_timeline(view, expect, tmp_path):
+    passes = {"Start": MODEL, "Lost": "", "Next": MODEL.replace('"Neg"', '"Exp"'), "Last": ""}
+    page = view(write_dumps(tmp_path / "dumps", passes), status=1)
+    rows = ["main", "Start", re.compile("gap: .*Lost.pbtxt"), "Lost or Next", re.compile("gap: .*Last.pbtxt")]
+    expect(page.locator("#passes .row")).to_contain_text(rows)
+    page.locator("#passes .gap").first.click()
+    expect(page.locator("#step")).to_contain_text("Lost or NextAfter an unreadable dump. 1 node with another op")
 
 
 def test_a_folder_opens_where_its_graph_breaks(view, expect, tmp_path, monkeypatch):

@@ -63,6 +63,15 @@ def test_an_unreadable_dump_is_named(folder):
     assert str(folder) not in str(data)
 
 
+def test_a_gap_is_marked_and_its_changes_are_not_credited_to_the_next_pass(folder):
+    for name in "Edit", "Undo":
+        next(folder.glob(f"*{name}.pbtxt")).write_text("")
+    _, graph, _ = view(folder, status=1)
+    assert [step["name"] for step in graph["steps"]] == ["Start", "Idle", "Edit or Break"]
+    assert [step["gap"] and step["gap"][-10:] for step in graph["steps"]] == [None, None, "Edit.pbtxt"]
+    assert graph["gap"].endswith("Undo.pbtxt")
+
+
 def test_what_cannot_be_shown(folder, tmp_path):
     assert run("view", folder, "-o", "-", "--input-shape", "x=1,3").exit_code == 2
     (tmp_path / "empty").mkdir()

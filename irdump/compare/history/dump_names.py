@@ -40,6 +40,8 @@ _OPTIMIZERS = (
     "scoped_allocator",
 )
 """Grappler's, in the order in which it runs them. One that is not listed is taken to come after them."""
+_START_OF_ITERATION = -1
+_END_OF_ITERATION = len(_OPTIMIZERS) + 1
 
 _STAGE_WORDS = {
     PipelineStage.PRE_PLACEMENT: r"pre_placement|^initial$|^before_bridge$|^before_placer$",
@@ -81,6 +83,8 @@ class DumpName:
     """Of Grappler's output, and the same for all dumps of one run. Later runs may have it too."""
     iteration: int | None = None
     is_optimizer: bool = False
+    is_sequel: bool = False
+    """Whether it names no graph, but carries on from an earlier dump, as an optimizer's does from Grappler's first."""
 
     @property
     def is_tensorflows(self) -> bool:
@@ -88,7 +92,11 @@ class DumpName:
 
     @property
     def opens_grappler_run(self) -> bool:
-        return self.iteration == 0 and self.rank == (0, -1)
+        return self.iteration == 0 and self.rank == (0, _START_OF_ITERATION)
+
+    @property
+    def ends_iteration(self) -> bool:
+        return self.iteration is not None and self.rank == (self.iteration, _END_OF_ITERATION)
 
     @property
     def ends_grappler(self) -> bool:
@@ -121,9 +129,8 @@ def parse_dump_name(file: str) -> DumpName:
     if found := _ENCAPSULATION.fullmatch(stem):
         is_after, clash = found["side"] == "after", int(found["clash"] or 0)
         label = "EncapsulateSubgraphsPass" if is_after else "before EncapsulateSubgraphsPass"
-        return DumpName(
-            label, PipelineStage.POST_REWRITE, clash=clash, rank=(_ENCAPSULATION_PHASE - 1, clash, is_after)
-        )
+        place = _ENCAPSULATION_PHASE - 1, clash, is_after
+        return DumpName(label, PipelineStage.POST_REWRITE, clash=clash, rank=place, is_sequel=is_after)
     if found := _CLUSTER.fullmatch(stem):
         return DumpName(
             found["tag"],
@@ -141,9 +148,9 @@ def _grappler_name(found: re.Match[str]) -> DumpName:
         label = optimizer
         position = next((n for n, known in enumerate(_OPTIMIZERS) if optimizer.startswith(known)), len(_OPTIMIZERS))
     elif found["side"] == "before":
-        label, position = "start of iteration", -1
+        label, position = "start of iteration", _START_OF_ITERATION
     else:
-        label, position = "end of Grappler" if iteration is None else "end of iteration", len(_OPTIMIZERS) + 1
+        label, position = "end of Grappler" if iteration is None else "end of iteration", _END_OF_ITERATION
     return DumpName(
         label,
         PipelineStage.GRAPPLER,
@@ -152,4 +159,5 @@ def _grappler_name(found: re.Match[str]) -> DumpName:
         address=found["address"],
         iteration=iteration,
         is_optimizer=bool(optimizer),
+        is_sequel=(iteration, position) != (0, _START_OF_ITERATION),
     )

@@ -1,34 +1,115 @@
-"""Finds the order in which a folder's dumps were written: from its index, the files' times, or else their names."""
+"""Finds the order in which a folder's dumps were written, from its index or the files' times, and from their names.
+
+Where the names fix the order they win: a file's time changes when it is touched, edited or copied.
+"""
 
 from __future__ import annotations
 
 import itertools
 import os
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from irdump.compare.differences.function_matching import natural_key
-from irdump.compare.history.dump_names import PipelineStage
+from irdump.compare.history.contradictions import NameEvidence
+from irdump.compare.history.name_order import order_by_names
+from irdump.compare.history.series import numbered_series
 from irdump.compare.history.survey import Dump
 from irdump.compare.history.timeline import Order
 from irdump.dump.folder import INDEX_FILE
-from irdump.errors import counted
+from irdump.errors import counted, quote
+
+_MOST_CORRECTED = 0.1
+"""If a larger part of the dumps is out of place, the record is not believed of the others either."""
 
 
 def order_dumps(folder: str, dumps: Sequence[Dump]) -> tuple[list[Dump], Order]:
-    """`dumps` are in the order of their names."""
+    """`dumps` are in alphabetical order. An unreadable one is left out if the index has all the others."""
     indexed = _indexed(folder, dumps)
-    if len(indexed) == len(dumps):
+    readable = [dump for dump in dumps if dump.is_readable]
+    if set(readable) <= set(indexed):
+        return _by_index(indexed)
+    by_names = order_by_names(dumps)
+    if not all(dump.name.is_tensorflows for dump in indexed):
+        by_names = list(dict.fromkeys([*indexed, *by_names]))
+    if not indexed and _are_numbered(readable):
+        return by_names, Order("names", "the numbers in the file names")
+    times = [dump.modified for dump in readable]
+    if len(set(times)) == 1:
+        return by_names, _guessed("all files have the same modification time")
+    if len(dumps) > 2 and times == sorted(times) and not indexed:
+        return by_names, _guessed("the files were last written in alphabetical order, as by a copy or a checkout")
+    return _by_times(by_names, indexed)
+
+
+def _guessed(reason: str) -> Order:
+    return Order("names", "file names", f"the order is a guess from the file names, because {reason}")
+
+
+def _partly_guessed(*doubts: str) -> str:
+    said = "; ".join(filter(None, doubts))
+    return said and f"the order is partly a guess: {said}"
+
+
+def _by_index(indexed: list[Dump]) -> tuple[list[Dump], Order]:
+    if not any(dump.name.is_tensorflows for dump in indexed):
         return indexed, Order("index", INDEX_FILE)
-    guess = list(dict.fromkeys([*indexed, *_by_names(dumps)]))
-    if not indexed and _are_numbered(dumps):
-        return guess, Order("names", "the numbers in the file names")
-    if doubt := _doubt_about_times(dumps, indexed):
-        return guess, Order("names", "file names", f"the order is a guess from the file names, because {doubt}")
-    ordered = sorted(guess, key=lambda dump: dump.modified)
-    ties = sum(a.modified == b.modified and not _are_counted(a, b) for a, b in itertools.pairwise(ordered))
-    warning = f"the order is partly a guess: names decided for {counted(ties, 'file')} with another's modification time"
-    return ordered, Order("times", "modification times", warning if ties else "")
+    by_names = order_by_names(indexed)
+    evidence = NameEvidence(by_names, {dump: position for position, dump in enumerate(indexed)})
+    if not evidence.contradicts(indexed):
+        return indexed, Order("index", INDEX_FILE)
+    if corrected := _corrected(evidence):
+        ordered, moved = corrected
+        doubt = f"names decided for {moved}, where {INDEX_FILE} contradicts them"
+        return ordered, Order("index", f"{INDEX_FILE} and file names", _partly_guessed(doubt))
+    return by_names, _guessed(f"{INDEX_FILE} contradicts them")
+
+
+def _by_times(by_names: list[Dump], indexed: list[Dump]) -> tuple[list[Dump], Order]:
+    times = {dump: dump.modified for dump in by_names}
+    listed = set(indexed)
+    unlisted = [dump for dump in by_names if dump not in listed]
+    evidence = NameEvidence(by_names, times, [indexed, *numbered_series(unlisted)])
+    ordered = evidence.order({})
+    tied = sum(a.modified == b.modified and not _are_counted(a, b) for a, b in itertools.pairwise(ordered))
+    ties = f"names decided for {counted(tied, 'file')} with another's modification time" if tied else ""
+    early = _early_optimizers(ordered)
+    if not evidence.contradicts(ordered) and _are_in_ended_iterations(early, ordered):
+        unusual = f"by the times, Grappler ran {quote(early[0].name.label)} earlier than usual" if early else ""
+        return ordered, Order("times", "modification times", _partly_guessed(ties, unusual))
+    if corrected := _corrected(evidence):
+        ordered, moved = corrected
+        doubt = f"names decided for {moved}, where the modification times contradict them"
+        return ordered, Order("times", "modification times and file names", _partly_guessed(doubt, ties))
+    return by_names, _guessed("the modification times contradict them, as they do after a copy or a checkout")
+
+
+def _corrected(evidence: NameEvidence) -> tuple[list[Dump], str] | None:
+    """The order with the few misplaced dumps put back, and words for which they are. None if that is not enough."""
+    corrections = evidence.corrections()
+    ordered = evidence.order(corrections)
+    if not 0 < len(corrections) <= max(1, _MOST_CORRECTED * len(ordered)) or evidence.contradicts(ordered):
+        return None
+    first, *others = corrections
+    return ordered, first.file + (f" and {counted(len(others), 'other file')}" if others else "")
+
+
+def _early_optimizers(ordered: list[Dump]) -> list[Dump]:
+    """Those that are directly followed, in their iteration, by one that Grappler runs first by default."""
+    return [
+        a
+        for a, b in itertools.pairwise(ordered)
+        if a.name.is_optimizer and b.name.is_optimizer and _iteration(a) == _iteration(b) and a.name.rank > b.name.rank
+    ]
+
+
+def _are_in_ended_iterations(optimizers: list[Dump], dumps: list[Dump]) -> bool:
+    """A touched file would come after the end of its iteration, so these may well have run in an order of their own."""
+    ended = {_iteration(dump) for dump in dumps if dump.name.ends_iteration}
+    return all(_iteration(dump) in ended for dump in optimizers)
+
+
+def _iteration(dump: Dump) -> tuple[str, int | None]:
+    return dump.name.address, dump.name.iteration
 
 
 def _indexed(folder: str, dumps: Sequence[Dump]) -> list[Dump]:
@@ -50,105 +131,3 @@ def _are_numbered(dumps: Sequence[Dump]) -> bool:
     """Whether the names settle the order: there is one, or each starts with a number of its own, or has a counter."""
     numbers = {natural_key(dump.file)[1] for dump in dumps if dump.file[0] in "0123456789"}
     return len(dumps) in (1, len(numbers)) or all(dump.name.counter is not None for dump in dumps)
-
-
-def _series(dumps: Iterable[Dump]) -> Iterator[list[Dump]]:
-    """Lists of dumps whose order is certain from their names."""
-    series: dict[Hashable, list[tuple[tuple[int, ...], Dump]]] = defaultdict(list)
-    for dump in dumps:
-        name = dump.name
-        if name.counter is not None:
-            series[name.graph].append(((name.counter,), dump))
-        elif name.stage is PipelineStage.PLACEMENT:
-            series[name.stage, name.graph].append(((name.clash, *name.rank), dump))
-        elif name.stage is PipelineStage.POST_REWRITE and not name.graph:
-            series[name.stage].append((name.rank, dump))
-        elif name.iteration is not None and not name.is_optimizer:
-            series[name.address, name.iteration].append(((name.clash, *name.rank), dump))
-    return ([dump for _, dump in sorted(keyed, key=lambda pair: pair[0])] for keyed in series.values())
-
-
-def _doubt_about_times(dumps: Sequence[Dump], indexed: list[Dump]) -> str:
-    """Why the modification times cannot be those of the run, if they cannot. Copying and git set new ones."""
-    times = [dump.modified for dump in dumps]
-    if len(set(times)) == 1:
-        return "all files have the same modification time"
-    known = [indexed, *_series(dumps)]
-    if any(a.modified > b.modified for series in known for a, b in itertools.pairwise(series)):
-        return "the modification times contradict them, as they do after a copy or a checkout"
-    if len(dumps) > 2 and times == sorted(times) and not indexed:
-        return "the files were last written in alphabetical order, as they are by a copy or a checkout"
-    return ""
-
-
-def _by_names(dumps: Sequence[Dump]) -> list[Dump]:
-    """PipelineStage by stage. That interleaves the graphs, but has each one's dumps in order, which is all that is shown."""
-    places: dict[Dump, tuple[int, tuple[int, ...]]] = {}
-    for series in _series(dump for dump in dumps if dump.name.counter is not None):
-        for run in split_into_runs(series):
-            place: tuple[int, tuple[int, ...]] = (0, ())
-            for dump in run:  # The counter has the last word, and a dump of no known stage stays with the one before.
-                place = places[dump] = max(place, (dump.name.stage or 0, dump.name.rank))
-    for position, dump in enumerate(
-        _grappler_order([dump for dump in dumps if dump.name.stage is PipelineStage.GRAPPLER])
-    ):
-        places[dump] = PipelineStage.GRAPPLER, (position,)
-    for dump in dumps:
-        name = dump.name
-        rank = (name.clash, *name.rank) if name.stage is PipelineStage.PLACEMENT else name.rank
-        places.setdefault(dump, (name.stage or len(PipelineStage) + 1, rank))
-
-    def words(dump: Dump) -> tuple[object, ...]:
-        label = dump.name.label
-        return natural_key(label.replace("before", "").replace("after", "")), "before" not in label
-
-    return sorted(dumps, key=lambda d: (places[d], natural_key(d.name.graph), d.name.counter or 0, words(d)))
-
-
-def split_into_runs(series: Iterable[Dump]) -> list[list[Dump]]:
-    """TensorFlow may take one function through its pipeline several times, and the counter just goes on."""
-    runs: list[list[Dump]] = []
-    stage = 0
-    seen: set[Hashable] = set()
-    for dump in series:
-        name = dump.name
-        step = name.stage, name.rank, name.label
-        if not runs or (name.stage and (name.stage < stage or step in seen)):
-            runs.append([])
-            stage, seen = 0, set()
-        runs[-1].append(dump)
-        stage = name.stage or stage
-        seen.add(step)
-    return runs
-
-
-def _grappler_order(dumps: list[Dump]) -> Iterator[Dump]:
-    """Each name is numbered on its own, and not every run writes every name, so contents must sort out the runs."""
-    queues: dict[str, dict[tuple[tuple[int, ...], str], deque[Dump]]] = defaultdict(lambda: defaultdict(deque))
-    for dump in sorted(dumps, key=lambda dump: (dump.name.rank, dump.name.clash)):
-        if not dump.name.ends_grappler:
-            queues[dump.name.address][dump.name.rank, dump.name.label].append(dump)
-    for by_name in queues.values():
-        while waiting := [queue for queue in by_name.values() if queue]:
-            yield from _grappler_run(waiting)
-    yield from sorted((dump for dump in dumps if dump.name.ends_grappler), key=lambda dump: dump.name.clash)
-
-
-def _grappler_run(queues: list[deque[Dump]]) -> Iterator[Dump]:
-    """Take from the front of each queue the dump that carries on from the one before."""
-    current = queues[0].popleft()
-    yield current
-    end = next((queue[0] for queue in queues[1:] if not queue[0].name.is_optimizer), current)
-    is_idle = end is not current and end.contents.has_same_nodes(current.contents)
-    has_optimizers = None
-    for queue in queues[1:]:
-        name, contents = queue[0].name, queue[0].contents
-        belongs = max(contents.overlap(current.contents)[1], contents.overlap(end.contents)[1]) >= 0.5
-        if name.is_optimizer:
-            # Grappler follows each run with one that dumps no optimizer. The next graph's dumps are not for that one.
-            if has_optimizers is None:
-                has_optimizers = contents.has_same_nodes(current.contents) if is_idle else belongs
-            belongs &= has_optimizers
-        if belongs or (name.iteration == current.name.iteration and not name.is_optimizer):
-            current = queue.popleft()
-            yield current

@@ -73,7 +73,8 @@ class _Follower:
         self._name = name
         self._followed: dict[_Place, str] = {}
         """With the op of each."""
-        self._namesakes: set[_Place] = set()
+        self._shadowed: set[_Place] = set()
+        """The functions' nodes of that name, which are not followed because the graph has one too."""
 
     def events(self, step: Step, module: Module) -> Iterator[Event]:
         if step.diff is not None:
@@ -85,18 +86,18 @@ class _Follower:
             if op.name == self._name
         }
         if (None, self._name) in found:  # The graph's node is the one that is meant.
-            self._namesakes |= {place for place in found if place[0] is not None}
+            self._shadowed |= {place for place in found if place[0] is not None}
         for place, op in found.items():
-            if place not in self._followed and place not in self._namesakes:
+            if place not in self._followed and place not in self._shadowed:
                 self._followed[place] = op
                 yield Event(step, "present" if step.diff is None else "added", *place, op)
 
     def _changes(self, step: Step, diff: Diff) -> Iterator[Event]:
-        wholes = [change for change in diff.changes if change.node is None and change.function is not None]
+        of_functions = [change for change in diff.changes if change.node is None and change.function is not None]
         new_names: dict[str | None, str | None] = dict(diff.renumbered)
-        new_names |= {renamed.old: renamed.new for change in wholes if (renamed := change.detail("name"))}
+        new_names |= {renamed.old: renamed.new for change in of_functions if (renamed := change.detail("name"))}
         before = {(new_names.get(function, function), node): op for (function, node), op in self._followed.items()}
-        self._namesakes = {(new_names.get(function, function), node) for function, node in self._namesakes}
+        self._shadowed = {(new_names.get(function, function), node) for function, node in self._shadowed}
         in_functions = {(f"/{node}", op) for (function, node), op in before.items() if function is not None}
         replacements = _replacements(diff)
         arrived: dict[_Place, str] = {}
@@ -119,7 +120,7 @@ class _Follower:
                 else:
                     arrived[place] = op
                     yield Event(step, "changed", *place, op, change.details)
-        removed = {change.function for change in wholes if change.kind == "removed"}
+        removed = {change.function for change in of_functions if change.kind == "removed"}
         yield from (Event(step, "removed", *place, op) for place, op in before.items() if place[0] in removed)
         self._followed = {place: op for place, op in before.items() if place[0] not in removed} | arrived
 
@@ -144,7 +145,7 @@ def follow(
         follower = _Follower(node)
         found: list[Event] = []
         for step, module in dumps.steps(group):
-            if step.diff != Diff():  # Renumbering alone is no change, but takes a node to another function.
+            if step.diff != Diff():  # Not `is_equal`: the follower must also learn of renumbered functions.
                 found += follower.events(step, module)
                 if not found and not events and len(names) < _MOST_NAMES:
                     names.update(op.name for body in module.bodies() for op in body.operations)

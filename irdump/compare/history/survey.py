@@ -6,6 +6,7 @@ import array
 import hashlib
 import os
 from collections.abc import Callable
+from typing import NamedTuple
 
 import attrs
 
@@ -17,8 +18,15 @@ from irdump.files.saved_model import model_file
 from irdump.ir import Module
 
 _KEPT_BYTES = 16 << 20
-"""Files up to this size in all stay loaded for the second look, which is enough for a folder of small graphs."""
+"""Modules stay loaded until their files add up to this size, so that a folder of small graphs is read only once."""
 _EMPTY = "the file is empty, as TensorFlow leaves it when TF_DUMP_GRAPH_FMT is MLIR"
+
+
+class Overlap(NamedTuple):
+    """The nodes that two dumps share: as a part of those in either, and as a part of the smaller graph."""
+
+    of_either: float
+    of_smaller: float
 
 
 @attrs.frozen(eq=False)
@@ -33,22 +41,24 @@ class Contents:
     """The name of the function, if the dump has no graph."""
 
     def has_same_nodes(self, other: Contents) -> bool:
-        return self.ops == other.ops
+        return self.ops == other.ops and self is not _UNKNOWN
 
-    def overlap(self, other: Contents) -> tuple[float, float]:
-        """The nodes that the two share: as a part of those in either, and as a part of the smaller graph."""
+    def overlap(self, other: Contents) -> Overlap:
         if (self.function is None) != (other.function is None):
-            return 0, 0
+            return Overlap(0, 0)
         if self.nodes == other.nodes:
-            return 1, 1
+            return Overlap(1, 1)
         smaller, larger = sorted((self.nodes, other.nodes), key=len)
         shared = len(set(smaller).intersection(larger))
-        return shared / (len(smaller) + len(larger) - shared), shared / len(smaller) if smaller else 0
+        return Overlap(shared / (len(smaller) + len(larger) - shared), shared / len(smaller) if smaller else 0)
+
+
+_UNKNOWN = Contents(array.array("q"), -1, None)
 
 
 @attrs.frozen(eq=False)
 class Dump:
-    """A file that holds a graph."""
+    """A file that holds a graph, or is named as one and cannot be read."""
 
     path: str
     name: DumpName
@@ -59,17 +69,21 @@ class Dump:
     def file(self) -> str:
         return os.path.basename(self.path)
 
+    @property
+    def is_readable(self) -> bool:
+        return self.contents is not _UNKNOWN
+
 
 def _contents_of(module: Module) -> Contents:
     bodies = [module.graph] if module.graph else module.functions
     nodes = [op for body in bodies for op in body.operations]
     names = array.array("q", sorted({hash(op.name or op.op_type) for op in nodes}))
-    function = None if module.graph else module.functions[0].name if module.functions else ""
+    function = None if module.graph else next((function.name for function in module.functions), "")
     return Contents(names, sum(hash((op.name, op.op_type)) for op in nodes), function)
 
 
 class Survey:
-    """The dumps of a folder, in the order of their names. A file that cannot be read is `skipped`."""
+    """The dumps of a folder, in alphabetical order. Those that cannot be read are in `skipped` too."""
 
     def __init__(self, folder: str, load: Callable[[str], Module]) -> None:
         self.dumps: list[Dump] = []
@@ -84,11 +98,13 @@ class Survey:
             raise FileAccessError.of("open the folder", folder, error) from None
         for name in names:
             path = os.path.join(folder, name)
-            if file := path if os.path.isfile(path) else model_file(path):
+            if file := model_file(path) if os.path.isdir(path) else path:
                 self._add(path, file)
 
     def _add(self, path: str, file: str) -> None:
+        name, modified = parse_dump_name(os.path.basename(path)), 0
         try:
+            modified = os.lstat(file).st_mtime_ns  # A link that leads nowhere still has a time of its own.
             status = os.stat(file)
             if not status.st_size:
                 raise NotAGraphError(_EMPTY)
@@ -97,16 +113,16 @@ class Survey:
             if digest not in self._by_digest:
                 module = self._load(path)
                 contents = self._by_digest[digest] = _contents_of(module)
-                # A compressed file says too little of its graph's size.
+                # A compressed file may be far smaller than its graph, so the nodes count too.
                 if (size := max(status.st_size, 100 * len(contents.nodes))) <= self._room:
                     self._kept[contents] = module
                     self._room -= size
         except (InputError, FileAccessError, OSError) as error:
-            # Logs and reports lie among the dumps. Only a file that is named as a graph is missed.
+            # Logs and reports lie among the dumps. Only a file that is named as a graph counts as unreadable.
             if has_graph_suffix(file):
                 self.skip(path, error)
+                self.dumps.append(Dump(path, name, modified, _UNKNOWN))
         else:
-            name = parse_dump_name(os.path.basename(path))
             self.dumps.append(Dump(path, name, status.st_mtime_ns, self._by_digest[digest]))
 
     def skip(self, path: str, error: Exception) -> None:

@@ -15,7 +15,10 @@ class Step:
 
     path: str
     name: str
-    """The pass that it follows, such as `constant_folding`, or else what the file's name says."""
+    """The pass that it follows, such as `constant_folding`, or else what the file's name says.
+
+    After a gap it names every pass that may have made the changes, as in `layout or remapper`.
+    """
     stage: str
     """Where in TensorFlow's pipeline that is, such as `Grappler 0` for its first iteration, or empty."""
     node_count: int
@@ -26,10 +29,12 @@ class Step:
     first_error: str = ""
     breaks: bool = False
     """Whether it has errors, and the step before, if there is one, has none."""
+    gap: tuple[str, ...] = ()
+    """The paths of the unreadable dumps between the step before and this one."""
 
     @property
     def is_unchanged(self) -> bool:
-        return self.diff is not None and self.diff.is_equal and not self.breaks
+        return self.diff is not None and self.diff.is_equal and not self.breaks and not self.gap
 
 
 @attrs.frozen
@@ -38,6 +43,8 @@ class Timeline:
 
     name: str
     steps: tuple[Step, ...]
+    gap: tuple[str, ...] = ()
+    """The paths of the unreadable dumps after the last step."""
 
 
 @attrs.frozen

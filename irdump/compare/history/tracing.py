@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Callable, Collection, Iterator
 
@@ -26,7 +27,7 @@ class DumpFolder:
 
     def __init__(self, folder: str, load: Callable[[str], Module], graph: str, ignore: Collection[str]) -> None:
         self.survey = Survey(folder, load)
-        if not self.survey.dumps:
+        if not any(dump.is_readable for dump in self.survey.dumps):
             details = [f"  note: {skipped.path}: {skipped.reason}" for skipped in self.survey.skipped[:5]]
             advice = "irdump capture makes TensorFlow write dumps"
             raise NotAGraphError("no file in this folder holds a graph", file=folder, details=details, help=advice)
@@ -41,24 +42,43 @@ class DumpFolder:
     def steps(self, group: Group) -> Iterator[tuple[Step, Module]]:
         """Each step, not verified yet, with its module."""
         before: tuple[Dump, Module] | None = None
+        gap: list[Dump] = []
         for dump in group.dumps:
-            if before and dump.contents is before[0].contents:
-                module, changes = before[1], Diff()
-            else:
-                try:
-                    module = _with_library(dump, self.survey.module(dump), before[1].functions if before else [])
-                except (InputError, FileAccessError) as error:  # The program may still be writing the folder.
-                    self.survey.skip(dump.path, error)
-                    continue
-                changes = diff(before[1], module, ignore=self._ignore) if before else Diff()
+            module = self._module(dump, before)
+            if module is None:
+                gap.append(dump)
+                continue
+            label, changes = dump.name.label, None
+            if before:
+                label = _either([_pass_name(b, a) for a, b in itertools.pairwise([before[0], *gap, dump])])
+                changes = Diff() if module is before[1] else diff(before[1], module, ignore=self._ignore)
             node_count = sum(len(body.operations) for body in ([module.graph] if module.graph else module.functions))
-            label = _pass_name(dump, before[0]) if before else dump.name.label
-            yield Step(dump.path, label, dump.name.stage_text, node_count, changes if before else None), module
-            before = dump, module
+            unread = tuple(missing.path for missing in gap)
+            yield Step(dump.path, label, dump.name.stage_text, node_count, changes, gap=unread), module
+            before, gap = (dump, module), []
+
+    def _module(self, dump: Dump, before: tuple[Dump, Module] | None) -> Module | None:
+        """None if it cannot be read."""
+        if not dump.is_readable:
+            return None
+        if before and dump.contents is before[0].contents:
+            return before[1]
+        try:
+            return _with_library(dump, self.survey.module(dump), before[1].functions if before else [])
+        except (InputError, FileAccessError) as error:  # The program may still be writing the folder.
+            self.survey.skip(dump.path, error)
+            return None
+
+
+def _either(passes: list[str]) -> str:
+    distinct = list(dict.fromkeys(passes))
+    if len(distinct) <= 3:
+        return " or ".join(distinct)
+    return f"one of {len(passes):,} passes, {passes[0]} to {passes[-1]}"
 
 
 def _pass_name(dump: Dump, before: Dump) -> str:
-    """The placer's own dumps are off unless its logging is on, but it is all that runs between these two stages."""
+    """Only the placer runs between pre-placement and post-placement, and by default it writes no dump of its own."""
     follows_placer = (before.name.stage, dump.name.stage) == (PipelineStage.PRE_PLACEMENT, PipelineStage.POST_PLACEMENT)
     return "Placer" if follows_placer and dump.name.label.startswith("before_") else dump.name.label
 
@@ -89,16 +109,18 @@ def _timeline(folder: DumpFolder, group: Group) -> Timeline:
     errors: list[str] = []
     verified = None
     for step, module in folder.steps(group):
-        was_sound = not errors
+        was_valid = not errors
         if module is not verified:
             verified = module
-            is_tensorflows = group.dumps[0].name.is_tensorflows
+            is_tensorflows = group.last_read.name.is_tensorflows
             subject = attrs.evolve(module, functions=_used_functions(module)) if is_tensorflows else module
             errors = [str(fault) for fault in verify(subject, internal=True, shapes=False) if fault.is_error]
         if errors:
-            step = attrs.evolve(step, error_count=len(errors), first_error=errors[0], breaks=was_sound)
+            step = attrs.evolve(step, error_count=len(errors), first_error=errors[0], breaks=was_valid)
         steps.append(step)
-    return Timeline(group.name, tuple(steps))
+    paths = [dump.path for dump in group.dumps]
+    gap = paths[paths.index(steps[-1].path) + 1 :] if steps else []
+    return Timeline(group.name, tuple(steps), tuple(gap))
 
 
 def trace(
@@ -111,7 +133,7 @@ def trace(
     """Order a folder of dumps, group them by graph, and compare and verify each with the one before.
 
     `graph` keeps the graphs whose names contain it, and `ignore` is as for `diff`. A file that cannot be read is
-    listed as skipped. Raises InputError if none can, and FileAccessError.
+    listed as skipped, and as a gap in its timeline. Raises InputError if none can, and FileAccessError.
     """
     dumps = DumpFolder(os.fspath(folder), load, graph, ignore)
     timelines = [timeline for group in dumps.groups if (timeline := _timeline(dumps, group)).steps]

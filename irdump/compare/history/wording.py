@@ -29,6 +29,10 @@ def _pass_columns(steps: Sequence[Step]) -> dict[str, str]:
     return {step.path: f"{stage}{printable(step.name):{name_width}}" for step, stage in zip(steps, stages, strict=True)}
 
 
+def describe_gap(paths: Sequence[str]) -> str:
+    return f"gap: cannot read {_some([printable(os.path.basename(path)) for path in paths])}"
+
+
 def _timeline_lines(timeline: Timeline, *, with_changes: bool) -> Iterator[str]:
     yield f"{printable(timeline.name)}: {counted(len(timeline.steps), 'dump')}"
     shown = [step for step in timeline.steps if not step.is_unchanged]
@@ -40,8 +44,10 @@ def _timeline_lines(timeline: Timeline, *, with_changes: bool) -> Iterator[str]:
             yield f"    ({counted(len(list(steps)), 'dump')} with no change)"
             continue
         for step in steps:
+            if step.gap:
+                yield f"    ! {describe_gap(step.gap)}"
             nodes = f"{step.node_count:{count_width},} {'node ' if step.node_count == 1 else 'nodes'}"
-            what = wording.summary(step.diff) if step.diff else "first dump"
+            what = wording.summary(step.diff) if step.diff else f"first {'readable ' * bool(step.gap)}dump"
             yield f"  {columns[step.path]}  {nodes}  {what}{'; verifies again' * (was_broken and not step.error_count)}"
             was_broken = bool(step.error_count)
             if step.breaks:
@@ -51,6 +57,8 @@ def _timeline_lines(timeline: Timeline, *, with_changes: bool) -> Iterator[str]:
                 yield f"      file: {printable(os.path.basename(step.path))}"
             if step.diff and with_changes:
                 yield from (f"      {line}" for line in wording.diff_lines(step.diff))
+    if timeline.gap:
+        yield f"    ! {describe_gap(timeline.gap)}"
 
 
 def trace_lines(trace: Trace, *, with_changes: bool = False) -> Iterator[str]:
@@ -60,7 +68,8 @@ def trace_lines(trace: Trace, *, with_changes: bool = False) -> Iterator[str]:
     quiet = []
     for timeline in trace.timelines:
         first, *later = timeline.steps
-        if len(trace.timelines) > 1 and not first.breaks and all(step.is_unchanged for step in later):
+        is_quiet = not (first.breaks or first.gap or timeline.gap) and all(step.is_unchanged for step in later)
+        if is_quiet and len(trace.timelines) > 1:
             quiet.append(quote(timeline.name))
         else:
             yield ""
@@ -76,14 +85,15 @@ def _event_lines(event: Event, story: Story) -> Iterator[str]:
     if event.kind == "changed":
         if event.node != story.node or (where and not any(detail.kind == "function" for detail in event.details)):
             yield f"{subject}{where}:"
-        # That the inputs and attributes of its old op went with it goes without saying.
+        # When the op is replaced, the loss of the old op's inputs and attributes is not worth a line each.
         has_new_op = any(detail.kind == "op" for detail in event.details)
         yield from wording.detail_lines([d for d in event.details if d.new is not None or not has_new_op])
     elif event.kind == "removed":
         instead = f"; its users now read {_some([*map(quote, event.replacements)])}" if event.replacements else ""
         yield f"removed{f': {subject}' * (event.node != story.node or bool(where))}{where}{instead}"
     else:
-        yield f"{'in the first dump' if event.kind == 'present' else event.kind} as {subject}{where}"
+        how = f"in the first {'readable ' * bool(event.step.gap)}dump" if event.kind == "present" else event.kind
+        yield f"{how} as {subject}{where}"
 
 
 def story_lines(story: Story) -> Iterator[str]:
@@ -94,13 +104,20 @@ def story_lines(story: Story) -> Iterator[str]:
         yield ""
         yield f"{printable(name)}:"
         columns = _pass_columns([event.step for event in story.events[name]])
+        marked: set[str] = set()
         for event in story.events[name]:
+            if event.step.gap and event.step.path not in marked:
+                marked.add(event.step.path)
+                yield f"    ! {describe_gap(event.step.gap)}"
             column = columns[event.step.path]
             for position, line in enumerate(_event_lines(event, story)):
                 yield f"  {' ' * len(column) if position else column}  {line}"
-    if not eventful:
-        yield ""
-        yield "no pass changes it"
-    elif quiet := [quote(name) for name in story.events if name not in eventful]:
+    if eventful and (quiet := [quote(name) for name in story.events if name not in eventful]):
         yield ""
         yield f"unchanged in {counted(len(quiet), 'other graph')}: {_some(quiet)}"
+    if story.skipped:
+        yield ""
+        yield f"! the story may have gaps: {counted(len(story.skipped), 'dump')} could not be read"
+    elif not eventful:
+        yield ""
+        yield "no pass changes it"

@@ -19,7 +19,8 @@ class App {
     this.address = new Address(() => this.#follow());
     if (manifest.folder) this.timeline = new Timeline(this, manifest.folder);
     else this.load(await readBlock(manifest.snapshot));
-    this.sideTabs.show(this.timeline ? "passes" : this.graph.diagnostics.some(isError) ? "problems" : "outline");
+    if (this.timeline) this.sideTabs.show("passes");
+    else this.sideTabs.show(this.graph.diagnostics.some(isError) ? "problems" : "outline");
     this.mainTabs.show("listing");
     makeSplitter(byId("side-splitter"), byId("side"), "--side");
     makeSplitter(byId("dock-splitter"), byId("dock"), "--dock");

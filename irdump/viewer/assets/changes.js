@@ -3,6 +3,8 @@
 
 const MARKS = { added: "+", removed: "−", changed: "~" };
 
+const headingOf = (change) => (change.function === null ? "graph" : `@${change.function}`);
+
 class Changes extends VirtualList {
   /** A row has a `heading`, a `note`, a `change`, or a `detail` of its change. */
   #rows = [];
@@ -16,7 +18,7 @@ class Changes extends VirtualList {
     this.#rows = [];
     changes.forEach((change, index) => {
       const opensGroup = change.node !== null && changes[index - 1]?.function !== change.function;
-      if (opensGroup) this.#rows.push({ heading: change.function === null ? "graph" : `@${change.function}` });
+      if (opensGroup) this.#rows.push({ heading: headingOf(change) });
       this.#rows.push({ change }, ...change.details.map((detail) => ({ change, detail })));
     });
     this.#rows.push(...notes.map((note) => ({ note })));
@@ -40,7 +42,7 @@ class Changes extends VirtualList {
     if (detail) return html("div.detail", {}, gutter(), "    ", detailElements(detail));
     const subject =
       change.node === null
-        ? html("span.keyword", {}, change.function === null ? "graph" : `@${change.function}`)
+        ? html("span.keyword", {}, headingOf(change))
         : ["  ", html("span.op", {}, change.op), " ", html("span.name", {}, change.node)];
     const open = html(
       "button.open",

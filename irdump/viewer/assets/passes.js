@@ -2,7 +2,7 @@
 // The side bar's list of a folder's graphs and passes, in which a run of passes that changed nothing is one row.
 
 class Passes extends VirtualList {
-  /** A row is a graph's `isTitle`, a fold of `folded` steps from `step` on, or one `step`. */
+  /** A row is a graph's `isTitle`, a fold of `folded` steps from `step` on, one `step`, or a `gap` next to one. */
   #rows = [];
   #unfolded = new Set();
 
@@ -19,21 +19,24 @@ class Passes extends VirtualList {
       ...(graph === current ? this.#stepRows(graph) : []),
     ]);
     this.reset(this.#rows.length);
-    this.setCursor(this.#rows.findIndex((row) => row.step === currentStep));
+    this.setCursor(this.#rows.findIndex((row) => row.step === currentStep && !row.gap));
   }
 
   #stepRows(graph) {
     const rows = [];
-    this.timeline.graphs[graph].steps.forEach((entry, step) => {
+    const { steps, gap } = this.timeline.graphs[graph];
+    steps.forEach((entry, step) => {
+      if (entry.gap) rows.push({ graph, step, gap: entry.gap });
       const folds = entry.isUnchanged && step !== this.timeline.step && !this.#unfolded.has(entry);
       if (folds && rows.at(-1)?.folded) rows.at(-1).folded++;
       else rows.push({ graph, step, folded: folds ? 1 : 0 });
     });
+    if (gap) rows.push({ graph, step: steps.length - 1, gap });
     return rows;
   }
 
   build(index) {
-    const { graph, step, folded, isTitle } = this.#rows[index];
+    const { graph, step, folded, gap, isTitle } = this.#rows[index];
     const { name, steps } = this.timeline.graphs[graph];
     if (isTitle) {
       const size = `${counted(steps.length, "dump")}, ${grouped(steps[0].nodes)} → ${counted(steps.at(-1).nodes, "node")}`;
@@ -46,6 +49,7 @@ class Passes extends VirtualList {
         html("div.second", {}, size, breaks),
       );
     }
+    if (gap) return html("div.pass.fold.gap", { title: gap }, html("span.label", {}, gap));
     if (folded) {
       const title = steps
         .slice(step, step + folded)
@@ -69,4 +73,7 @@ class Passes extends VirtualList {
   }
 }
 
-const stepTone = (step) => (step.errors ? "error" : step.isUnchanged ? "idle" : "plain");
+function stepTone(step) {
+  if (step.errors) return "error";
+  return step.isUnchanged ? "idle" : "plain";
+}

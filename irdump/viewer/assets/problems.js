@@ -13,9 +13,10 @@ class Problems extends JumpList {
     const errors = this.diagnostics.filter(isError).length;
     const warnings = this.diagnostics.length - errors;
     const counts = [errors && counted(errors, "error"), warnings && counted(warnings, "warning")].filter(Boolean);
+    const worst = this.diagnostics[0]?.severity ?? "fine";
     Object.assign(byId("verdict"), {
       hidden: !graph.lines.length,
-      className: `chip ${errors ? "error" : warnings ? "warning" : "fine"}`,
+      className: `chip ${worst}`,
       textContent: counts.join(", ") || "No problems",
     });
     byId("problem-count").textContent = counts.length ? grouped(this.diagnostics.length) : "";

@@ -85,8 +85,9 @@ class Search extends JumpList {
     const { graph } = this;
     const line = this.#found[index];
     const [node, body] = [graph.nodeAt(line), graph.bodyAt(line)];
-    const label = node !== null ? graph.label(node) : body !== null ? graph.bodyName(body) : "module";
-    const kind = node !== null ? graph.opLabel(node) : graph.bodies[body]?.symbol ? "function" : "";
+    let [label, kind] = ["module", ""];
+    if (node !== null) [label, kind] = [graph.label(node), graph.opLabel(node)];
+    else if (body !== null) [label, kind] = [graph.bodyName(body), graph.bodies[body].symbol ? "function" : ""];
     const place = node !== null && graph.bodies[body].symbol;
     return html(
       "div.two-lines",

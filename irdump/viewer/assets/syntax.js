@@ -52,7 +52,8 @@ function marked(text, start, ranges) {
 }
 
 function tokenElement(token, ranges = []) {
-  const classes = token.kind ? `.${token.kind}${token.isControl ? ".control" : ""}` : "";
+  const control = token.isControl ? ".control" : "";
+  const classes = token.kind ? `.${token.kind}${control}` : "";
   return html(`span${classes}`, {}, marked(token.text, token.start, ranges));
 }
 

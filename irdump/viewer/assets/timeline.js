@@ -170,10 +170,8 @@ class Timeline {
         diff.changes.map((change) => [JSON.stringify([change.function, change.node]), change.kind]),
       );
       app.load(snapshot);
-      this.changes.load(
-        diff,
-        step ? "This pass changed nothing." : "This is the first dump, so there is nothing to compare it with.",
-      );
+      const unchanged = steps[step].gap ? "Nothing differs across the gap." : "This pass changed nothing.";
+      this.changes.load(diff, step ? unchanged : "This is the first dump, so there is nothing to compare it with.");
       this.passes.update();
       this.#draw();
     }
@@ -185,7 +183,7 @@ class Timeline {
 
   #draw() {
     const { steps } = this;
-    const { name, stage, summary, breaks } = steps[this.step];
+    const { name, stage, summary, breaks, gap } = steps[this.step];
     const button = (direction, label, sign) =>
       html("button.quiet", { click: () => this.advance(direction), title: label, "aria-label": label }, sign);
     const place = [`Dump ${this.step + 1} of ${steps.length}`, stage].filter(Boolean).join(" · ");
@@ -198,7 +196,13 @@ class Timeline {
         {},
         html("h3", {}, place),
         html("h2", { title: name }, name),
-        html("p", { title: summary }, breaks && html("b.error", {}, "Stops verifying here. "), summary),
+        html(
+          "p",
+          { title: summary },
+          gap && html("b.error", { title: gap }, "After an unreadable dump. "),
+          breaks && html("b.error", {}, "Stops verifying here. "),
+          summary,
+        ),
       ),
     );
     const most = steps.reduce((high, step) => Math.max(high, step.nodes), 1);
