@@ -55,6 +55,14 @@ def test_timing():
     assert re.findall(r"%\)  (.*)", report) == ["cse", "inline (no change)", "Rest", "Total"]
 
 
+@pytest.mark.parametrize("output", ["-", "bare.pb"])
+def test_warns_when_the_result_has_lost_the_values_of_its_variables(output, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = run("opt", EXAMPLES / "scaler", "--signature", "serving_default", "-o", output)
+    assert result.exit_code == 0
+    assert "warning: the result reads 1 variable that nothing in it initialises: 'offset'" in result.stderr
+
+
 def test_dumps_each_stage_as_text(tmp_path):
     result = run("opt", DUPLICATES, "-p", "cse,cse", "--dump-dir", tmp_path)
     names = (tmp_path / "irdump_index.txt").read_text().split()

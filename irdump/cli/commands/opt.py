@@ -8,15 +8,17 @@ from collections.abc import Iterable
 
 import click
 
+from irdump.analysis.unfilled_variables import unfilled_variables
 from irdump.cli import options, output
 from irdump.cli.streams import say
 from irdump.dump.config import DumpConfig
 from irdump.dump.folder import recording_dumps
 from irdump.dump.hook import use_mlir_for_graph_dump
-from irdump.errors import FileAccessError, printable
+from irdump.errors import FileAccessError, counted, printable, quote
 from irdump.execution.state import ALL_PASSES, GraphExecutionState, StageDumper
 from irdump.files.recognition import TFG
 from irdump.files.saving import kind_saved_to, write_module
+from irdump.ir import Module
 from irdump.passes.catalogue import find_pass
 from irdump.passes.interface import Endpoints
 from irdump.passes.manager import Observer, PassManager
@@ -39,6 +41,15 @@ def _list_passes(context: click.Context, _parameter: click.Parameter, is_asked: 
 def _to_stderr(chunks: Iterable[str]) -> None:
     for chunk in chunks:
         say(chunk)
+
+
+def _warn_of_unfilled_variables(module: Module) -> None:
+    if names := unfilled_variables(module):
+        listed = ", ".join(map(quote, names[:3])) + (", ..." if names[3:] else "")
+        output.warn_of(
+            f"the result reads {counted(len(names), 'variable')} that nothing in it initialises: {listed}\n"
+            "  help: a graph holds no values of variables; irdump export --into puts it back in its SavedModel"
+        )
 
 
 @click.command("opt", short_help="Transform a graph with passes.")
@@ -142,6 +153,7 @@ def command(
         write_module(module, path, flags=flags)
     else:
         output.write_ir(Printer(module, flags).chunks(), None, color)
+    _warn_of_unfilled_variables(module)
     if timing:
         say(f"{timer.report()}\n")
     output.finish()
