@@ -1,4 +1,8 @@
-"""TensorFlow's arithmetic on single elements, for the small tensors from which shapes are computed."""
+"""TensorFlow's arithmetic on single elements, for the small tensors from which shapes are computed.
+
+Python's doubles round a single operation on floats to the same result as TensorFlow. Where the two could differ, the
+element is None.
+"""
 
 from __future__ import annotations
 
@@ -10,16 +14,36 @@ from typing import Any
 from irdump.ir import DType, Float
 from irdump.ir.types import FLOAT32, FLOAT64
 
+_LEAST_NORMAL = {FLOAT32: 2.0**-126, FLOAT64: 2.0**-1022}
+_EXACT_IN_DOUBLE = 2**53
+"""A double holds every whole number up to this."""
+
+
+def tracked_float(value: float, dtype: DType) -> float | None:
+    """None for NaN, infinity, a subnormal number, which kernels flush to zero, and -0, which compares equal to 0."""
+    if value == 0:
+        return value if math.copysign(1, value) > 0 else None
+    return value if _LEAST_NORMAL[dtype] < abs(value) < math.inf else None
+
 
 def converted(value: Any, dtype: DType) -> Any:
-    """As an element of this type. None where it would overflow, and for the types that are not followed."""
+    """As an element of this type. None where it would overflow, and for the types and floats that are not tracked."""
     if value is None or not -(2.0**63) < value < 2.0**63:
         return None
     if dtype.kind == "bool":
         return bool(value)
     if dtype.kind == "int":
         return int(value) if abs(value) < 2 ** (8 * dtype.size - 1) else None
-    return float(value) if dtype is FLOAT64 else Float.of(value).value if dtype is FLOAT32 else None
+    if dtype is FLOAT64:
+        return tracked_float(float(value), dtype)
+    if dtype is not FLOAT32 or (type(value) is int and abs(value) > _EXACT_IN_DOUBLE):  # It would be rounded twice.
+        return None
+    return tracked_float(Float.of(value).value, dtype)
+
+
+def _to_whole(rounding: Callable[[float], int]) -> Callable[[Any], float | None]:
+    """Python's rounding gives an int, which has no -0."""
+    return lambda value: math.copysign(rounding(value), value) if type(value) is float else None
 
 
 def _on_integers(compute: Callable[[int, int], int]) -> Callable[[Any, Any], int | None]:
@@ -33,11 +57,11 @@ def _truncated(a: int, b: int) -> int:
 UNARY: dict[str, Callable[[Any], Any]] = {
     "Abs": abs,
     "Cast": lambda value: value,
-    "Ceil": math.ceil,
-    "Floor": math.floor,
+    "Ceil": _to_whole(math.ceil),
+    "Floor": _to_whole(math.floor),
     "LogicalNot": operator.not_,
     "Neg": operator.neg,
-    "Round": round,
+    "Round": _to_whole(round),
     "Square": lambda value: value * value,
 }
 
