@@ -1,6 +1,5 @@
 """A module never differs from itself, however broken it is."""
 
-import contextlib
 import re
 
 import pytest
@@ -26,11 +25,16 @@ tfg.func generic @f(%x: !tf_type.tensor {tfg.name = "x"}) -> (!tf_type.tensor {t
 """
 
 
-def assert_equal_to_itself(read):
-    module = read()
+def compare_with_itself(read):
+    """Returns whether the input could be read at all."""
+    try:
+        module = read()
+    except irdump.InputError:
+        return False
     for other in module, module.copy(), read():
         found = diff(module, other)
         assert (lines(found), found.renumbered) == ([], ())
+    return True
 
 
 @st.composite
@@ -54,8 +58,7 @@ many_examples = settings(max_examples=3 * settings().max_examples)
 
 
 def assert_text_equal_to_itself(text):
-    with contextlib.suppress(irdump.InputError):
-        assert_equal_to_itself(lambda: irdump.parse(text))
+    compare_with_itself(lambda: irdump.parse(text))
 
 
 @many_examples
@@ -98,16 +101,12 @@ def broken_graphs(draw):
 @many_examples
 @given(broken_graphs())
 def test_broken_graphs(text):
-    assert_equal_to_itself(lambda: module_from(text))
+    assert compare_with_itself(lambda: module_from(text))
 
 
 def test_every_example_file():
-    compared = 0
-    for path in sorted((DATA / "edge").glob("*/*.*")):
-        with contextlib.suppress(irdump.InputError):
-            assert_equal_to_itself(lambda path=path: irdump.load(path))
-            compared += 1
-    assert compared > 100
+    paths = sorted((DATA / "edge").glob("*/*.*"))
+    assert sum(compare_with_itself(lambda path=path: irdump.load(path)) for path in paths) > 100
 
 
 @pytest.mark.parametrize(("old", "new"), [('"idx"', '"other"'), ('"y" : 0', '"y" : 1'), ("(%node)", "(%x)")])
