@@ -51,6 +51,7 @@ Code: TypeAlias = Literal[
     # The model
     "version",
     "model-signature",
+    "model-reference",
     # Other commands
     "export",
     "refused",

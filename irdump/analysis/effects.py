@@ -26,6 +26,9 @@ _UNDECLARED_EFFECTS = IN_PLACE_OPS | {
     *("DebugIdentity", "DebugNanCount", "DebugNumericSummary"),
     *(f"TensorArray{verb}V2" for verb in ("Close", "Concat", "Gather", "Read", "Scatter", "Size", "Split", "Write")),
 }
+_DISTINCT_OPS = {"TPUReplicatedInput", "TPUReplicatedOutput", "TPUCompilationResult"}.union(
+    dialect.V1_CONTROL_FLOW, dialect.INPUT_OPS
+)
 
 
 def has_v1_control_flow(region: Region) -> bool:
@@ -50,6 +53,11 @@ class Effects:
             if self.is_ref(value):
                 return False
         return not self.has_state(op)
+
+    def is_mergeable(self, op: Operation) -> bool:
+        """Whether an equal operation could stand for it: it is pure, no input of the graph, and steers nothing."""
+        is_elided = getattr(op.attributes.get("value"), "is_elided", False)  # Such constants only look alike.
+        return bool(op.result_types) and op.op_type not in _DISTINCT_OPS and not is_elided and self.is_pure(op)
 
     def has_state(self, op: Operation) -> bool:
         """Whether it matters how often this runs, because of its op or of a function that it calls."""

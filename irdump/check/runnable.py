@@ -11,7 +11,7 @@ from irdump.check.runnable_form import graph_calling_the_function, make_runnable
 from irdump.errors import UsageError, printable, quote
 from irdump.ir import Module, Operation, Shape, Value
 from irdump.ir.dims import known_dims
-from irdump.ir.module import Endpoint, ModelSignature
+from irdump.ir.model import Endpoint, ModelSignature
 from irdump.ir.types import Dims
 from irdump.tfg.dialect import OUTPUT_SHAPES, PLACEHOLDER_OPS, RETURN_OPS
 from irdump.tfg.names import UniqueNames, parse_input
@@ -26,7 +26,7 @@ _DEFAULT_SIGNATURE = "serving_default"
 
 def pick_signature(module: Module, name: str | None) -> ModelSignature | None:
     """The signature called `name`, or else the default or only one. None if the module is no such model."""
-    offered = module.origin.callable_signatures
+    offered = module.model.callable_signatures if module.model else {}
     if name and offered and name not in offered:
         listed = ", ".join(map(quote, offered))
         raise UsageError(f"{printable(module.origin.file)} has no signature {quote(name)}; it has {listed}")

@@ -8,9 +8,11 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
+from irdump.analysis.calls import CallGraph
+from irdump.analysis.references import resolve
 from irdump.graphdef.exporter import export_bytes
 from irdump.graphdef.importer import import_graph_def
-from irdump.ir import Graph, Module, Operation, Value
+from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.passes.interface import Endpoints, RefusalError
 from irdump.passes.protection import protected_bodies
 from irdump.protos.messages import raw_class
@@ -25,10 +27,14 @@ def grappler(module: Module, endpoints: Endpoints, *, functions: bool = True) ->
         raise RefusalError("Grappler needs a graph, and this module has only functions")
     before = export_bytes(module)
     _, protection = next(protected_bodies(module, endpoints, functions=False))
-    kept = sorted(endpoints.wanted_nodes or {op.name for op in protection.kept})
-    after = _optimise(tf, before, _feeds(module.graph, endpoints, protection.replaceable), kept)
+    named = [resolved.target for resolved in resolve(module.model, module)] if module.model else []
+    kept = endpoints.wanted_nodes or {op.name for op in protection.kept}
+    kept |= {op.name for op in protection.kept.intersection(op for op in named if isinstance(op, Operation))}
+    after = _optimise(tf, before, _feeds(module.graph, endpoints, protection.replaceable), sorted(kept))
     optimised = import_graph_def(raw_class("GraphDef").FromString(after), module.op_sources)
-    originals = {} if functions else module.functions_by_name()
+    # Grappler drops the functions that only a model's objects call, and may change what their loader looks up.
+    spared = CallGraph(module).reachable(target for target in named if isinstance(target, Function))
+    originals = {one.name: one for one in (spared if functions else module.functions) if isinstance(one, Function)}
     library = optimised.functions_by_name() | originals
     module.graph, module.functions, module.graph_position = optimised.graph, [library[f] for f in sorted(library)], 0
     module.import_facts.add(optimised.import_facts)

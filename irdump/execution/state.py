@@ -16,10 +16,12 @@ from irdump.dump.sink import logger
 from irdump.execution.grappler import grappler
 from irdump.graphdef.importer import import_graph
 from irdump.ir import Module
+from irdump.ir.types import Dims
 from irdump.passes.catalogue import CLEAN_UPS, PASSES, PREPARATIONS, named_pass
 from irdump.passes.extension import extended
 from irdump.passes.interface import Endpoints, Pass
 from irdump.passes.manager import Observer, PassManager, Stage
+from irdump.passes.protection import checked_endpoints
 from irdump.verifier.well_formed import require_well_formed
 
 ALL_PASSES: Mapping[str, Pass] = {**PASSES, "grappler": named_pass(grappler)}
@@ -107,19 +109,25 @@ class GraphExecutionState:
         fetches: Iterable[str] = (),
         targets: Iterable[str] = (),
         *,
+        input_shapes: Mapping[str, Dims] | None = None,
         observers: Iterable[Observer] = (),
     ) -> OptimizedGraph:
         """Prune, functionalize and optimise a copy of the graph. With no fetch and no target, nothing is pruned.
 
         Raises as `PassManager.run` does, except that a failure of the optimiser is only logged.
         """
-        endpoints = Endpoints(feeds, fetches, targets)
+        endpoints = Endpoints(feeds, fetches, targets, input_shapes=input_shapes or {})
+        if input_shapes:  # Pruning may drop an input, or the signature whose key names it.
+            endpoints = checked_endpoints(self._current, endpoints)
         observers = list(observers)
         if self._dump_dir or os.environ.get("TF_DUMP_GRAPH_PREFIX"):
             observers.append(StageDumper(self._dump_dir))
         passes = [name for name in self._preparations if endpoints.wanted_nodes or name != "prune"]
         prepared = PassManager(passes, observers=observers).run(self._current, endpoints)
         functionalization = sum(stage.seconds for stage in prepared.stages if stage.name == "functionalize")
+        present = {op.name for op in prepared.module.graph or ()}
+        shapes = {name: dims for name, dims in endpoints.input_shapes.items() if name in present}
+        endpoints = attrs.evolve(endpoints, input_shapes=shapes)
         start = time.perf_counter()
         try:
             module = PassManager(self._optimizer, observers=observers).run(prepared.module, endpoints).module

@@ -6,13 +6,11 @@ import os
 from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
-import attrs
-
 from irdump.errors import InputError, NotAGraphError, UsageError, counted
 from irdump.files import saved_model
 from irdump.files.folders import graph_paths
 from irdump.files.recognition import TFG, Content, read_message, recognise
-from irdump.graphdef.importer import import_graph_def
+from irdump.graphdef.importer import import_graph_def, import_meta_graph
 from irdump.graphdef.locations import locate_every_node
 from irdump.ir import Diagnostic, Module
 from irdump.ir.module import OpSources
@@ -99,11 +97,13 @@ def _import(content: Content, tags: Collection[str] | None, op_sources: OpSource
     meta_graph = saved_model.pick_meta_graph(
         message.meta_graphs[:] if content.kind == "SavedModel" else [message], tags, content.file
     )
-    info = meta_graph.meta_info_def
-    module = import_graph_def(meta_graph.graph_def, attrs.evolve(op_sources, model=info.stripped_op_list), traces)
+    module = import_meta_graph(meta_graph, op_sources, traces)
     origin = module.origin
-    origin.tags, origin.tensorflow_version = tuple(info.tags), info.tensorflow_version
-    origin.signatures = saved_model.signatures(meta_graph)
+    if os.path.isfile(content.file):
+        folder = os.path.dirname(content.file)
+        origin.checkpoint, origin.assets = os.path.splitext(content.file)[0], os.path.join(folder, "assets")
+        if content.kind == "SavedModel":
+            origin.checkpoint = os.path.join(folder, "variables", "variables")
     if not origin.debug_info and (beside := saved_model.debug_info_file(content.file)):
         try:
             origin.debug_info = read_message("GraphDebugInfo", beside)

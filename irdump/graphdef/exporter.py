@@ -33,7 +33,12 @@ def export_bytes(module: Module, *, strip_default_attrs: bool = False) -> bytes:
             graph_def.versions.bad_consumers.extend(graph.versions.bad_consumers)
     for function in module.functions:
         export_function(encoder, function, graph_def.library)
-    graph_def.MergeFromString(module.origin.unprinted)
+    rest = module.origin.unprinted
+    graph_def.version, graph_def.debug_info = rest.legacy_version, rest.debug_info
+    for name, gradient in rest.gradients:
+        graph_def.library.gradient.add(function_name=name, gradient_func=gradient)
+    for gradient, op_type in rest.registered_gradients:
+        graph_def.library.registered_gradients.add(gradient_func=gradient, registered_op_type=op_type)
 
     file = module.origin.file
     if encoder.elided:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import attrs
 
 from irdump.errors import InputError
 from irdump.graphdef.function_import import FunctionImporter
@@ -11,11 +13,14 @@ from irdump.graphdef.locations import NodeLocations, StackTraces
 from irdump.graphdef.node_import import NodeImporter
 from irdump.graphdef.node_kinds import NodeKinds
 from irdump.ir import Graph, Module, Symbol, Versions
-from irdump.ir.module import OpSources
+from irdump.ir.module import OpSources, Unprinted
 from irdump.protos.messages import DecodeError, Message, raw_class, sample, type_name
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import signature_from_proto
+
+if TYPE_CHECKING:
+    from irdump.ir.model import Model
 
 
 def import_graph_def(graph_def: Message, op_sources: OpSources, debug_info: bytes = b"") -> Module:
@@ -39,17 +44,31 @@ def import_graph_def(graph_def: Message, op_sources: OpSources, debug_info: byte
 
 def _keep_the_rest(graph_def: Message, module: Module) -> None:
     """Put each gradient on its function, and all that the text has no place for in the module's origin."""
-    rest = raw_class("GraphDef")(version=graph_def.version, debug_info=graph_def.debug_info)
-    if graph_def.library.registered_gradients:
-        rest.library.registered_gradients.extend(graph_def.library.registered_gradients)
     functions = module.functions_by_name()
+    stray = []
     for gradient in graph_def.library.gradient:
         function = functions.get(gradient.function_name)
         if function and not function.is_generic and dialect.GRADIENT not in function.attributes:
             function.attributes = {**function.attributes, dialect.GRADIENT: Symbol(gradient.gradient_func)}
         else:
-            rest.library.gradient.append(gradient)
-    module.origin.unprinted = rest.SerializeToString()
+            stray.append((gradient.function_name, gradient.gradient_func))
+    registered = [(one.gradient_func, one.registered_op_type) for one in graph_def.library.registered_gradients]
+    module.origin.unprinted = Unprinted(graph_def.version, graph_def.debug_info, tuple(stray), tuple(registered))
+
+
+def import_meta_graph(meta_graph: Message, op_sources: OpSources, debug_info: bytes = b"") -> Module:
+    """Import a MetaGraphDef in the raw schema, which is left without its graph."""
+    op_sources = attrs.evolve(op_sources, model=meta_graph.meta_info_def.stripped_op_list)
+    module = import_graph_def(meta_graph.graph_def, op_sources, debug_info)
+    meta_graph.ClearField("graph_def")
+    module.model = functools.partial(_read_model, meta_graph.SerializeToString())
+    return module
+
+
+def _read_model(data: bytes) -> Model:
+    from irdump.model.reading import read_model  # A dump never gets here.
+
+    return read_model(data)
 
 
 def _raw(name: str, message: Any) -> Message:
@@ -97,15 +116,19 @@ def import_graph(graph: Any, library: Any = None, *, debug_info: Any = None, op_
     try:
         traces = b"" if debug_info is None else _raw("GraphDebugInfo", debug_info).SerializeToString()
         given = b"" if op_defs is None else _raw("OpList", op_defs).SerializeToString()
-        meta_graph, graph_def = _meta_graph(graph), as_raw_graph_def(graph, library)
+        if meta_graph := _meta_graph(graph):
+            meta_graph = _raw("MetaGraphDef", meta_graph)
+            if library is not None:
+                meta_graph.graph_def.library.CopyFrom(_raw("FunctionDefLibrary", library))
+            return import_meta_graph(meta_graph, OpSources(given=given), traces)
+        graph_def = as_raw_graph_def(graph, library)
         if (
             not graph_def.node
             and not graph_def.library.function
             and sample("GraphDef", graph_def.SerializeToString())[1]
         ):
             raise DecodeError("they hold no node and no function, and fields that a GraphDef does not have")
-        own_ops = meta_graph.meta_info_def.stripped_op_list.SerializeToString() if meta_graph else b""
-        return import_graph_def(graph_def, OpSources(own_ops, given), traces)
+        return import_graph_def(graph_def, OpSources(given=given), traces)
     except DecodeError as error:
         raise InputError(
             f"the bytes are not the message that they should be: {error}", help="irdump.load takes a file of any kind"

@@ -42,9 +42,6 @@ class Dictionary(dict[str, "Attribute"]):
         return hash(frozenset(self.items()))
 
 
-NO_ATTRIBUTES = Dictionary()
-
-
 @attrs.frozen
 class Float:
     """A float, held as its bit pattern so that NaN payloads and -0 survive and compare."""
@@ -83,7 +80,7 @@ class FuncRef:
     """A function by name, with values for its attributes."""
 
     name: str
-    attributes: Dictionary = NO_ATTRIBUTES
+    attributes: Dictionary = attrs.Factory(Dictionary)
 
 
 @attrs.frozen

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 
-from irdump.ir.attributes import NO_ATTRIBUTES, Attributes, Versions
+from irdump.ir.attributes import Attributes, Versions
 from irdump.ir.diagnostics import Diagnostic
 from irdump.ir.import_facts import ImportFacts, rekeyed
 from irdump.ir.locations import Location
 from irdump.ir.operations import Operation, Region
 from irdump.ir.types import TensorType
+
+if TYPE_CHECKING:
+    from irdump.ir.model import Model, ModelSignature
 
 
 @attrs.define(eq=False, repr=False, kw_only=True)
@@ -20,7 +23,7 @@ class Graph(Region):
     """The nodes at the top level."""
 
     versions: Versions = attrs.Factory(Versions)
-    attributes: Attributes = NO_ATTRIBUTES
+    attributes: Attributes = attrs.Factory(dict)
     location: Location = None
 
 
@@ -30,7 +33,7 @@ class Result:
 
     name: str
     type: TensorType
-    attributes: Attributes = NO_ATTRIBUTES
+    attributes: Attributes = attrs.Factory(dict)
 
 
 @attrs.define(eq=False, repr=False, kw_only=True)
@@ -40,7 +43,7 @@ class Function(Region):
     name: str
     results: list[Result] = attrs.Factory(list)
     control_outputs: list[str] = attrs.Factory(list)
-    attributes: Attributes = NO_ATTRIBUTES
+    attributes: Attributes = attrs.Factory(dict)
     """As in the text: the FunctionDef's own behind `tf.`, then `is_stateful`, `gradient` and the like."""
     is_generic: bool = False
     """Whether its types depend on its attributes. All its values are then `OPAQUE`."""
@@ -55,21 +58,6 @@ class Function(Region):
         return f"<Function {self.name!r}>"
 
 
-class Endpoint(NamedTuple):
-    """An input or output of a model's signature."""
-
-    tensor: str
-    """Such as `serving_default_x:0`."""
-    type: TensorType
-
-
-class ModelSignature(NamedTuple):
-    """A SavedModel's `SignatureDef`. Each part of a sparse or composite tensor is an endpoint, as `key/part`."""
-
-    inputs: Mapping[str, Endpoint]
-    outputs: Mapping[str, Endpoint]
-
-
 @attrs.frozen
 class OpSources:
     """Where the signatures of a module's ops come from. The lists are serialised `OpList`s."""
@@ -80,37 +68,54 @@ class OpSources:
     builtin: bool = True
     """False to know the `given` ops alone, as another runtime would."""
 
+    def joined(self, other: OpSources) -> OpSources:
+        """With the other's ops too. Serialised lists merge by concatenation."""
+        model = self.model if other.model in self.model else self.model + other.model
+        given = self.given if other.given in self.given else self.given + other.given
+        return attrs.evolve(self, model=model, given=given)
+
+
+@attrs.frozen
+class Unprinted:
+    """The fields of a GraphDef that the text has no place for."""
+
+    legacy_version: int = 0
+    debug_info: bytes = b""
+    """The embedded `GraphDebugInfo`, serialised."""
+    gradients: tuple[tuple[str, str], ...] = ()
+    """The function and the gradient, of each entry that no function can hold as its `gradient` attribute."""
+    registered_gradients: tuple[tuple[str, str], ...] = ()
+    """The gradient function, and the op type that it is registered under."""
+
+    def joined(self, other: Unprinted) -> Unprinted:
+        return Unprinted(
+            self.legacy_version or other.legacy_version,
+            self.debug_info or other.debug_info,
+            tuple(dict.fromkeys(self.gradients + other.gradients)),
+            tuple(dict.fromkeys(self.registered_gradients + other.registered_gradients)),
+        )
+
 
 @attrs.define(kw_only=True)
 class Origin:
-    """What a module's file held beside the graph, and what the text has no place for."""
+    """Where a module came from, and what its file held that the text has no place for."""
 
     file: str = ""
     format: str = ""
     """In words, such as `SavedModel (binary)`."""
-    tags: tuple[str, ...] = ()
-    tensorflow_version: str = ""
-    signatures: Mapping[str, ModelSignature] = attrs.Factory(dict)
+    checkpoint: str = ""
+    """For a model in a file, the prefix of the checkpoint that a loader would look for."""
+    assets: str = ""
+    """Likewise the folder of its assets."""
     warnings: tuple[Diagnostic, ...] = ()
     """About the file as a whole, so that no edit of the module changes them."""
     debug_info: bytes = b""
     """A serialised `GraphDebugInfo`: the one given, else the embedded one or the one beside a SavedModel."""
-    unprinted: bytes = b""
-    """A serialised GraphDef with the fields that the text has no place for."""
+    unprinted: Unprinted = Unprinted()
     node_debug_info: dict[Operation, bytes] = attrs.Factory(dict)
     """The `experimental_debug_info` of each node whose location does not give it back."""
     whole_output_inputs: dict[Operation, Sequence[str]] = attrs.Factory(dict)
     """The inputs of each node that has one spelled `node:output`: all of a list, where the IR shows its first."""
-
-    @property
-    def is_model(self) -> bool:
-        """Whether it is a SavedModel or a MetaGraphDef, which TensorFlow loads as a whole."""
-        return self.format.startswith(("SavedModel", "MetaGraphDef"))
-
-    @property
-    def callable_signatures(self) -> dict[str, ModelSignature]:
-        """Without `__saved_model_init_op` and its like, which are for the loader."""
-        return {key: found for key, found in self.signatures.items() if not key.startswith("__saved_model")}
 
 
 @attrs.define(eq=False, repr=False)
@@ -122,17 +127,29 @@ class Module:
     op_sources: OpSources = attrs.field(default=OpSources(), kw_only=True)
     origin: Origin = attrs.field(factory=Origin, kw_only=True)
     import_facts: ImportFacts = attrs.field(factory=ImportFacts, kw_only=True)
+    _model: Model | Callable[[], Model] | None = attrs.field(default=None, kw_only=True)
     # Only hand-written text sets the rest.
     name: str = attrs.field(default="", kw_only=True)
-    attributes: Attributes = attrs.field(default=NO_ATTRIBUTES, kw_only=True)
+    attributes: Attributes = attrs.field(factory=dict, kw_only=True)
     location: Location = attrs.field(default=None, kw_only=True)
     graph_position: int = attrs.field(default=0, kw_only=True)
     """How many functions come before the graph."""
 
     @property
+    def model(self) -> Model | None:
+        """What surrounds the graph, if it is from a SavedModel or a MetaGraphDef. It is read when first asked for."""
+        if callable(self._model):
+            self._model = self._model()
+        return self._model
+
+    @model.setter
+    def model(self, model: Model | Callable[[], Model] | None) -> None:
+        self._model = model
+
+    @property
     def signatures(self) -> Mapping[str, ModelSignature]:
         """Those of its model, if it has one."""
-        return self.origin.signatures
+        return self.model.signatures if self.model else {}
 
     def bodies(self) -> list[Graph | Function]:
         """The graph and the functions, in the order of the text."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import attrs
 
 from irdump.errors import quote
-from irdump.ir.attributes import NO_ATTRIBUTES, Attributes
+from irdump.ir.attributes import Attributes
 from irdump.ir.locations import Location
 from irdump.ir.types import OPAQUE, DType, TensorType
 
@@ -56,7 +56,7 @@ class Operation:
     """The operations that must run first."""
     result_types: tuple[TensorType, ...] = ()
     """Of the data results. The control result is the operation itself."""
-    attributes: Attributes = NO_ATTRIBUTES
+    attributes: Attributes = attrs.Factory(dict)
     device: str = ""
     location: Location = None
     line: int = 0
@@ -160,9 +160,9 @@ class Region:
             target.arguments = [copies[op] for op in source.arguments]
             target.operations = [copies[op] for op in source.operations]
             target.terminator = source.terminator and copies[source.terminator]
-        for op, twin in copies.items():
+        for op, clone in copies.items():
             if op.inputs:
-                twin.inputs = [Value(copies.get(origin, origin), port) for origin, port in op.inputs]
+                clone.inputs = [Value(copies.get(origin, origin), port) for origin, port in op.inputs]
             if op.controls:
-                twin.controls = [copies.get(origin, origin) for origin in op.controls]
+                clone.controls = [copies.get(origin, origin) for origin in op.controls]
         return copies

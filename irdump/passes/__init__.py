@@ -1,7 +1,35 @@
-"""Transformations of a module, and the manager that runs them. docs/passes.md is the guide."""
+"""Transformations of a module, the manager that runs them, and the tools to write one. docs/passes.md is the guide."""
 
+from irdump.analysis.calls import CallGraph
+from irdump.analysis.effects import Effects
+from irdump.analysis.order import topological_order
+from irdump.analysis.uses import Uses
+from irdump.ir.attributes import attribute_key
 from irdump.passes.catalogue import PASSES
 from irdump.passes.interface import Endpoints, Pass, RefusalError
 from irdump.passes.manager import Observer, PassManager, PassResult, Stage
+from irdump.passes.protection import Protection, protected_bodies
+from irdump.tfg.builder import BodyBuilder
+from irdump.tfg.names import UniqueNames
+from irdump.tfg.registry import Registry
 
-__all__ = ["PASSES", "Endpoints", "Observer", "Pass", "PassManager", "PassResult", "RefusalError", "Stage"]
+__all__ = [
+    "PASSES",
+    "BodyBuilder",
+    "CallGraph",
+    "Effects",
+    "Endpoints",
+    "Observer",
+    "Pass",
+    "PassManager",
+    "PassResult",
+    "Protection",
+    "RefusalError",
+    "Registry",
+    "Stage",
+    "UniqueNames",
+    "Uses",
+    "attribute_key",
+    "protected_bodies",
+    "topological_order",
+]

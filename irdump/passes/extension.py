@@ -35,19 +35,13 @@ def extended(base: Module, addition: Module) -> Module:
     module.origin.warnings += addition.origin.warnings
     module.origin.node_debug_info |= addition.origin.node_debug_info
     module.origin.whole_output_inputs |= addition.origin.whole_output_inputs
-    module.origin.unprinted = _joined(module.origin.unprinted, addition.origin.unprinted)
-    old, new = module.op_sources, addition.op_sources
-    module.op_sources = attrs.evolve(old, model=_joined(old.model, new.model), given=_joined(old.given, new.given))
+    module.origin.unprinted = module.origin.unprinted.joined(addition.origin.unprinted)
+    module.op_sources = module.op_sources.joined(addition.op_sources)
     _type_calls(module)
     require_well_formed(module)
     if faults := FaultBaseline(base).added_in(module):
         raise VerificationError(module, faults, "the extension would break the graph")
     return module
-
-
-def _joined(old: bytes, new: bytes) -> bytes:
-    """Serialised messages merge by concatenation."""
-    return old if new in old else old + new
 
 
 def _definition(function: Function) -> tuple[str, bytes]:

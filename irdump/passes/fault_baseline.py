@@ -5,7 +5,9 @@ from __future__ import annotations
 import functools
 from collections import Counter
 
+from irdump.errors import VerificationError, counted, quote
 from irdump.ir import Diagnostic, Module
+from irdump.passes.interface import Pass, is_built_in
 from irdump.verifier.checks import verify
 
 _verify = functools.partial(verify, internal=True, shapes=False)
@@ -19,27 +21,46 @@ class FaultBaseline:
         self._module = module
 
     @functools.cached_property
-    def _known(self) -> set[tuple[str, str]]:
+    def _faults(self) -> list[Diagnostic]:
         """Found only once a result has faults, which spares a sound graph one verification."""
-        return {(fault.code, _place(fault)) for fault in _verify(self._module)}
+        return _verify(self._module)
+
+    def check(self, applied: Pass, edited: Module) -> None:
+        """Raise VerificationError if the pass has added a fault."""
+        added = self.added_in(edited)
+        if not added:
+            return
+        headline = f"the pass {quote(applied.name)} broke the graph"
+        if is_built_in(applied) and self._faults:
+            # Ours copy, move and uncover a broken graph's faults in more ways than names can follow.
+            codes = {fault.code for fault in self._faults}
+            added = [fault for fault in added if fault.code not in codes]
+            if errors := sum(fault.is_error for fault in self._faults):
+                headline = f"the input has {counted(errors, 'error')}, and after the pass {quote(applied.name)} others"
+                headline += "; irdump verify shows those to mend first"
+        if added:
+            raise VerificationError(edited, added, headline)
 
     def added_in(self, edited: Module) -> list[Diagnostic]:
         """A fault is old if its node had it, under that name or, before it was inlined, under the end of that name.
 
-        A fault also moves, to another node with the same code, when its node goes or it is one of many nodes together.
+        A fault also moves to another node, with the same code, when its node goes. And a cycle or a conflict of frames
+        may be reported at any of its nodes.
         """
         faults = [fault for fault in _verify(edited) if fault.is_error]
         if not faults:
             return []
-        gone, new = set(self._known), []
+        known = {(fault.code, _place(fault)) for fault in self._faults}
+        roaming = {code for code, _ in known if code in _FAULTS_OF_MANY_NODES}
+        gone, new = set(known), []
         for fault in faults:
             parts = _place(fault).split("/")
-            matches = self._known.intersection((fault.code, "/".join(parts[start:])) for start in range(len(parts)))
+            matches = known.intersection((fault.code, "/".join(parts[start:])) for start in range(len(parts)))
             gone -= matches
-            if not matches:
+            if not matches and fault.code not in roaming:
                 new.append(fault)
         present = {op.name for body in edited.bodies() for op in body}
-        excuses = Counter(code for code, place in gone if place not in present or code in _FAULTS_OF_MANY_NODES)
+        excuses = Counter(code for code, place in gone if place not in present)
         added = []
         for fault in new:
             excuses[fault.code] -= 1

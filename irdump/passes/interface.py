@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 import attrs
 
 from irdump.errors import InputError, UsageError, quote
 from irdump.ir import Function, Module, Operation
+from irdump.ir.types import Dims
 from irdump.tfg.names import parse_input
 
 
@@ -23,6 +25,8 @@ class Endpoints:
     feeds: tuple[str, ...] = attrs.field(default=(), converter=_names)
     fetches: tuple[str, ...] = attrs.field(default=(), converter=_names)
     targets: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    input_shapes: Mapping[str, Dims] = attrs.field(factory=dict, kw_only=True, hash=False)
+    """The shapes that inputs are promised to have, by their names or their keys in a signature."""
 
     def with_signature(self, module: Module, key: str) -> Endpoints:
         """These, with the inputs and outputs of one of a SavedModel's signatures."""
@@ -32,11 +36,11 @@ class Endpoints:
             raise UsageError(f"the model has no signature {quote(key)}; it has {offered}")
         feeds = [end.tensor for end in signatures[key].inputs.values()]
         fetches = [end.tensor for end in signatures[key].outputs.values()]
-        return Endpoints((*self.feeds, *feeds), (*self.fetches, *fetches), self.targets)
+        return attrs.evolve(self, feeds=(*self.feeds, *feeds), fetches=(*self.fetches, *fetches))
 
     @property
     def fed_nodes(self) -> set[str]:
-        return {parse_input(feed).node for feed in self.feeds}
+        return {parse_input(feed).node for feed in (*self.feeds, *self.input_shapes)}
 
     @property
     def wanted_nodes(self) -> set[str]:
@@ -58,6 +62,12 @@ class Pass:
     @property
     def summary(self) -> str:
         return (self.transform.__doc__ or "").strip().partition("\n")[0]
+
+
+def is_built_in(each: Pass) -> bool:
+    """Whether it is one of irdump's own, perhaps with options set."""
+    transform = each.transform.func if isinstance(each.transform, functools.partial) else each.transform
+    return str(getattr(transform, "__module__", "")).startswith("irdump.")
 
 
 class RefusalError(InputError):

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Iterable
 
 import attrs
 
-from irdump.errors import InputError, VerificationError, quote
+from irdump.errors import InputError, quote
 from irdump.ir import Module
-from irdump.passes.catalogue import PASSES, find_pass, named_pass
+from irdump.passes.catalogue import find_pass, named_pass
 from irdump.passes.fault_baseline import FaultBaseline
-from irdump.passes.interface import Endpoints, Pass, RefusalError, Transform
-from irdump.passes.protection import check_endpoints
+from irdump.passes.interface import Endpoints, Pass, RefusalError, Transform, is_built_in
+from irdump.passes.protection import checked_endpoints
+from irdump.passes.unsharing import unshared_attributes
 from irdump.tfg.outlining import without_regions
 from irdump.verifier.well_formed import require_well_formed
 
@@ -72,12 +74,12 @@ class PassManager:
         current = current.copy()
         stages = []
         try:
-            check_endpoints(current, endpoints)
+            endpoints = checked_endpoints(current, endpoints)
             for each in self._passes:
                 stages.append(self._run_one(each, current, endpoints))
                 # A pass from elsewhere is not trusted to know whether it changed anything.
-                if (stages[-1].changed or each != PASSES.get(each.name)) and (added := faults.added_in(current)):
-                    raise VerificationError(current, added, f"the pass {quote(each.name)} broke the graph")
+                if stages[-1].changed or not is_built_in(each):
+                    faults.check(each, current)
         except InputError as error:
             error.file = error.file or module.origin.file
             raise
@@ -88,7 +90,8 @@ class PassManager:
             observer.before_pass(each.name, module)
         start = time.perf_counter()
         try:
-            changed = each.transform(module, endpoints)
+            with contextlib.nullcontext() if is_built_in(each) else unshared_attributes(module):
+                changed = each.transform(module, endpoints)
         except RefusalError as refusal:
             refusal.cause = f"{each.name}: {refusal.cause}"
             raise

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 import attrs
 
-from irdump.analysis.effects import IN_PLACE_OPS
+from irdump.analysis.overwriting import overwritten
+from irdump.analysis.references import resolve
+from irdump.analysis.uses import unread
 from irdump.errors import quote
-from irdump.ir import Function, Graph, Module, Operation, Tensor
+from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.diagnostics import did_you_mean
-from irdump.ir.types import STRING
 from irdump.passes.interface import Endpoints, RefusalError
 from irdump.tfg.colocation import COLOCATION, colocated_with
-from irdump.tfg.dialect import ASSIGN_OPS
-from irdump.tfg.names import parse_input
+from irdump.tfg.names import parse_input, tensor_name
 from irdump.tfg.registry import Registry
 
 
@@ -29,14 +29,22 @@ class Protection:
 
 
 def protected_bodies(
-    module: Module, endpoints: Endpoints, *, functions: bool
+    module: Module, endpoints: Endpoints, *, functions: bool = True
 ) -> Iterator[tuple[Graph | Function, Protection]]:
-    """The graph and, if asked, the functions that can be rewritten."""
-    if module.graph:
-        yield module.graph, _protect(module.graph, *_outside_names(module, module.graph, endpoints))
+    """The graph and, if asked, the functions that can be rewritten, each with what a pass must keep in it."""
+    named: set[Operation] = set()
+    unknown = overwritten(module)
+    for reference, target, _ in resolve(module.model, module) if module.model else ():
+        if isinstance(target, Operation):
+            (unknown if reference.use == "fed" else named).add(target)
+    if graph := module.graph:
+        fed, wanted = endpoints.fed_nodes, endpoints.wanted_nodes
+        unknown.update(op for op in graph if op.name in fed)
+        named.update([op for op in graph if op.name in wanted] if wanted else [op for op in unread(graph) if op.name])
+        yield graph, _protect(graph, named, unknown)
     for function in module.functions if functions else ():
         if is_rewritable(function, module):
-            yield function, _protect(function, set(), set())
+            yield function, _protect(function, named, unknown)
 
 
 def is_rewritable(function: Function, module: Module) -> bool:
@@ -45,48 +53,18 @@ def is_rewritable(function: Function, module: Module) -> bool:
     return not function.is_generic and (not whole_lists or whole_lists.isdisjoint(function.walk()))
 
 
-def _protect(body: Graph | Function, fed: set[str], wanted: set[str]) -> Protection:
+def _protect(body: Graph | Function, named: set[Operation], unknown: set[Operation]) -> Protection:
     groups = {op.attributes[COLOCATION]: op.attributes for op in body if COLOCATION in op.attributes}
-    names = fed.union(wanted, *map(colocated_with, groups.values()))
-    kept = {op for op in body if op.name in names}
-    replaceable = {op for op in kept if op.name in fed}
-    for op in body:
-        # An Identity shares its input's buffer, so overwriting one overwrites the other.
-        written = op if op.op_type in IN_PLACE_OPS else None
-        while written and written.inputs and written.inputs[0].op not in replaceable:
-            replaceable.add(source := written.inputs[0].op)
-            written = source if source.op_type == "Identity" else None
+    colocation_targets = {name for attributes in groups.values() for name in colocated_with(attributes)}
+    replaceable = unknown.intersection([*body.arguments, *body])
+    kept = {op for op in body if op in named or op.name in colocation_targets}
     return Protection(kept.union(replaceable, body.terminator.controls if body.terminator else ()), replaceable)
 
 
-def _outside_names(module: Module, graph: Graph, endpoints: Endpoints) -> tuple[set[str], set[str]]:
-    """The nodes that may be fed, and those that may be fetched or run."""
-    fed, wanted = endpoints.fed_nodes, endpoints.wanted_nodes
-    if wanted:
-        return fed, wanted
-    for signature in module.signatures.values():
-        fed |= {parse_input(end.tensor).node for end in signature.inputs.values()}
-        wanted |= {parse_input(end.tensor).node for end in signature.outputs.values()}
-    used = {value.op for op in graph for value in op.inputs}
-    for op in graph:
-        if op not in used:
-            wanted.add(op.name)
-        if op.op_type in ASSIGN_OPS:  # A model's list of variables names their initial values.
-            wanted.update(value.op.name for value in op.inputs)
-        elif op.op_type == "Const" and _is_one_string(op):  # A loader feeds the paths of the checkpoint and assets.
-            fed.add(op.name)
-    return fed, wanted - {""}
-
-
-def _is_one_string(constant: Operation) -> bool:
-    tensor = constant.attributes.get("value")
-    return isinstance(tensor, Tensor) and tensor.dtype is STRING and not tensor.shape
-
-
-def check_endpoints(module: Module, endpoints: Endpoints) -> None:
-    """Refuse a feed, fetch or target that the graph lacks: a misspelt one would go unprotected."""
+def checked_endpoints(module: Module, endpoints: Endpoints) -> Endpoints:
+    """With each stated shape under its tensor's name. Refuses a name that the graph lacks, and so could not protect."""
     if endpoints == Endpoints():
-        return
+        return endpoints
     nodes = {op.name: op for op in module.graph or ()}
     registry = Registry.of(module)
     for role, names in ("feed", endpoints.feeds), ("fetch", endpoints.fetches), ("target", endpoints.targets):
@@ -99,3 +77,10 @@ def check_endpoints(module: Module, endpoints: Endpoints) -> None:
             names_a_tensor = role == "feed" or (role == "fetch" and spelling != name.node)
             if names_a_tensor and name.port not in range(len(op.result_types)) and registry.find(op.op_type):
                 raise RefusalError(f"the {role} {quote(spelling)} is not a result of {op.label} ({op.op_type})", op)
+    if not endpoints.input_shapes:
+        return endpoints
+    from irdump.analysis.shapes.inputs import fed_shapes  # It imports every shape rule.
+
+    stated = fed_shapes(module, endpoints.input_shapes).items()
+    shapes = {tensor_name(Value(op, port)): dims for op, ports in stated for port, dims in ports.items()}
+    return attrs.evolve(endpoints, input_shapes=shapes)

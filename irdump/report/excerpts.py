@@ -53,12 +53,12 @@ class Excerpts:
         return self._printer.header(attrs.evolve(function, arguments=arguments, results=results, attributes={}))
 
     def _abridged(self, op: Operation) -> Operation:
-        """A twin with no large tensors. The printing flag alone would still expand a quantized splat."""
-        twin = attrs.evolve(op, attributes={key: _elided(value) for key, value in op.attributes.items()})
+        """A copy with no large tensors. The printing flag alone would still expand a quantized splat."""
+        copy = attrs.evolve(op, attributes={key: _elided(value) for key, value in op.attributes.items()})
         names = self._printer.names
-        names.data[twin], names.control[twin] = names.data[op], names.control[op]
-        self._shown.append(twin)
-        return twin
+        names.data[copy], names.control[copy] = names.data[op], names.control[op]
+        self._shown.append(copy)
+        return copy
 
     def _operand(self, line: str, op: Operation, position: int | None) -> tuple[int, int] | None:
         if position is None or position >= len(op.inputs) + len(op.controls):

@@ -13,7 +13,7 @@ from irdump.analysis.interface import likely_inputs, likely_outputs
 from irdump.analysis.shapes import infer_shapes
 from irdump.ir import Function, Graph, Module, Operation, Shape, Tensor, TensorType, Value
 from irdump.ir.dims import fixed_dims
-from irdump.ir.module import Endpoint, ModelSignature
+from irdump.ir.model import Endpoint, ModelSignature
 from irdump.ir.operations import ARGUMENT
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
@@ -82,7 +82,7 @@ def overview_of(module: Module) -> Overview:
     ]
     weights = [value for _, _, value in constants if value.shape and value.dtype.kind in ("float", "quantized")]
     sizes = Counter({body.name: len(members) for body, members in bodies.items() if isinstance(body, Function)})
-    signatures = module.origin.callable_signatures
+    signatures = module.model.callable_signatures if module.model else {}
     return Overview(
         module=module,
         node_count=len(bodies[module.graph]) if module.graph else 0,

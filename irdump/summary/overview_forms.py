@@ -10,7 +10,7 @@ import attrs
 from irdump.errors import counted, printable, quote
 from irdump.ir import TensorType
 from irdump.ir.dims import shape_text
-from irdump.ir.module import Endpoint, ModelSignature
+from irdump.ir.model import Endpoint, Model, ModelSignature
 from irdump.ir.types import dtype_text
 from irdump.summary.overview import Overview
 
@@ -58,11 +58,11 @@ def _endpoints(ends: Mapping[str, Endpoint], *, with_tensors: bool) -> list[str]
 
 
 def _sections(overview: Overview) -> Iterator[tuple[str, list[str]]]:
-    module, origin = overview.module, overview.module.origin
+    module, origin, model = overview.module, overview.module.origin, overview.module.model or Model()
     yield "file", [printable(origin.file)]
-    yield "format", [origin.format + (f", tags {printable(','.join(origin.tags))}" if origin.tags else "")]
+    yield "format", [origin.format + (f", tags {printable(','.join(model.tags))}" if model.tags else "")]
     if module.graph:
-        release = f" (TensorFlow {printable(origin.tensorflow_version)})" if origin.tensorflow_version else ""
+        release = f" (TensorFlow {printable(model.tensorflow_version)})" if model.tensorflow_version else ""
         yield "producer", [f"{module.graph.versions.producer}{release}"]
     for name, signature in itertools.islice(overview.signatures.items(), _MOST_ROWS):
         yield "signature", [printable(name)]
@@ -112,13 +112,13 @@ def _signature_as_json(signature: ModelSignature) -> dict[str, object]:
 
 def overview_as_json(overview: Overview) -> dict[str, object]:
     """With every list whole."""
-    graph, origin = overview.module.graph, overview.module.origin
+    graph, origin, model = overview.module.graph, overview.module.origin, overview.module.model or Model()
     return {
         "file": origin.file,
         "format": origin.format,
-        "tags": origin.tags,
+        "tags": model.tags,
         "producer": graph.versions.producer if graph else None,
-        "tensorflow_version": origin.tensorflow_version or None,
+        "tensorflow_version": model.tensorflow_version or None,
         "signatures": {name: _signature_as_json(signature) for name, signature in overview.signatures.items()},
         "likely": overview.likely and _signature_as_json(overview.likely),
         "node_count": overview.node_count,

@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from irdump.errors import UsageError, counted, quote
 from irdump.ir import UNIT, Attribute, DType, FuncRef, Function, Graph, Module, Operation, Result, Value, Versions
 from irdump.ir.diagnostics import did_you_mean
-from irdump.ir.module import OpSources
 from irdump.ir.operations import ARGUMENT, RETURN
 from irdump.tfg import dialect
 from irdump.tfg.calling import CONVENTIONS
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.plain_values import as_attribute, as_dtype, as_tensor
-from irdump.tfg.registry import GRAPH_DEF_VERSION, Registry, builtin_signature
+from irdump.tfg.registry import GRAPH_DEF_VERSION, Registry
 from irdump.tfg.signatures import ArgDef, OpSignature, SignatureError, function_signature
 
 
-class _BodyBuilder:
-    """What the builders of a graph and of a function share."""
+class BodyBuilder:
+    """Adds nodes to the end of a graph or a function that is in a module, under names that are not taken."""
 
-    def __init__(self, body: Graph | Function, functions: dict[str, Function]) -> None:
+    def __init__(self, module: Module, body: Graph | Function) -> None:
+        self._module = module
         self._body = body
-        self._functions = functions
-        self._names = UniqueNames(argument.name for argument in body.arguments)
-        self._members = set(body.arguments)
+        self._members = {*body.arguments, *body}
+        self._names = UniqueNames(op.name for op in self._members)
+
+    @functools.cached_property
+    def _ops(self) -> Registry:
+        return Registry(self._module.op_sources, {})
+
+    @functools.cached_property
+    def _functions(self) -> dict[str, Function]:
+        return self._module.functions_by_name()
 
     def constant(self, value: Any, dtype: str | DType | None = None, *, name: str = "") -> Operation:
         """Add a Const of a number, a string, or nested lists of them. By default it is float, int32, bool or string."""
@@ -51,7 +59,7 @@ class _BodyBuilder:
         """
         signature = self._signature(op_type)
         if signature is None and results is None:
-            hint = did_you_mean(op_type, [*self._functions, *Registry(OpSources(), {}).names()])
+            hint = did_you_mean(op_type, [*self._functions, *self._ops.names()])
             raise UsageError(f"{quote(op_type)} is no op and no function; {hint or 'for a custom op, give results'}")
         controls = [self._own(source) for source in after]
         try:
@@ -77,10 +85,17 @@ class _BodyBuilder:
         return op
 
     def _signature(self, op_type: str) -> OpSignature | None:
-        function = self._functions.get(op_type)
-        return function_signature(function) if function else builtin_signature(op_type)
+        function = self._function(op_type)
+        return function_signature(function) if function else self._ops.find(op_type)
+
+    def _function(self, name: str) -> Function | None:
+        for function in self._module.functions[len(self._functions) :]:  # Those added since this was made.
+            self._functions.setdefault(function.name, function)
+        return self._functions.get(name)
 
     def _own(self, op: Operation) -> Operation:
+        if op not in self._members:
+            self._members.update(self._body)  # It may have been added by other means.
         if op not in self._members:
             raise UsageError(f"{op!r} is not an operation of this graph or function")
         return op
@@ -126,8 +141,8 @@ class _BodyBuilder:
         if not convention or convention.kind not in ("call", "branch"):
             return
         callee = next(iter(convention.references(attributes)), None)
-        if isinstance(callee, FuncRef) and callee.name in self._functions:
-            dtypes = tuple(result.type.dtype for result in self._functions[callee.name].results)
+        if isinstance(callee, FuncRef) and (function := self._function(callee.name)):
+            dtypes = tuple(result.type.dtype for result in function.results)
             attributes.setdefault(signature.outputs[0].type_list_attr, dtypes)
 
 
@@ -146,11 +161,11 @@ def _parameter(spelling: str) -> tuple[str, DType]:
     return name, as_dtype(dtype)
 
 
-class FunctionBuilder(_BodyBuilder):
+class FunctionBuilder(BodyBuilder):
     """Fills one function. Get one from `Builder.function`, and end with `returns`."""
 
-    def __init__(self, function: Function, functions: dict[str, Function]) -> None:
-        super().__init__(function, functions)
+    def __init__(self, module: Module, function: Function) -> None:
+        super().__init__(module, function)
         self.function = function
         self.arguments = tuple(function.arguments)
 
@@ -165,13 +180,13 @@ class FunctionBuilder(_BodyBuilder):
         function.control_outputs = [op.name for op in function.terminator.controls]
 
 
-class Builder(_BodyBuilder):
+class Builder(BodyBuilder):
     """Fills `module`. It checks what it needs to infer types and no more, so that it can make broken graphs too."""
 
     def __init__(self) -> None:
         self.graph = Graph(versions=Versions(GRAPH_DEF_VERSION))
         self.module = Module(self.graph)
-        super().__init__(self.graph, {})
+        super().__init__(self.module, self.graph)
 
     def placeholder(self, name: str, dtype: str | DType, shape: Sequence[int | None] | None = None) -> Operation:
         """Add an input of the graph. None stands for an unknown size or rank."""
@@ -181,7 +196,7 @@ class Builder(_BodyBuilder):
         """Add a function, whose arguments and results are spelled as `"a:float"`."""
         if self._signature(name):
             raise UsageError(f"the name {quote(name)} is taken by an op or another function")
-        function = self._functions[name] = Function(
+        function = Function(
             name=name,
             arguments=[
                 Operation(ARGUMENT, argument, result_types=(dtype.tensor,))
@@ -190,4 +205,6 @@ class Builder(_BodyBuilder):
             results=[Result(result, dtype.tensor) for result, dtype in map(_parameter, results)],
         )
         self.module.functions.append(function)
-        return FunctionBuilder(function, self._functions)
+        builder = FunctionBuilder(self.module, function)
+        builder._functions, builder._ops = self._functions, self._ops  # Or many functions would take quadratic time.
+        return builder

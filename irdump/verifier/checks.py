@@ -12,7 +12,8 @@ Loadable, which TensorFlow's runtime demands on top:
 
 - imported.py: control inputs come after data inputs, and each input is spelled as its place demands.
 - versions.py: this TensorFlow may consume the graph, and no op has been removed.
-- names.py: node names are legal and unique; a model's signatures name tensors that exist.
+- names.py: node names are legal and unique.
+- model.py: what a model's signatures, saver, assets, collections and objects name exists.
 - placement.py: device strings parse, and colocation targets exist.
 - attributes.py: none is missing, unknown, of the wrong kind or out of range; a constant holds its dtype.
 - inputs.py: a node has the number and dtypes of inputs that its op takes, variables where it needs them, and the
@@ -41,6 +42,7 @@ from irdump.verifier.imported import check_spellings
 from irdump.verifier.inputs import check_inputs
 from irdump.verifier.library import check_library
 from irdump.verifier.loops import check_loops
+from irdump.verifier.model import check_model
 from irdump.verifier.names import check_names
 from irdump.verifier.placement import check_placement
 from irdump.verifier.subject import Subject
@@ -86,7 +88,13 @@ def examine(
     if shapes:
         found += _shape_faults(subject, input_shapes)
     unknown = check_unknown_ops(subject) if module.op_sources.builtin else check_ops_of_runtime(subject)
-    diagnostics = [*malformed, *check_library(subject), *_spare_unused_functions(subject, found), *unknown]
+    diagnostics = [
+        *malformed,
+        *check_library(subject),
+        *check_model(subject),
+        *_spare_unused_functions(subject, found),
+        *unknown,
+    ]
     diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
     return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)))
 
@@ -115,9 +123,7 @@ def _shape_faults(subject: Subject, input_shapes: Mapping[str, Dims] | None) -> 
 def _spare_unused_functions(subject: Subject, faults: list[Diagnostic]) -> list[Diagnostic]:
     """TensorFlow looks into a GraphDef's function only when it is called, but loads all those of a SavedModel."""
     module = subject.module
-    can_spare = (
-        not module.origin.is_model and module.op_sources.builtin and any(f.function and f.is_error for f in faults)
-    )
+    can_spare = module.model is None and module.op_sources.builtin and any(f.function and f.is_error for f in faults)
     if not (can_spare and module.graph and module.graph.operations):
         return faults
     used = {None, *CallGraph(module).reachable([module.graph])}

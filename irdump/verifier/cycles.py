@@ -11,9 +11,12 @@ _LONGEST_SHOWN = 12
 
 
 def find_cycles(edges: Mapping[Node, Collection[Node]]) -> list[list[Node]]:
-    """For each tangle of cycles, a shortest one through its first member. Each member has an edge to the next."""
+    """For each strongly connected component, a shortest cycle through its first member, in the order of the edges."""
     rank = {node: position for position, node in enumerate(edges)}
-    cycles = [_shortest_cycle(min(tangle, key=rank.__getitem__), tangle, edges) for tangle in _tangles(edges)]
+    cycles = [
+        _shortest_cycle(min(component, key=rank.__getitem__), component, edges)
+        for component in _cyclic_components(edges)
+    ]
     return sorted(cycles, key=lambda cycle: rank[cycle[0]])
 
 
@@ -24,7 +27,7 @@ def cycle_text(labels: Sequence[str]) -> str:
     return " -> ".join([*labels, labels[0]])
 
 
-def _tangles(edges: Mapping[Node, Collection[Node]]) -> Iterator[set[Node]]:
+def _cyclic_components(edges: Mapping[Node, Collection[Node]]) -> Iterator[set[Node]]:
     """The strongly connected components that have a cycle, by Tarjan's algorithm."""
     lowest: dict[Node, int] = {}
     stack: list[Node] = []
@@ -57,12 +60,12 @@ def _tangles(edges: Mapping[Node, Collection[Node]]) -> Iterator[set[Node]]:
                     yield set(members)
 
 
-def _shortest_cycle(start: Node, tangle: set[Node], edges: Mapping[Node, Collection[Node]]) -> list[Node]:
+def _shortest_cycle(start: Node, component: set[Node], edges: Mapping[Node, Collection[Node]]) -> list[Node]:
     came_from: dict[Node, Node] = {}
     queue = [start]
     for node in queue:
         for target in edges[node]:
-            if target in tangle and target not in came_from:
+            if target in component and target not in came_from:
                 came_from[target] = node
                 queue.append(target)
         if start in came_from:

@@ -9,7 +9,6 @@ from irdump.analysis.uses import needed_by
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Function, Symbol
 from irdump.ir.diagnostics import function_fault
-from irdump.protos.messages import raw_class
 from irdump.tfg import dialect
 from irdump.verifier.calls import has_whole_library
 from irdump.verifier.subject import Body, Subject
@@ -53,8 +52,7 @@ def _gradients(subject: Subject) -> Iterator[tuple[str, str]]:
     for function in subject.module.functions:
         if isinstance(gradient := function.attributes.get(dialect.GRADIENT), Symbol):
             yield function.name, gradient.name
-    for entry in raw_class("GraphDef").FromString(subject.module.origin.unprinted).library.gradient:
-        yield entry.function_name, entry.gradient_func
+    yield from subject.module.origin.unprinted.gradients
 
 
 def _gradient_faults(subject: Subject) -> Iterator[Diagnostic]:

@@ -1,16 +1,14 @@
-"""Node names are legal and unique, and a model's signatures name tensors that exist."""
+"""Node names are legal and unique."""
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Iterator
 
-from irdump.errors import counted, quote
-from irdump.ir import Diagnostic, Graph, Operation
+from irdump.errors import quote
+from irdump.ir import Diagnostic, Operation
 from irdump.ir.operations import ARGUMENT
 from irdump.tfg import dialect
-from irdump.tfg.names import parse_input
 from irdump.verifier.subject import Body, Subject
 
 _REST = "[A-Za-z0-9_./-]*+(?:>[A-Za-z0-9.][A-Za-z0-9_./-]*+)*+"
@@ -29,8 +27,6 @@ def check_names(subject: Subject) -> Iterator[Diagnostic]:
                 yield from _illegal_names(subject, body, [op for op in nodes if not pattern.fullmatch(op.name)])
             if len(set(names)) < len(names):
                 yield from _repeated_names(subject, body, nodes)
-    if subject.module.graph and not subject.internal:
-        yield from _model_signatures(subject, subject.module.graph)
 
 
 def _illegal_names(subject: Subject, body: Body, nodes: list[Operation]) -> Iterator[Diagnostic]:
@@ -71,18 +67,3 @@ def _repeated_names(subject: Subject, body: Body, nodes: list[Operation]) -> Ite
             attribute=dialect.NAME,
             notes=(f"the first {what}{f', on line {first.line}' if first.line else ''}",),
         )
-
-
-def _model_signatures(subject: Subject, graph: Graph) -> Iterator[Diagnostic]:
-    signatures = subject.module.signatures
-    nodes = {op.name: op for op in graph} if signatures else {}
-    for key, signature in signatures.items():
-        for role, endpoint in itertools.chain(signature.inputs.items(), signature.outputs.items()):
-            name = parse_input(endpoint.tensor)
-            op = nodes.get(name.node)
-            head = f"the model's signature {quote(key)} takes {quote(role)} from {quote(endpoint.tensor)}"
-            if op is None and name.node:
-                advice = subject.suggest(name.node, graph, nodes) or "keep that node when you rewrite the graph"
-                yield Diagnostic("model-signature", f"{head}, but no node has that name", help=advice)
-            elif op and name.port >= max(1, len(op.result_types)) and subject.registry.find(op.op_type):
-                yield Diagnostic("model-signature", f"{head}, which has {counted(len(op.result_types), 'result')}", op)

@@ -9,7 +9,7 @@ from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.errors import printable
 from irdump.ir import Attribute, Attributes, Diagnostic, FileLocation, Function, Location, Module, Operation, TensorType
 from irdump.ir.locations import walk_location
-from irdump.ir.module import Endpoint
+from irdump.ir.model import Endpoint, Model
 from irdump.ir.operations import ARGUMENT
 from irdump.text.literals import key_literal
 from irdump.text.printing.attributes import AttributePrinter
@@ -148,11 +148,11 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
 
 
 def _facts(module: Module, verdict: Verdict) -> list[tuple[str, str]]:
-    origin = module.origin
+    origin, model = module.origin, module.model or Model()
     facts = {
         "Format": origin.format,
-        "Tags": ", ".join(origin.tags),
-        "TensorFlow": origin.tensorflow_version,
+        "Tags": ", ".join(model.tags),
+        "TensorFlow": model.tensorflow_version,
         "Producer": str(module.graph.versions.producer) if module.graph else "",
         "Not checked": "; ".join(verdict.unchecked),
     }

@@ -7,6 +7,7 @@ from irdump.compare import Elements, diff
 from irdump.compare.differences import wording
 from irdump.compare.differences.constants import compare_elements
 from irdump.ir import Tensor, dtype_named
+from irdump.ir.model import Model
 from tests.compare.graphs import FLOAT, attr, call, compared, const, function, library, lines, node, placeholder
 from tests.support import DATA, EXAMPLES, module_from
 
@@ -117,7 +118,7 @@ def test_ignoring_devices_versions_and_attributes():
 
 def test_signatures_are_compared_where_both_have_them():
     old, new = irdump.load(EXAMPLES / "scaler"), irdump.load(EXAMPLES / "scaler")
-    new.origin.signatures = {"other": new.origin.signatures["serving_default"]}
+    new.model = Model(signatures={"other": new.signatures["serving_default"]})
     assert "signature other input x: (none) -> serving_default_x:0 tensor<?x2xf32>" in lines(diff(old, new))
     assert diff(old, new, ignore="signature").is_equal
     assert diff(old, irdump.parse(irdump.to_text(old))).is_equal

@@ -194,9 +194,9 @@ def test_tags_pick_a_meta_graph(load):
 
 
 def test_a_model_s_signatures_are_kept(load):
-    (x,) = irdump.load(EXAMPLES / "scaler").origin.signatures["serving_default"].inputs.values()
+    (x,) = irdump.load(EXAMPLES / "scaler").signatures["serving_default"].inputs.values()
     assert (x.tensor, str(x.type)) == ("serving_default_x:0", "tensor<?x2xf32>")
-    signature = load(TWO_META_GRAPHS, tags="serve,gpu").origin.signatures["s"]
+    signature = load(TWO_META_GRAPHS, tags="serve,gpu").signatures["s"]
     assert (signature.inputs["sparse/values"].tensor, signature.outputs["ragged/0"].tensor) == ("v:0", "c:0")
 
 

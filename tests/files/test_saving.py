@@ -49,7 +49,7 @@ def test_into_keeps_all_but_the_graph_and_its_fingerprint(tmp_path):
     assert edit_into(tmp_path / "copy", "dense<3.000000e+00>", "dense<10.0>").exit_code == 0
     copy = irdump.load(tmp_path / "copy")
     assert "dense<1.000000e+01>" in str(copy)
-    assert copy.origin.signatures == irdump.load(MODEL).origin.signatures
+    assert copy.signatures == irdump.load(MODEL).signatures
     assert filecmp.dircmp(MODEL, tmp_path / "copy").left_only == ["fingerprint.pb"]
     variables = os.listdir(MODEL / "variables")
     assert filecmp.cmpfiles(MODEL / "variables", tmp_path / "copy/variables", variables, shallow=False)[0] == variables
@@ -139,22 +139,3 @@ def test_tensorflow_computes_with_the_edited_constant(tmp_path):
     model, x = tf.saved_model.load(str(tmp_path / "copy")), tf.constant([[1.0, 2.0]])
     assert model.signatures["serving_default"](x=x)["y"].numpy().tolist() == [[10.5, 21.5]]
     assert model.scale(x)["y"].numpy().tolist() == [[10.5, 21.5]]
-
-
-@pytest.mark.parametrize(
-    "items", ['node_list { value: "old" }', r'bytes_list { value: ["not a message", "\022\005old:0"] }']
-)
-def test_into_refuses_a_graph_that_has_lost_what_a_collection_names(items, tmp_path):
-    (tmp_path / "in").mkdir()
-    graph, collection = (
-        'graph_def { node { name: "old" op: "NoOp" } }',
-        f'collection_def {{ key: "c" value {{ {items} }} }}',
-    )
-    (tmp_path / "in/saved_model.pbtxt").write_text(f"meta_graphs {{ {graph} {collection} }}")
-    result = run(
-        "export", "-", "--into", tmp_path / "in", "-o", tmp_path / "out", stdin='node { name: "new" op: "NoOp" }'
-    )
-    assert (result.exit_code, "no node 'old', which the SavedModel needs for its collection 'c'" in result.stderr) == (
-        1,
-        True,
-    )

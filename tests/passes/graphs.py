@@ -4,8 +4,8 @@ from irdump.passes import Endpoints, PassManager
 from irdump.tfg.names import tensor_name
 
 
-def apply(passes, module, fetches=(), feeds=(), targets=()):
-    return PassManager(passes).run(module, Endpoints(feeds, fetches, targets)).module
+def apply(passes, module, fetches=(), feeds=(), targets=(), **input_shapes):
+    return PassManager(passes).run(module, Endpoints(feeds, fetches, targets, input_shapes=input_shapes)).module
 
 
 def edges(region):

@@ -107,7 +107,7 @@ def test_a_keras_model_keeps_its_outputs(name):
     module = irdump.load(DATA / "models" / name)
     endpoints = Endpoints().with_signature(module, "serving_default")
     feeds = {}
-    for end in module.origin.signatures["serving_default"].inputs.values():
+    for end in module.signatures["serving_default"].inputs.values():
         feeds[end.tensor] = np.random.default_rng(0).uniform(0, 3, [size or 2 for size in end.type.shape])
     result = GraphExecutionState(module).create_optimized_graph(endpoints.feeds, endpoints.fetches)
     assert "StatefulPartitionedCall" not in programs.op_types(result.module)

@@ -1,11 +1,11 @@
 import pytest
 
-from irdump.ir import Versions
+import irdump
 from irdump.passes.rewrites.fold_constants import folding as fold_constants
 from irdump.tfg.builder import Builder
 from tests.passes import programs
 from tests.passes.graphs import apply, edges, kinds
-from tests.support import node_named
+from tests.support import node_named, run
 
 PASS = "fold-constants"
 
@@ -25,17 +25,33 @@ def test_shape_arithmetic_on_a_placeholder_leaves_one_constant():
     x = b.op("Identity", b.placeholder("x", "float", [2, 3]))
     rows, columns = b.op("Unpack", b.op("Shape", x), num=2).results
     b.op("Pack", [b.op("Mul", rows, columns), b.op("Rank", x), b.op("Size", x)], name="out")
-    graph = apply(PASS, b.module, "out").graph
+    graph = apply(PASS, b.module, "out", x=(2, None)).graph
     assert kinds(graph) == {"x": "Placeholder", "out": "Const"}
     assert value_of(graph, "out") == [6, 2, 6]
 
 
-@pytest.mark.parametrize(("shape", "producer"), [([None, 3], 100), (None, 100), ([], 21), ([2**20, 2**20], 100)])
-def test_a_size_that_is_open_or_too_large_stays(shape, producer):
+@pytest.mark.parametrize("shape", [(None, 3), (2**20, 2**20)])
+def test_a_size_that_is_open_or_too_large_stays(shape):
     b = Builder()
-    b.graph.versions = Versions(producer)
-    b.op("Size", b.placeholder("x", "float", shape), name="out")
-    assert kinds(apply(PASS, b.module, "out").graph)["out"] == "Size"
+    b.op("Size", b.placeholder("x", "float"), name="out")
+    assert kinds(apply(PASS, b.module, "out", x=shape).graph)["out"] == "Size"
+
+
+@pytest.mark.parametrize("feeds", [(), "x"])
+def test_a_declared_shape_is_not_folded_since_a_feed_need_not_have_it(feeds):
+    b = Builder()
+    b.op("Shape", b.placeholder("x", "float", [2, 3]), name="out")
+    assert kinds(apply(PASS, b.module, "out", feeds).graph)["out"] == "Shape"
+
+
+def test_a_stated_shape_is_folded_and_declared_by_the_whole_pipeline(tmp_path):
+    b = Builder()
+    b.op("Shape", b.placeholder("x", "float", [None, 3]), name="out")
+    b.placeholder("pruned", "float")
+    irdump.save(b.module, tmp_path / "g.pb")
+    result = run("opt", tmp_path / "g.pb", "--fetch", "out", "--input-shape", "x=4,3", "--input-shape", "pruned=1")
+    assert (result.stderr, "dense<[4, 3]>" in result.stdout, "shape<4x3>" in result.stdout) == ("", True, True)
+    assert run("opt", tmp_path / "g.pb", "--input-shape", "x=4,5").exit_code == 2
 
 
 @pytest.mark.parametrize("fed", ["rate", "same", "negative"])

@@ -110,3 +110,15 @@ def test_each_valid_graph_comes_through_the_clean_ups():
     manager = PassManager("inline,remove-identities,fold-constants,cse,remove-dead-functions")
     paths = [*(DATA / "edge/valid").glob("*.pb*"), *(DATA / "edge/text").glob("*.mlir")]
     assert sum(manager.run(irdump.load(path)).changed for path in paths) > 10
+
+
+def test_does_not_blame_inline_for_a_cycle_that_it_copies():
+    b = Builder()
+    f = b.function("f", ["a:float"], ["r:float"])
+    first = f.op("Neg", *f.arguments, name="first")
+    last = f.op("Neg", f.op("Neg", first, name="middle"), name="last")
+    first.controls = [last]
+    f.returns(last)
+    b.op("f", b.op("f", 1.0))
+    module = PassManager("inline,remove-dead-functions").run(b.module).module
+    assert [fault.code for fault in irdump.verify(module)] == ["cycle", "cycle"]

@@ -2,7 +2,7 @@ import pytest
 
 import irdump
 from irdump.ir import OPAQUE
-from irdump.ir.module import Endpoint, ModelSignature
+from irdump.ir.model import Endpoint, Model, ModelSignature, Saver
 from irdump.passes import RefusalError
 from irdump.tfg.builder import Builder
 from tests.passes.graphs import apply, kinds, variable
@@ -17,19 +17,23 @@ def model():
     logits = b.op("Identity", b.op("Neg", rate, name="hidden"), name="logits")
     b.op("Identity", b.op("Softmax", b.op("Identity", logits, name="spare")), name="last")
     b.op("AssignVariableOp", variable(b), b.constant(0.5, name="initial"))
-    b.op("StringJoin", [b.constant("model", name="other"), b.constant("model", name="filename")])
+    b.op("StringJoin", [b.constant("model", name=name) for name in ("other", "same", "filename")])
     signature = ModelSignature({"rate": Endpoint("rate:0", OPAQUE)}, {"logits": Endpoint("logits:0", OPAQUE)})
-    b.module.origin.signatures = {"serving_default": signature}
+    b.module.model = Model(signatures={"serving_default": signature}, saver=Saver("filename:0", "", ""))
     return b.module
 
 
-def test_with_no_fetch_all_that_a_loader_may_use_is_kept():
-    before, after = kinds(model().graph), kinds(apply(CLEAN_UPS, model()).graph)
-    assert before.items() - after.items() == {("spare", "Identity")}
+@pytest.mark.parametrize("fetches", [(), "last"])
+def test_just_what_the_model_names_is_kept(fetches):
+    before, after = kinds(model().graph), kinds(apply(CLEAN_UPS, model(), fetches).graph)
+    lost = {name for name, _ in before.items() - after.items()}
+    assert lost == {"spare", "same"}
 
 
-def test_a_fetch_takes_the_place_of_that_guess():
-    assert kinds(apply(CLEAN_UPS, model(), "last").graph).keys().isdisjoint(["logits", "filename"])
+def test_a_bare_graph_has_no_names_to_keep():
+    module = model()
+    module.model = None
+    assert kinds(apply(CLEAN_UPS, module).graph).keys().isdisjoint(["logits", "filename"])
 
 
 def test_a_saved_model_keeps_all_its_entry_points():

@@ -1,6 +1,6 @@
 import irdump
 from irdump.ir import Symbol
-from irdump.protos.messages import raw_class
+from irdump.ir.module import Unprinted
 from irdump.tfg.builder import Builder
 from tests.passes.graphs import apply, unary_function
 
@@ -40,11 +40,8 @@ def test_follows_and_drops_the_gradients_that_the_text_does_not_show():
     for name in "f", "f_gradient", "dead", "dead_gradient", "registered":
         unary_function(b, name)
     b.op("f", b.placeholder("x", "float"))
-    library = {
-        "gradient": [{"function_name": name, "gradient_func": f"{name}_gradient"} for name in ("f", "dead")],
-        "registered_gradients": [{"gradient_func": "registered", "registered_op_type": "Custom"}],
-    }
-    b.module.origin.unprinted = raw_class("GraphDef")(library=library).SerializeToString()
+    gradients = ("f", "f_gradient"), ("dead", "dead_gradient")
+    b.module.origin.unprinted = Unprinted(gradients=gradients, registered_gradients=(("registered", "Custom"),))
     exported = irdump.export_graph(apply("remove-dead-functions", b.module)).library
     assert [function.signature.name for function in exported.function] == ["f", "f_gradient", "registered"]
     assert [entry.function_name for entry in exported.gradient] == ["f"]

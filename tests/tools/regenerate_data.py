@@ -1,6 +1,6 @@
 """Rewrite irdump/protos/data from the installed TensorFlow: `tox -e regenerate-data`.
 
-irdump/protos/messages.py says what each of the three schemas is for.
+irdump/protos/messages.py says what each schema is for.
 """
 
 import pathlib
@@ -10,7 +10,7 @@ import sys
 import tensorflow as tf
 from google.protobuf import descriptor_pb2
 from tensorflow.core.framework import op_def_pb2
-from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow.core.protobuf import control_flow_pb2, queue_runner_pb2, saved_model_pb2
 from tensorflow.python.client import pywrap_tf_session
 
 DATA = pathlib.Path(__file__).resolve().parents[2] / "irdump/protos/data"
@@ -29,8 +29,8 @@ sys.stdout.buffer.write(ctypes.string_at(ops.data, ops.length))
 """
 
 
-def schema():
-    """saved_model.proto and all that it imports, each file after its imports."""
+def schema(*others):
+    """saved_model.proto, any others, and all that they import, each file after its imports."""
     files = {}
 
     def add(file):
@@ -38,7 +38,8 @@ def schema():
             add(imported)
         files.setdefault(file.name, descriptor_pb2.FileDescriptorProto.FromString(file.serialized_pb))
 
-    add(saved_model_pb2.DESCRIPTOR)
+    for module in saved_model_pb2, *others:
+        add(module.DESCRIPTOR)
     for file in files.values():
         file.ClearField("options")
     return descriptor_pb2.FileDescriptorSet(file=files.values())
@@ -57,9 +58,16 @@ def retype(field, new_type):
 
 
 def raw_schema():
-    files = schema()
     opaque = {("NodeDef", "attr"), ("NodeDef", "experimental_debug_info"), ("NodeDef", "experimental_type")}
     opaque |= {("GraphDef", "debug_info"), ("MetaGraphDef", "object_graph_def"), ("MetaInfoDef", "stripped_op_list")}
+    return as_raw(schema(), opaque)
+
+
+def model_schema():
+    return as_raw(schema(control_flow_pb2, queue_runner_pb2), {("MetaGraphDef", "graph_def")})
+
+
+def as_raw(files, opaque):
     for message in messages(files):
         message.options.ClearField("map_entry")
         for field in message.field:
@@ -102,6 +110,7 @@ def main():
     contents = {
         "schema": schema(),
         "raw_schema": raw_schema(),
+        "model_schema": model_schema(),
         "merged_schema": merged_schema(),
         "ops": without_descriptions(op for op in every_op if op.name in in_library),
         "python_ops": without_descriptions(op for op in every_op if op.name not in in_library),

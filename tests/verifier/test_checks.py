@@ -8,7 +8,8 @@ import pytest
 import irdump
 from irdump.ir import Module
 from irdump.ir.import_facts import ImportFacts
-from irdump.ir.module import Endpoint, ModelSignature, OpSources
+from irdump.ir.model import Endpoint, Model, ModelSignature
+from irdump.ir.module import OpSources, Unprinted
 from irdump.ir.types import FLOAT32
 from irdump.protos.text_proto import parse_text_proto
 from irdump.report.rendering import render
@@ -58,7 +59,7 @@ def survives_as_text(name):
     """Text spells no inputs, and has no place for a stray gradient or an empty name."""
     module = module_from(CASES[name].graph)
     is_lossy = (
-        module.origin.unprinted
+        module.origin.unprinted != Unprinted()
         or module.origin.whole_output_inputs
         or module.import_facts != ImportFacts()
         or name == "no name"
@@ -141,7 +142,7 @@ def test_a_lone_function_may_call_what_its_file_leaves_out():
 
 def test_all_functions_of_a_saved_model_count_as_used():
     module = module_from(CASES["fault in an unused function"].graph)
-    module.origin.format = "SavedModel (binary)"
+    module.model = Model()
     assert findings(module) == "input-count"
 
 
@@ -149,7 +150,7 @@ def test_all_functions_of_a_saved_model_count_as_used():
 def test_a_models_signature_names_tensors_that_exist(tensor, words):
     module = module_from(out())
     ends = [{"end": Endpoint(name, FLOAT32.tensor)} for name in ("x:0", tensor)]
-    module.origin.signatures = {"serve": ModelSignature(*ends)}
+    module.model = Model(signatures={"serve": ModelSignature(*ends)})
     assert findings(module) == "model-signature"
     assert words in report(module)
     assert not findings(module, internal=True)

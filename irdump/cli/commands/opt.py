@@ -19,6 +19,7 @@ from irdump.execution.state import ALL_PASSES, GraphExecutionState, StageDumper
 from irdump.files.recognition import TFG
 from irdump.files.saving import kind_saved_to, write_module
 from irdump.ir import Module
+from irdump.ir.types import Dims
 from irdump.passes.catalogue import find_pass
 from irdump.passes.interface import Endpoints
 from irdump.passes.manager import Observer, PassManager
@@ -64,6 +65,7 @@ def _warn_of_unfilled_variables(module: Module) -> None:
 @_list_option(
     "--signature", "signatures", metavar="KEY,...", help="Take feeds and fetches from a SavedModel's signature."
 )
+@options.input_shape_option
 @click.option(
     "-o",
     "--output",
@@ -91,6 +93,7 @@ def command(
     fetches: list[str],
     targets: list[str],
     signatures: list[str],
+    input_shapes: dict[str, Dims],
     path: str | None,
     xla_launch: bool,
     grappler: bool,
@@ -126,7 +129,7 @@ def command(
     observers: list[Observer] = [timer, IrPrinter(_to_stderr, flags, before_all, after_all, after_change)]
     module = load(file)
     output.warn(module, require_well_formed(module))
-    endpoints = Endpoints(feeds, fetches, targets)
+    endpoints = Endpoints(feeds, fetches, targets, input_shapes=input_shapes)
     for key in signatures:
         endpoints = endpoints.with_signature(module, key)
     if dump_dir:
@@ -145,7 +148,7 @@ def command(
                 dump_dir=dump_dir,
             )
             module = state.create_optimized_graph(
-                endpoints.feeds, endpoints.fetches, endpoints.targets, observers=observers
+                endpoints.feeds, endpoints.fetches, endpoints.targets, input_shapes=input_shapes, observers=observers
             ).module
     if dump_dir and not dumps:
         raise FileAccessError(f"no stage could be written to {printable(os.path.normpath(dump_dir))}")

@@ -14,9 +14,6 @@ from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.attributes import attribute_key
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import Protection, protected_bodies
-from irdump.tfg.dialect import INPUT_OPS, V1_CONTROL_FLOW
-
-_DISTINCT_OPS = V1_CONTROL_FLOW | INPUT_OPS | {"TPUReplicatedInput", "TPUReplicatedOutput", "TPUCompilationResult"}
 
 
 def cse(module: Module, endpoints: Endpoints, *, functions: bool = True) -> bool:
@@ -32,9 +29,7 @@ def _merge_in(body: Graph | Function, protection: Protection, effects: Effects) 
     merged: dict[Operation, Operation] = {}
     values: dict[Value, Value] = {}
     for op in topological_order(body):
-        if not op.result_types or op.op_type in _DISTINCT_OPS or op in protection.replaceable:
-            continue
-        if not effects.is_pure(op):
+        if op in protection.replaceable or not effects.is_mergeable(op):
             continue
         inputs = [values.get(value, value) for value in op.inputs]
         signature = effects.registry.find(op.op_type) if len(inputs) == 2 else None
@@ -60,11 +55,5 @@ class _Kinds:
     def number(self, op: Operation) -> int:
         identity = id(op.attributes)
         if identity not in self._by_identity:
-            # Constants whose elements were elided look alike, and need not be.
-            is_elided = getattr(op.attributes.get("value"), "is_elided", False)
-            key = op if is_elided else attribute_key(op.attributes)
-            number = self._by_value.setdefault(key, len(self._by_value))
-            if is_elided:
-                return number
-            self._by_identity[identity] = number
+            self._by_identity[identity] = self._by_value.setdefault(attribute_key(op.attributes), len(self._by_value))
         return self._by_identity[identity]

@@ -1,4 +1,4 @@
-"""Turns RefEnter, RefSwitch and their kin into their plain twins, behind one Identity for each variable.
+"""Turns RefEnter, RefSwitch and their kin into their plain forms, behind one Identity for each variable.
 
 The variable is then read once, before the control flow. So this refuses where a node in there needs the ref, must see a
 write that the Identity would not wait for, or runs only if the variable is initialised.
@@ -23,7 +23,7 @@ _ADVICE = "if no result depends on it, prune first; otherwise build the model wi
 
 
 def eliminate_ref_variables(module: Module, endpoints: Endpoints) -> bool:
-    """Replace the ref ops of v1 control flow with their plain twins."""
+    """Replace the ref ops of v1 control flow with their plain forms."""
     bodies = [body for body in module.bodies() if any(op.op_type in REF_FLOW_OPS for op in body)]
     effects = Effects(module)
     for body in bodies:
@@ -42,12 +42,12 @@ class _Eliminator:
         self._uses = Uses(body)
         self._order = topological_order(body)
         found = [op for op in body if op.op_type in REF_FLOW_OPS]
-        self._twins = dict.fromkeys(found)
+        self._converted = dict.fromkeys(found)
         """The operations that become plain, with each RefIdentity that they feed."""
         for op in found:
             for user in self._readers(op):
-                if user.op_type == "RefIdentity" and user not in self._twins:
-                    self._twins[user] = None
+                if user.op_type == "RefIdentity" and user not in self._converted:
+                    self._converted[user] = None
                     found.append(user)
 
     def run(self) -> None:
@@ -57,14 +57,14 @@ class _Eliminator:
         reads: dict[Value, Operation] = {}
         operations = []
         for op in self._body:
-            if op in self._twins:
+            if op in self._converted:
                 for value in self._entering(op):
                     if value not in reads:
                         reads[value] = _read(value, names)
                         operations.append(reads[value])
                 op.inputs = [Value(reads[value]) if value in reads else value for value in op.inputs]
             operations.append(op)
-        for op in self._twins:
+        for op in self._converted:
             op.op_type = op.op_type.removeprefix("Ref")
             op.result_types = tuple(map(_plain, op.result_types))
         self._body.operations = operations
@@ -72,15 +72,15 @@ class _Eliminator:
     def _entering(self, op: Operation) -> list[Value]:
         """The refs that reach the control flow at this operation."""
         values = op.inputs if op.op_type == "RefMerge" else op.inputs[:1]
-        return [value for value in values if value.op not in self._twins and self._effects.is_ref(value)]
+        return [value for value in values if value.op not in self._converted and self._effects.is_ref(value)]
 
     def _readers(self, op: Operation) -> list[Operation]:
         return [use.user for value in op.results for use in self._uses.of_value(value)]
 
     def _check_users(self) -> None:
-        for op in self._twins:
+        for op in self._converted:
             for user, position in (use for value in op.results for use in self._uses.of_value(value)):
-                if user not in self._twins and user.op_type != RETURN and self._effects.needs_ref(user, position):
+                if user not in self._converted and user.op_type != RETURN and self._effects.needs_ref(user, position):
                     verb = "needs" if self._effects.registry.find(user.op_type) else "is an unknown op, and may need"
                     raise self._refusal(f"{user.label} ({user.op_type}) {verb} the ref that {op.label} gives", user)
         guards = {op for op in self._order if op.op_type == "IsVariableInitialized"}
@@ -96,14 +96,14 @@ class _Eliminator:
         writers: dict[Operation, list[Operation]] = defaultdict(list)
         for op in self._order:
             for position, value in enumerate(op.inputs):
-                if op not in self._twins and self._effects.is_ref(value) and self._effects.needs_ref(op, position):
+                if op not in self._converted and self._effects.is_ref(value) and self._effects.needs_ref(op, position):
                     variable = variables.get(value.op, value.op)
                     variables.setdefault(op, variable)
                     if op.op_type not in ("IsVariableInitialized", "RefIdentity"):
                         writers[variable].append(op)
         bits: dict[Operation, int] = {}
         writes: dict[Operation, int] = {}
-        entering = [(op, value.op) for op in self._twins for value in self._entering(op)]
+        entering = [(op, value.op) for op in self._converted for value in self._entering(op)]
         for variable in dict.fromkeys(variables.get(source, source) for _, source in entering):
             writes[variable] = 0
             for writer in writers[variable]:
@@ -112,7 +112,9 @@ class _Eliminator:
         missed: dict[Operation, int] = defaultdict(int)
         for op, source in entering:
             missed[op] |= writes[variables.get(source, source)] & ~done_before.get(source, 0)
-        for op, mask in self._spread(missed, lambda op: filter(self._twins.__contains__, self._readers(op))).items():
+        for op, mask in self._spread(
+            missed, lambda op: filter(self._converted.__contains__, self._readers(op))
+        ).items():
             for reader in (op, *self._readers(op)):
                 if lost := mask & done_before.get(reader, 0):
                     writer = list(bits)[lost.bit_length() - 1]

@@ -13,6 +13,7 @@ import attrs
 
 from irdump.analysis.effects import Effects
 from irdump.analysis.frames import Frames
+from irdump.analysis.references import drop_dangling
 from irdump.errors import UsageError, quote
 from irdump.ir import OPAQUE, Attributes, Graph, Module, Operation, Shape, Value
 from irdump.ir.dims import proto_dims
@@ -63,6 +64,7 @@ def prune(module: Module, endpoints: Endpoints) -> bool:
             added[op] = [_move_behind_identity(op, names)]
     if added:
         graph.operations = [new for op in graph for new in (*added.get(op, ()), op)]
+    drop_dangling(module)
     return drop_stale_colocation(graph) or changed or bool(added)
 
 

@@ -1,4 +1,4 @@
-"""Drops the functions that the graph cannot reach.
+"""Drops the functions that neither the graph nor a model's objects can reach.
 
 A function is reached by a call, by any attribute that names it, as the gradient of one that is reached, or as another
 implementation of the same `api_implements`. A module with no graph is a library, and keeps everything.
@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+import attrs
+
 from irdump.analysis.calls import CallGraph
 from irdump.ir import Attribute, Module
 from irdump.passes.interface import Endpoints
-from irdump.protos.messages import raw_class
 
 _INTERFACE = "tf.api_implements"
 _PARTNERS = ("tf.forward_function_name", "tf.backward_function_name")
@@ -22,15 +23,17 @@ def remove_dead_functions(module: Module, endpoints: Endpoints) -> bool:
     if not module.graph or not module.functions:
         return False
     calls = CallGraph(module)
-    rest = raw_class("GraphDef").FromString(module.origin.unprinted)
-    gradients = {entry.function_name: entry.gradient_func for entry in rest.library.gradient}
+    rest = module.origin.unprinted
+    gradients = dict(rest.gradients)
     implementations: dict[Attribute, list[str]] = defaultdict(list)
     for function in module.functions:
         if _INTERFACE in function.attributes:
             implementations[function.attributes[_INTERFACE]].append(function.name)
 
     pending = [callee.name for callee in calls.callees(module.graph)]
-    pending += [entry.gradient_func for entry in rest.library.registered_gradients]
+    pending += [gradient for gradient, _ in rest.registered_gradients]
+    references = module.model.references() if module.model else ()
+    pending += [reference.name for reference in references if reference.use == "function"]
     live: set[str] = set()
     while pending:
         name = pending.pop()
@@ -44,9 +47,5 @@ def remove_dead_functions(module: Module, endpoints: Endpoints) -> bool:
 
     module.graph_position = sum(function.name in live for function in module.functions[: module.graph_position])
     module.functions = [function for function in module.functions if function.name in live]
-    if not dead.isdisjoint(gradients):
-        entries = [entry for entry in rest.library.gradient if entry.function_name not in dead]
-        rest.library.ClearField("gradient")
-        rest.library.gradient.extend(entries)
-        module.origin.unprinted = rest.SerializeToString()
+    module.origin.unprinted = attrs.evolve(rest, gradients=tuple(one for one in rest.gradients if one[0] not in dead))
     return bool(dead)

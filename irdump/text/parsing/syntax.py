@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import attrs
 
 from irdump.ir import Attributes, Function, Graph, Module, Operation, TensorType
-from irdump.ir.attributes import NO_ATTRIBUTES
 
 MAX_NESTING = 64
 """Of attributes, types, locations and regions. Protobuf reads no attribute that is deeper than about 33."""
@@ -43,7 +42,7 @@ class FunctionType(NamedTuple):
 class Argument:
     name: str
     type: TensorType
-    attributes: Attributes = NO_ATTRIBUTES
+    attributes: Attributes = attrs.Factory(dict)
     location: Any = None
 
 

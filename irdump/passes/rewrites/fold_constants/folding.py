@@ -1,7 +1,8 @@
 """Replaces each node whose result is known with a Const, and drops the constants that are then unused.
 
-Known are small constants that are not fed, and the shapes of constants and of placeholders. The new Const waits for all
-that the node and its inputs waited for, which keeps it in its branch or loop.
+Known are small constants that are not fed, and the shapes of constants and of the placeholders whose shape the user
+states. A placeholder's own `shape` does not count, since TensorFlow's C++ session does not hold a feed to it. The new
+Const waits for all that the node and its inputs waited for, which keeps it in its branch or loop.
 """
 
 from __future__ import annotations
@@ -10,12 +11,12 @@ import math
 from collections.abc import Hashable
 
 from irdump.analysis.order import topological_order
-from irdump.ir import Attributes, DType, Function, Graph, Module, Operation, Tensor, Value
+from irdump.ir import Attributes, DType, Function, Graph, Module, Operation, Shape, Tensor, Value
 from irdump.ir.dims import fixed_dims
 from irdump.ir.types import INT32, INT64
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import Protection, protected_bodies
-from irdump.tfg.placeholders import placeholder_shape
+from irdump.tfg.dialect import PLACEHOLDER_OPS
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import SignatureError
 
@@ -32,7 +33,22 @@ def fold_constants(module: Module, endpoints: Endpoints, *, functions: bool = Tr
     """Compute the small values that depend on constants alone."""
     evaluator = _Evaluator(module)
     bodies = protected_bodies(module, endpoints, functions=functions)
-    return sum(_Folder(body, protection, evaluator).run() for body, protection in bodies) > 0
+    stated = _stated_shapes(module.graph, endpoints) if module.graph else {}
+    changed = False
+    for op, sizes in stated.items():  # The result may rely on the shape, so it must declare it.
+        if op.attributes.get("shape") != Shape(sizes):
+            op.attributes, changed = {**op.attributes, "shape": Shape(sizes)}, True
+    return sum(_Folder(body, protection, evaluator, stated).run() for body, protection in bodies) > 0 or changed
+
+
+def _stated_shapes(graph: Graph, endpoints: Endpoints) -> dict[Operation, tuple[int, ...]]:
+    """The placeholders whose whole shape the user states."""
+    stated = {}
+    for op in graph if endpoints.input_shapes else ():
+        sizes = fixed_dims(endpoints.input_shapes.get(op.name))
+        if op.op_type in PLACEHOLDER_OPS and sizes is not None and not op.controls:
+            stated[op] = sizes
+    return stated
 
 
 class _Evaluator:
@@ -72,7 +88,14 @@ class _Evaluator:
 
 
 class _Folder:
-    def __init__(self, body: Graph | Function, protection: Protection, evaluator: _Evaluator) -> None:
+    def __init__(
+        self,
+        body: Graph | Function,
+        protection: Protection,
+        evaluator: _Evaluator,
+        stated: dict[Operation, tuple[int, ...]],
+    ) -> None:
+        self._stated = stated
         self._body = body
         self._protection = protection
         self._evaluator = evaluator
@@ -105,10 +128,8 @@ class _Folder:
             if isinstance(tensor, Tensor):
                 value = Value(op)
                 self._tensors[value], self._shapes[value], self._waits[op] = tensor, tensor.shape, [*op.controls]
-        elif op.op_type == "Placeholder" and isinstance(self._body, Graph) and not op.controls:
-            sizes = fixed_dims(placeholder_shape(op, self._body.versions.producer))
-            if sizes is not None:
-                self._shapes[Value(op)], self._waits[op] = sizes, []
+        elif op in self._stated:
+            self._shapes[Value(op)], self._waits[op] = self._stated[op], []
 
     def _see_through(self, op: Operation) -> None:
         """Not made a Const itself, which would copy every weight of a frozen model."""
@@ -141,7 +162,7 @@ class _Folder:
         used.update(source for op in order if op not in self._waits for source in op.sources())
         dropped = set()
         for op in filter(self._waits.__contains__, reversed(order)):
-            if op in self._bypassed and op not in used and op.op_type != "Placeholder":
+            if op in self._bypassed and op not in used and op not in self._stated:
                 dropped.add(op)
                 self._bypassed.update(value.op for value in op.inputs)
             else:

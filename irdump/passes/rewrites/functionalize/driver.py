@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from irdump.analysis.references import drop_dangling
 from irdump.errors import counted, quote
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.passes.interface import Endpoints, RefusalError
@@ -39,6 +40,8 @@ def functionalize(module: Module, endpoints: Endpoints) -> bool:
             module.functions += run.functionalize()
         except RefusalError as error:
             raise RefusalError(error.cause, error.operation, function, help=error.help) from None
+    if bodies:
+        drop_dangling(module)
     return bool(bodies)
 
 

@@ -1,0 +1,1 @@
+"""Reads and writes what surrounds a graph in a model."""

@@ -1,0 +1,150 @@
+"""The one reader of what a meta graph holds beside its graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from irdump.ir import TensorType
+from irdump.ir.model import (
+    Asset,
+    Collection,
+    ControlFlowContext,
+    Element,
+    Endpoint,
+    Item,
+    Model,
+    ModelSignature,
+    ObjectGraph,
+    QueueRunner,
+    SavedObject,
+    Saver,
+    Unreadable,
+    Variable,
+)
+from irdump.ir.types import DTYPES, INT64, UNKNOWN_DTYPE
+from irdump.model.layout import ITEM_MESSAGES, STEERING_FIELDS, TensorSlot, implied_snapshot, tensor_slots
+from irdump.protos.messages import DecodeError, Message, model_class, type_name
+from irdump.protos.tensors import decode_shape
+
+
+def read_model(data: bytes) -> Model:
+    """From a serialised MetaGraphDef that protobuf can parse, and that has no graph in it."""
+    meta_graph = model_class("MetaGraphDef").FromString(data)
+    info = meta_graph.meta_info_def
+    return Model(
+        tags=tuple(info.tags),
+        tensorflow_version=info.tensorflow_version,
+        signatures={entry.key: _signature(entry.value) for entry in _by_key(meta_graph.signature_def)},
+        saver=_saver(meta_graph.saver_def) if meta_graph.HasField("saver_def") else None,
+        asset_files=tuple(map(_asset, meta_graph.asset_file_def)),
+        collections={entry.key: _collection(entry.key, entry.value) for entry in _by_key(meta_graph.collection_def)},
+        object_graph=_object_graph(meta_graph.object_graph_def) if meta_graph.HasField("object_graph_def") else None,
+        function_aliases={entry.key: entry.value for entry in info.function_aliases},
+        stored=data,
+    )
+
+
+def _by_key(entries: Iterable[Message]) -> list[Message]:
+    return sorted(entries, key=lambda entry: entry.key)
+
+
+def endpoint_at(slot: TensorSlot) -> Endpoint:
+    info = slot.info
+    dtype = DTYPES.get(info.dtype, UNKNOWN_DTYPE)
+    if slot.sparse_part:
+        name = getattr(info.coo_sparse, f"{slot.sparse_part}_tensor_name")
+        return Endpoint(name, (dtype if slot.sparse_part == "values" else INT64).tensor)
+    dims = decode_shape(info.tensor_shape).dims if info.HasField("tensor_shape") else None
+    return Endpoint(info.name, TensorType(dtype, dims and tuple(None if dim == -1 else dim for dim in dims)))
+
+
+def _signature(proto: Message) -> ModelSignature:
+    def endpoints(entries: Message) -> dict[str, Endpoint]:
+        return {slot.key: endpoint_at(slot) for one in _by_key(entries) for slot in tensor_slots(one.key, one.value)}
+
+    return ModelSignature(endpoints(proto.inputs), endpoints(proto.outputs), stored=proto.SerializeToString())
+
+
+def _saver(proto: Message) -> Saver:
+    names = proto.filename_tensor_name, proto.save_tensor_name, proto.restore_op_name
+    return Saver(*names, stored=proto.SerializeToString())
+
+
+def _asset(proto: Message) -> Asset:
+    return Asset(proto.filename, proto.tensor_info.name, stored=proto.SerializeToString())
+
+
+def _variable(proto: Message) -> Variable:
+    names = proto.variable_name, proto.initializer_name, proto.initial_value_name
+    return Variable(*names, proto.snapshot_name or implied_snapshot(proto), stored=proto.SerializeToString())
+
+
+def _queue_runner(proto: Message) -> QueueRunner:
+    names = proto.queue_name, tuple(proto.enqueue_op_name), proto.close_op_name, proto.cancel_op_name
+    return QueueRunner(*names, stored=proto.SerializeToString())
+
+
+def _context(proto: Message) -> ControlFlowContext:
+    """Protobuf's limit on nesting bounds the recursion."""
+    nested = [_context(getattr(one, kind)) for one in proto.nested_contexts if (kind := one.WhichOneof("ctxt"))]
+    proto.ClearField("nested_contexts")
+    fields = {field: getattr(proto, field) for field in STEERING_FIELDS[type_name(proto)]}
+    return ControlFlowContext(
+        type_name(proto) == "WhileContextDef",
+        {field: (value,) if isinstance(value, str) else tuple(value) for field, value in fields.items()},
+        tuple(proto.values_def.values),
+        {entry.key: entry.value for entry in proto.values_def.external_values},
+        tuple(nested),
+        stored=proto.SerializeToString(),
+    )
+
+
+_ITEM_READERS: dict[str, Callable[[Message], Item]] = {
+    "VariableDef": _variable,
+    "CondContextDef": _context,
+    "WhileContextDef": _context,
+    "QueueRunnerDef": _queue_runner,
+    "SaverDef": _saver,
+    "AssetFileDef": _asset,
+}
+
+
+def _item(message: str, data: bytes) -> Item:
+    try:
+        return _ITEM_READERS[message](model_class(message).FromString(data))
+    except DecodeError:
+        return Unreadable(message, stored=data)
+
+
+def _collection(key: str, proto: Message) -> Collection:
+    kind = proto.WhichOneof("kind")
+    items: list[Item] = [Element(name) for name in proto.node_list.value]
+    if message := ITEM_MESSAGES.get((kind, key)):
+        packed = proto.bytes_list.value or [item.value for item in proto.any_list.value]
+        items = [_item(message, data) for data in packed]
+    if items:
+        getattr(proto, kind).ClearField("value")
+    return Collection(tuple(items), stored=proto.SerializeToString())
+
+
+def _object(proto: Message) -> SavedObject:
+    kind, stored = proto.WhichOneof("kind") or "", proto.SerializeToString()
+    match kind:
+        case "constant":
+            return SavedObject(kind, tensor=proto.constant.operation, stored=stored)
+        case "function":
+            return SavedObject(kind, tuple(proto.function.concrete_functions), stored=stored)
+        case "bare_concrete_function":
+            return SavedObject(kind, (proto.bare_concrete_function.concrete_function_name,), stored=stored)
+        case "captured_tensor":
+            captured = proto.captured_tensor
+            return SavedObject(kind, (captured.concrete_function,), captured.name, stored=stored)
+    return SavedObject(kind, stored=stored)
+
+
+def _object_graph(proto: Message) -> ObjectGraph:
+    objects = tuple(map(_object, proto.nodes))
+    proto.ClearField("nodes")
+    return ObjectGraph(
+        objects, tuple(entry.key for entry in proto.concrete_functions), stored=proto.SerializeToString()
+    )
