@@ -11,7 +11,7 @@ from irdump.ir import Module, Operation, Region, Value
 from irdump.ir.operations import ARGUMENT, GET_RESULT
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
-from irdump.tfg.signatures import ArgDef, SignatureError, ports
+from irdump.tfg.signatures import ArgDef, OpSignature, SignatureError, ports
 
 IN_PLACE_OPS = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate"})
 """These overwrite their first input."""
@@ -47,6 +47,10 @@ class Effects:
         self._may_give_ref = functools.cache(self._type_may_give_ref)
         self._may_call = functools.cache(self._type_may_call)
 
+    def signature(self, op: Operation) -> OpSignature | None:
+        """Of its op, or of the function that it calls by name. None for an unknown op."""
+        return self.registry.find(op.op_type)
+
     def is_pure(self, op: Operation) -> bool:
         """Whether its results depend on its inputs alone, and running it changes nothing."""
         for value in op.inputs:
@@ -75,12 +79,12 @@ class Effects:
             return False
         if op.op_type == ARGUMENT:
             return dialect.IS_REF in op.attributes or value.dtype.is_ref
-        signature = self.registry.find(op.op_type)
+        signature = self.signature(op)
         return signature is None or _is_ref_at(signature.outputs, op, value.port)
 
     def needs_ref(self, op: Operation, position: int) -> bool:
         """Whether this input of the operation may have to be a ref."""
-        signature = self.registry.find(op.op_type)
+        signature = self.signature(op)
         return signature is None or _is_ref_at(signature.inputs, op, position)
 
     def add_dependents(self, found: set[Operation], order: Iterable[Operation]) -> set[Operation]:

@@ -323,9 +323,13 @@ class Model(_Part):
         )
 
     def without(self, lost: Iterable[Reference]) -> Model:
-        """Without each signature, saver, asset, collection item or object graph that holds one of these names."""
+        """Without each signature, saver, asset, collection item or object graph that holds one of these names.
+
+        The objects go with the saver or a signature too, since they could not be loaded without those.
+        """
         gone = set(lost)
         holders = {reference.holder for reference in gone}
+        kinds = {holder.kind for holder in holders}
 
         def is_whole(key: str, item: Item) -> bool:
             found: list[Reference] = []
@@ -341,10 +345,10 @@ class Model(_Part):
         return attrs.evolve(
             self,
             signatures={key: one for key, one in self.signatures.items() if Holder("signature", key) not in holders},
-            saver=None if Holder("saver") in holders else self.saver,
+            saver=None if "saver" in kinds else self.saver,
             asset_files=tuple([asset for asset in self.asset_files if Holder("asset", asset.filename) not in holders]),
             collections=collections,
-            object_graph=None if Holder("object graph") in holders else self.object_graph,
+            object_graph=self.object_graph if kinds.isdisjoint(["object graph", "saver", "signature"]) else None,
         )
 
 

@@ -11,7 +11,6 @@ from irdump.passes.manager import Observer, PassManager, PassResult, Stage
 from irdump.passes.protection import Protection, protected_bodies
 from irdump.tfg.builder import BodyBuilder
 from irdump.tfg.names import UniqueNames
-from irdump.tfg.registry import Registry
 
 __all__ = [
     "PASSES",
@@ -25,7 +24,6 @@ __all__ = [
     "PassResult",
     "Protection",
     "RefusalError",
-    "Registry",
     "Stage",
     "UniqueNames",
     "Uses",

@@ -32,7 +32,7 @@ def _merge_in(body: Graph | Function, protection: Protection, effects: Effects) 
         if op in protection.replaceable or not effects.is_mergeable(op):
             continue
         inputs = [values.get(value, value) for value in op.inputs]
-        signature = effects.registry.find(op.op_type) if len(inputs) == 2 else None
+        signature = effects.signature(op) if len(inputs) == 2 else None
         operands = frozenset(inputs) if signature and signature.is_commutative else tuple(inputs)
         controls = frozenset([merged.get(source, source) for source in op.controls]) if op.controls else None
         equal = first.setdefault((op.op_type, kinds.number(op), op.device, operands, controls), op)

@@ -81,7 +81,7 @@ class _Eliminator:
         for op in self._converted:
             for user, position in (use for value in op.results for use in self._uses.of_value(value)):
                 if user not in self._converted and user.op_type != RETURN and self._effects.needs_ref(user, position):
-                    verb = "needs" if self._effects.registry.find(user.op_type) else "is an unknown op, and may need"
+                    verb = "needs" if self._effects.signature(user) else "is an unknown op, and may need"
                     raise self._refusal(f"{user.label} ({user.op_type}) {verb} the ref that {op.label} gives", user)
         guards = {op for op in self._order if op.op_type == "IsVariableInitialized"}
         for op in self._order:
