@@ -76,9 +76,9 @@ def pool_of(rng, dtype):
     return float_pool(rng, dtype) if dtype in FLOATS else integer_pool(rng, dtype)
 
 
-def random_node(rng, op_type, dtype):
+def random_node(rng, op_type, dtype, shapes=SHAPES):
     """Its inputs and attributes. Some are ones that the op rejects."""
-    shape, pool = pick(rng, SHAPES), pool_of(rng, dtype)
+    shape, pool = pick(rng, shapes), pool_of(rng, dtype)
     rank = len(shape)
     axis = int(rng.integers(-rank - 1, rank + 1))
     length = pick(rng, [rank, rank, rank, 1, 2])

@@ -17,6 +17,8 @@ def _unary(node: Node) -> Output:
     if not elements or not node.result_count:
         return shape
     compute, dtype = UNARY[node.op.op_type], node.op.result_types[0].dtype
+    if dtype.kind == "float" and node.optional("Truncate"):  # Such a Cast drops digits instead of rounding.
+        return shape
     return with_elements(shape, [None if value is None else converted(compute(value), dtype) for value in elements])
 
 

@@ -6,6 +6,7 @@ import math
 
 from irdump.analysis.shapes.facts import MAX_ELEMENTS, Fact, Held, product, scalar, vector, with_elements
 from irdump.analysis.shapes.node import Node, Output, table
+from irdump.analysis.shapes.rules.arithmetic import tracked_float
 from irdump.analysis.shapes.rules.patterns import patterns
 from irdump.ir import DType, Tensor
 from irdump.ir.dims import compatible
@@ -24,7 +25,7 @@ def _constant(node: Node) -> Output:
     if tensor.dtype.kind in ("int", "bool"):
         return Fact(tensor.shape, tuple(tensor.values()))
     if count <= _MAX_FLOATS and tensor.dtype in (FLOAT32, FLOAT64):
-        return with_elements(tensor.shape, [value if math.isfinite(value) else None for value in tensor.values()])
+        return with_elements(tensor.shape, [tracked_float(value, tensor.dtype) for value in tensor.values()])
     return tensor.shape
 
 
