@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from irdump.analysis.shapes.context import Context
 from irdump.analysis.shapes.engine import Engine
 from irdump.analysis.shapes.facts import Fact
 from irdump.analysis.shapes.inputs import fed_shapes
@@ -59,7 +60,7 @@ def apply_shapes(module: Module, input_shapes: Mapping[str, Dims] | None = None)
 
 
 def _facts(module: Module, input_shapes: Mapping[str, Dims] | None) -> Facts:
-    return Engine(module, fed_shapes(module, input_shapes or {})).run().facts
+    return Engine(Context(module, fed_shapes(module, input_shapes or {}))).run().facts
 
 
 def _ranked(old: TensorType, fact: Fact) -> TensorType:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from irdump.analysis.order import topological_order
+from irdump.analysis.shapes.context import Context
 from irdump.analysis.shapes.control_flow import BRANCHING
 from irdump.analysis.shapes.engine import Engine
 from irdump.analysis.shapes.facts import Dims
@@ -36,11 +37,11 @@ class Finding(NamedTuple):
 def find_contradictions(module: Module, input_shapes: Mapping[str, Dims]) -> list[Finding]:
     """In the order of the nodes: at most one each, and none that merely follows from another."""
     fed = fed_shapes(module, input_shapes)
-    full = Engine(module, fed).run()
+    full = Engine(Context(module, fed)).run()
     if not full.met_trouble:
         return []
-    found = {finding.op: finding for finding in _reachable(Engine(module, {}, follows_flow=False).run())}
-    for finding in _reachable(Engine(module, fed, trusts_declarations=False).run()):
+    found = {finding.op: finding for finding in _reachable(Engine(Context(module, {}, follows_flow=False)).run())}
+    for finding in _reachable(Engine(Context(module, fed, trusts_declarations=False)).run()):
         if finding.is_fatal and isinstance(finding.fault, Mismatch) and not finding.fault.runs:
             found.setdefault(finding.op, finding)
     for finding in _reachable(full):
@@ -60,7 +61,7 @@ def _reachable(engine: Engine) -> Iterator[Finding]:
         if not visit.is_troubled or seen.get(visit, _NEVER) >= chance:
             continue
         seen[visit] = chance
-        guards = _Guards(visit, topological_order(visit.region) if engine.follows_flow else ())
+        guards = _Guards(visit, topological_order(visit.region) if engine.context.follows_flow else ())
         faults: dict[Operation, Mismatch | Misstatement] = {**visit.misstatements, **visit.mismatches}
         for op, fault in faults.items():
             if (own := min(chance, guards.chance(op))) > _NEVER:

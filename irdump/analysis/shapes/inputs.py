@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from irdump.analysis.shapes.declarations import declared_arguments
 from irdump.analysis.shapes.facts import UNKNOWN, Dims
-from irdump.analysis.shapes.node import Node
+from irdump.analysis.shapes.rules.node import Node
 from irdump.analysis.shapes.rules.table import rule_for
 from irdump.errors import UsageError, quote
 from irdump.ir import Module, Operation, Value

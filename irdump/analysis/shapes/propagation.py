@@ -3,44 +3,41 @@
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING
 
+from irdump.analysis.shapes.context import Context, Plan
 from irdump.analysis.shapes.control_flow import Call, stated_results
 from irdump.analysis.shapes.declarations import declared_arguments
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
-from irdump.analysis.shapes.node import MismatchError, Node
+from irdump.analysis.shapes.rules.node import MismatchError, Node
 from irdump.analysis.shapes.schedule import JOINS
 from irdump.analysis.shapes.visits import Mismatch, Misstatement, Request, Steps, Visit, fact_of
 from irdump.ir import Operation, Region
 from irdump.tfg.calling import BY_OP_NAME, CONVENTIONS
 from irdump.tfg.dialect import NEXT_ITERATION_OPS
 
-if TYPE_CHECKING:
-    from irdump.analysis.shapes.engine import Engine, Plan
-
 
 class Propagation:
     """Fills in one visit."""
 
-    def __init__(self, engine: Engine, request: Request, visit: Visit) -> None:
-        self._engine = engine
+    def __init__(self, context: Context, request: Request, visit: Visit) -> None:
+        self._context = context
         self._request = request
         self._visit = visit
         self._facts = visit.facts
-        self._schedule = engine.schedule(request.region)
-        self._trusts = engine.trusts_declarations and request.trusts_declarations
-        self._follows_loops = engine.follows_flow
+        self._schedule = context.schedule(request.region)
+        self._trusts = context.trusts_declarations and request.trusts_declarations
+        self._follows_loops = context.follows_flow
         self._suspect: set[Operation] = set()
         """At or after a node that is not as declared. One edit makes all later declarations stale, so none counts."""
         self._failed: set[Operation] = set()
         """At or after a mismatch, and so never computed."""
 
     def steps(self) -> Steps[None]:
-        engine, facts, suspect = self._engine, self._facts, self._suspect
+        context, facts, suspect = self._context, self._facts, self._suspect
         self._bind_arguments()
-        plans, fed, misnumbered = engine.plans, engine.fed, engine.misnumbered
+        plans, fed, misnumbered = context.plans, context.fed, context.misnumbered
         for op in self._schedule.operations(self._state, self._give_up_on_loops):
-            plan = plans.get((op.op_type, id(op.attributes), id(op.result_types))) or engine.plan(op)
+            plan = plans.get((op.op_type, id(op.attributes), id(op.result_types))) or context.plan(op)
             try:
                 inputs = tuple([facts[source][port] for source, port in op.inputs])
             except LookupError:
@@ -80,7 +77,7 @@ class Propagation:
         self._trusts = self._trusts and all(map(agrees, given, declared))
         for argument, fact in zip(region.arguments, map(refine, given, declared) if self._trusts else given):  # noqa: B905
             self._facts[argument] = self._with_fed(argument, (fact,))
-        for (op, port), fact in zip(self._engine.captured(region), captured, strict=False):
+        for (op, port), fact in zip(self._context.captured(region), captured, strict=False):
             results = list(self._facts.get(op) or [UNKNOWN] * len(op.result_types))
             results[port : port + 1] = [fact]
             self._facts[op] = tuple(results)
@@ -98,7 +95,7 @@ class Propagation:
 
     def _apply_rule(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> tuple[Fact, ...]:
         try:
-            results = plan.results[inputs] = Node(op, inputs, self._engine.producer).apply(plan.rule)
+            results = plan.results[inputs] = Node(op, inputs, self._context.producer).apply(plan.rule)
         except MismatchError as error:
             self._visit.mismatches[op] = Mismatch(str(error), error.positions, error.runs)
             self._suspect.add(op)
@@ -124,13 +121,13 @@ class Propagation:
     def _call(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> Steps[tuple[Fact, ...]]:
         trusts = self._trusts and op not in self._suspect
         stated = stated_results(op, plan.declared)
-        is_loader = not self._engine.follows_flow
+        is_loader = not self._context.follows_flow
         is_direct = CONVENTIONS.get(op.op_type, BY_OP_NAME).is_direct
         if is_loader and (not is_direct or op.attributes.get("_disable_call_shape_inference") is True):
             return tuple(stated) if trusts else (UNKNOWN,) * len(stated)
 
         def captured(region: Region) -> tuple[Fact, ...]:
-            return tuple([fact_of(self._facts, value) for value in self._engine.captured(region)])
+            return tuple([fact_of(self._facts, value) for value in self._context.captured(region)])
 
         call = Call(op, stated, captured, trusts=trusts and not is_loader)
         results = yield from call.results(op.regions or plan.callees, inputs)
@@ -146,7 +143,7 @@ class Propagation:
         return results
 
     def _watch_variable(self, op: Operation, inputs: tuple[Fact, ...], results: tuple[Fact, ...]) -> tuple[Fact, ...]:
-        steady = self._engine.variables.watch(Node(op, inputs, self._engine.producer), results)
+        steady = self._context.variables.watch(Node(op, inputs, self._context.producer), results)
         if steady is not results:
             self._suspect.add(op)
         return steady
@@ -160,5 +157,5 @@ class Propagation:
         return tuple(map(refine, results, plan.declared))
 
     def _with_fed(self, op: Operation, results: tuple[Fact, ...]) -> tuple[Fact, ...]:
-        fed = self._engine.fed.get(op, {})
+        fed = self._context.fed.get(op, {})
         return tuple([refine(Fact(fed[port]), fact) if port in fed else fact for port, fact in enumerate(results)])

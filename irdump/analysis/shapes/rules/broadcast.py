@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 
 from irdump.analysis.shapes.facts import MAX_ELEMENTS, Dim, Dims, Elements, Fact, product, vector, with_elements
-from irdump.analysis.shapes.node import MismatchError, Node, Output, table
 from irdump.analysis.shapes.rules.arithmetic import BINARY, converted
+from irdump.analysis.shapes.rules.node import MismatchError, Node, Output, table
 from irdump.ir.dims import compatible, merge_dims
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from irdump.analysis.shapes.facts import Dim, Dims, product, total
-from irdump.analysis.shapes.node import MalformedNodeError, MismatchError, Node, Output, Rule, table
+from irdump.analysis.shapes.rules.node import MalformedNodeError, MismatchError, Node, Output, Rule, table
 from irdump.analysis.shapes.rules.patterns import patterns
 
 _LAYOUTS = {"NHWC": False, "NDHWC": False, "CHANNELS_LAST": False, "NCHW": True, "NCDHW": True, "CHANNELS_FIRST": True}

@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 
 from irdump.analysis.shapes.facts import MAX_ELEMENTS, Fact, join, product, with_elements
-from irdump.analysis.shapes.node import Node, Output, table
 from irdump.analysis.shapes.rules.arithmetic import UNARY, converted
+from irdump.analysis.shapes.rules.node import Node, Output, table
 from irdump.analysis.shapes.rules.patterns import patterns
 from irdump.ir import DType
 from irdump.ir.dims import compatible, merge_dims, shape_text

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from irdump.analysis.shapes.facts import Dims
-from irdump.analysis.shapes.node import Node, Output, table
+from irdump.analysis.shapes.rules.node import Node, Output, table
 from irdump.analysis.shapes.rules.patterns import patterns
 
 

@@ -15,7 +15,7 @@ from irdump.analysis.shapes.facts import (
     vector,
     with_elements,
 )
-from irdump.analysis.shapes.node import MalformedNodeError, MismatchError, Node, Output, table
+from irdump.analysis.shapes.rules.node import MalformedNodeError, MismatchError, Node, Output, table
 from irdump.ir.dims import shape_text
 
 

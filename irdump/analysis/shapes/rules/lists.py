@@ -7,7 +7,7 @@ travels with its flow, which orders the reads and the writes.
 from __future__ import annotations
 
 from irdump.analysis.shapes.facts import SCALAR, Dim, Dims, Fact, Held, join_dims, scalar, total
-from irdump.analysis.shapes.node import Node, Output, table
+from irdump.analysis.shapes.rules.node import Node, Output, table
 from irdump.ir import DType
 from irdump.ir.dims import merge_dims
 from irdump.ir.types import UNKNOWN_DTYPE

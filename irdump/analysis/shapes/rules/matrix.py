@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from irdump.analysis.shapes.facts import Dim, Dims, product
-from irdump.analysis.shapes.node import MalformedNodeError, Node, Output, Rule, table
 from irdump.analysis.shapes.rules.broadcast import broadcast
+from irdump.analysis.shapes.rules.node import MalformedNodeError, Node, Output, Rule, table
 from irdump.analysis.shapes.rules.patterns import patterns
 from irdump.ir.dims import compatible
 

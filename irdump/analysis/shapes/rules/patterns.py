@@ -18,7 +18,7 @@ import functools
 from collections.abc import Mapping
 
 from irdump.analysis.shapes.facts import Dim, Dims
-from irdump.analysis.shapes.node import Node, Output, Rule, table
+from irdump.analysis.shapes.rules.node import Node, Output, Rule, table
 from irdump.ir.dims import compatible, merge_dims, shape_text
 
 

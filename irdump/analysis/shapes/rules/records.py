@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from irdump.analysis.shapes.facts import Dim, Dims, product, total, vector
-from irdump.analysis.shapes.node import MalformedNodeError, Node, Output, table
 from irdump.analysis.shapes.rules.broadcast import broadcast, scalars_repeated
+from irdump.analysis.shapes.rules.node import MalformedNodeError, Node, Output, table
 from irdump.analysis.shapes.rules.patterns import patterns
 from irdump.ir import DType
 

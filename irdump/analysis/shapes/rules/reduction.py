@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from irdump.analysis.shapes.facts import product, unknown_dims, vector, with_elements
-from irdump.analysis.shapes.node import Node, Output, table
 from irdump.analysis.shapes.rules.arithmetic import converted
+from irdump.analysis.shapes.rules.node import Node, Output, table
 from irdump.analysis.shapes.rules.patterns import patterns
 from irdump.ir.dims import compatible
 

@@ -16,7 +16,7 @@ from irdump.analysis.shapes.facts import (
     vector,
     with_elements,
 )
-from irdump.analysis.shapes.node import MalformedNodeError, Node, Output, table
+from irdump.analysis.shapes.rules.node import MalformedNodeError, Node, Output, table
 from irdump.analysis.shapes.rules.patterns import patterns
 from irdump.ir.dims import compatible, merge_dims
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from irdump.analysis.shapes.facts import MAX_ELEMENTS, Fact, Held, product, scalar, vector, with_elements
-from irdump.analysis.shapes.node import Node, Output, table
 from irdump.analysis.shapes.rules.arithmetic import tracked_float
+from irdump.analysis.shapes.rules.node import Node, Output, table
 from irdump.analysis.shapes.rules.patterns import patterns
 from irdump.ir import DType, Tensor
 from irdump.ir.dims import compatible

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from irdump.analysis.shapes.node import Node, Rule
 from irdump.analysis.shapes.rules import (
     broadcast,
     convolution,
@@ -18,6 +17,7 @@ from irdump.analysis.shapes.rules import (
     variables,
 )
 from irdump.analysis.shapes.rules.fixed import FIXED
+from irdump.analysis.shapes.rules.node import Node, Rule
 from irdump.analysis.shapes.rules.patterns import patterns
 
 FAMILIES = (

@@ -4,57 +4,13 @@ from __future__ import annotations
 
 import itertools
 
-from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Dims, Fact, Held, join_dims, vector
-from irdump.analysis.shapes.node import MismatchError, Node, Output, Rule, table
+from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, Held, vector
+from irdump.analysis.shapes.rules.node import MismatchError, Node, Output, Rule, table
 from irdump.analysis.shapes.rules.patterns import Pattern, patterns
 from irdump.analysis.shapes.rules.slicing import gather, gather_nd
 from irdump.ir import DType
 from irdump.ir.dims import compatible
-from irdump.tfg.dialect import ASSIGN_OPS, REF_VARIABLE_OPS, VARIABLE_OPS
 from irdump.tfg.registry import builtin_signature
-
-_VARIABLES = VARIABLE_OPS | REF_VARIABLE_OPS
-WATCHED_OPS = _VARIABLES | ASSIGN_OPS
-
-
-class Reshaping:
-    """Finds the variables that are assigned another shape than they declare, which then is not theirs for sure.
-
-    Variables are told apart by that shape alone, as a handle does not say which one it stands for.
-    """
-
-    def __init__(self) -> None:
-        self._unsteady: set[Dims | None] = set()
-        self._seen: set[Dims | None] = set()
-        self._rounds = 0
-
-    def watch(self, node: Node, results: tuple[Fact, ...]) -> tuple[Fact, ...]:
-        """The results of one of `WATCHED_OPS`, less what cannot be relied on."""
-        if node.op.op_type not in _VARIABLES:
-            self._note_assignment(node)
-        elif self._unsteady and len(results) == 1:
-            (fact,) = results
-            if self._rounds > 1 or (fact.held[0].shape if fact.held else fact.shape) in self._unsteady:
-                return (Fact((), None, (Held(fact.held[0].dtype, None),)) if fact.held else UNKNOWN,)
-        return results
-
-    def learnt_more(self) -> bool:
-        """Whether inference has to start again. After the second time no variable is trusted, so that it ends."""
-        if self._seen <= self._unsteady or self._rounds > 1:
-            return False
-        self._unsteady |= self._seen
-        self._rounds += 1
-        return True
-
-    def _note_assignment(self, node: Node) -> None:
-        if len(node.inputs) != 2 or node.optional("validate_shape") is True:
-            return
-        target, value = node.inputs
-        if node.op.op_type == "Assign":
-            if join_dims(target.shape, value.shape) != target.shape:
-                self._seen.add(target.shape)
-        elif target.held and not compatible(target.held[0].shape, value.shape):
-            self._seen.add(target.held[0].shape)
 
 
 def _old_variable(node: Node) -> Output:

@@ -1,0 +1,85 @@
+"""What all the visits of one inference share: its settings, and what is worked out once for a node or a region."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from irdump.analysis.calls import CallGraph, functions_named_in
+from irdump.analysis.shapes.control_flow import callees_of
+from irdump.analysis.shapes.declarations import declared_results
+from irdump.analysis.shapes.facts import Dims, Fact
+from irdump.analysis.shapes.reshaped_variables import WATCHED_OPS, ReshapedVariables
+from irdump.analysis.shapes.rules.node import Rule
+from irdump.analysis.shapes.rules.table import rule_for
+from irdump.analysis.shapes.schedule import Schedule
+from irdump.ir import Module, Operation, Region, Value
+from irdump.tfg.registry import GRAPH_DEF_VERSION
+
+
+@attrs.define
+class Plan:
+    """How to evaluate a node. It is shared by the nodes that have the same op, attributes and result types."""
+
+    rule: Rule
+    declared: Sequence[Fact]
+    callees: Sequence[Region]
+    touches_variable: bool
+    results: dict[tuple[Fact, ...], tuple[Fact, ...]] = attrs.Factory(dict)
+    """The results that the rule gave for each tuple of inputs."""
+
+
+class Context:
+    """The settings and caches of one inference.
+
+    Without `follows_flow`, inference knows only what TensorFlow's loader knows: it follows plain calls but no control
+    flow, and ignores the shapes declared inside functions. Without `trusts_declarations`, it ignores them everywhere.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        fed: Mapping[Operation, Mapping[int, Dims]],
+        *,
+        follows_flow: bool = True,
+        trusts_declarations: bool = True,
+    ) -> None:
+        self.module = module
+        self.fed = fed
+        self.follows_flow = follows_flow
+        self.trusts_declarations = trusts_declarations
+        self.producer = module.graph.versions.producer if module.graph else GRAPH_DEF_VERSION
+        self.calls = CallGraph(module)
+        self.plans: dict[tuple[str, int, int], Plan] = {}
+        self.misnumbered = module.origin.whole_output_inputs
+        """The nodes with an input that stands for a whole list, which shifts the positions of their other inputs."""
+        self.variables = ReshapedVariables()
+        self.escaped: set[str] = set()
+        """The functions with a caller that inference cannot follow, such as a dataset. They may get any arguments."""
+        self._schedules: dict[Region, Schedule] = {}
+        self._captured: dict[Region, list[Value]] = {}
+
+    def plan(self, op: Operation) -> Plan:
+        callees = () if op.regions else callees_of(op, self.calls)
+        if self.calls.functions and not callees:
+            self.escaped.update(functions_named_in(op.attributes))
+        plan = Plan(rule_for(op.op_type), declared_results(op), callees, op.op_type in WATCHED_OPS)
+        self.plans[op.op_type, id(op.attributes), id(op.result_types)] = plan
+        return plan
+
+    def schedule(self, region: Region) -> Schedule:
+        if region not in self._schedules:
+            self._schedules[region] = Schedule(region)
+        return self._schedules[region]
+
+    def captured(self, region: Region) -> Sequence[Value]:
+        """The outer values that a nested region uses."""
+        if type(region) is not Region:
+            return ()
+        for inner in () if region in self._captured else reversed(region.regions()):
+            own = {*inner.arguments, *inner.operations}
+            used = [value for op in (*inner, *filter(None, [inner.terminator])) for value in op.inputs]
+            used += [value for op in inner for nested in op.regions for value in self._captured[nested]]
+            self._captured[inner] = [value for value in dict.fromkeys(used) if value.op not in own]
+        return self._captured[region]
