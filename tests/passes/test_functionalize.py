@@ -39,11 +39,11 @@ def interpret(module, feeds):
     def run(region, arguments):
         values = {op: [value] for op, value in zip(region.arguments, arguments, strict=True)}
         for op in topological_order(attrs.evolve(region, operations=region.operations[::-1])):
-            values[op] = step(op, [values[source][port] for source, port in op.inputs])
+            values[op] = compute(op, [values[source][port] for source, port in op.inputs])
         ends = region.terminator.inputs if region.terminator else [Value(node_named(region, "out"))]
         return [values[source][port] for source, port in ends]
 
-    def step(op, inputs):
+    def compute(op, inputs):
         attributes = op.attributes
         match op.op_type:
             case "If":
@@ -342,7 +342,7 @@ def function_returns_one_side(b, x, p, q):
 @refused("'AddV2' is returned from inside the loop 'loop'")
 def function_returns_from_a_loop(b, x, p, q):
     f = b.function("F", ["a:int32"], ["result:int32"])
-    f.returns(counting(f, f.arguments[0])[0].step.inputs[0])
+    f.returns(counting(f, f.arguments[0])[0].next_iteration.inputs[0])
     return x
 
 
@@ -431,7 +431,7 @@ def wait_for_the_next_iteration(b, x, p, q):
 @refused("its condition waits for 'AddV2', which is in its body")
 def exit_waits_for_the_body(b, x, p, q):
     loop, last = counting(b, x)
-    last.controls = [loop.step.inputs[0].op]
+    last.controls = [loop.next_iteration.inputs[0].op]
     return last
 
 

@@ -42,8 +42,8 @@ class Loop:
         return self.b.op("Enter", value, frame_name=self.frame, is_constant=True)
 
     def close(self, following, **options):
-        self.step = self.b.op("NextIteration", following, **options)
-        self.merge.inputs = [Value(self.enter), Value(self.step)]
+        self.next_iteration = self.b.op("NextIteration", following, **options)
+        self.merge.inputs = [Value(self.enter), Value(self.next_iteration)]
         return self.b.op("Exit", self.last)
 
 

@@ -59,7 +59,9 @@ def shapes_of(op_type):
 
 
 def spelled(shape):
-    return "_" if shape is None else f"[{','.join('?' if size is None else str(size) for size in shape)}]"
+    if shape is None:
+        return "_"
+    return f"[{','.join('?' if size is None else str(size) for size in shape)}]"
 
 
 def main():

@@ -52,7 +52,7 @@ class Context:
         self.producer = module.graph.versions.producer if module.graph else GRAPH_DEF_VERSION
         self.calls = CallGraph(module)
         self.plans: dict[tuple[str, int, int], Plan] = {}
-        self.misnumbered = module.origin.whole_output_inputs
+        self.whole_list_users = module.origin.whole_output_inputs
         """The nodes with an input that stands for a whole list, which shifts the positions of their other inputs."""
         self.variables = ReshapedVariables()
         self.escaped: set[str] = set()

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from irdump.analysis.calls import CallGraph
 from irdump.analysis.shapes.declarations import declared_arguments, listed_shapes
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
-from irdump.analysis.shapes.visits import Request, Steps, Visit
+from irdump.analysis.shapes.visits import Request, Resumable, Visit
 from irdump.ir import Operation, Region
 from irdump.tfg import dialect
 from irdump.tfg.calling import BY_OP_NAME, CONVENTIONS
@@ -37,7 +37,7 @@ def stated_results(op: Operation, declared: Sequence[Fact]) -> list[Fact]:
     return list(map(refine, own if len(own) == len(unknown) else unknown, declared or unknown))
 
 
-def _truth(fact: Fact) -> bool | None:
+def _known_bool(fact: Fact) -> bool | None:
     return bool(fact.elements[0]) if fact.shape == () and fact.elements else None
 
 
@@ -51,10 +51,10 @@ class Call:
         self._stated = stated
         self._captured = captured
         self.trusts = trusts
-        """Whether declared shapes still count. They stop once one turns out to be false."""
+        """Whether declared shapes are believed. Once one proves wrong, the rest are ignored."""
         self.may_run: list[Visit] = []
 
-    def results(self, callees: Sequence[Region], inputs: Results) -> Steps[Results]:
+    def results(self, callees: Sequence[Region], inputs: Results) -> Resumable[Results]:
         convention = CONVENTIONS.get(self._op.op_type, BY_OP_NAME)
         passed = inputs[convention.passed(len(inputs))]
         if convention.kind == "while" and len(callees) == 2:
@@ -68,9 +68,9 @@ class Call:
         results = self._checked(results)
         return tuple(map(refine, results, self._stated)) if self.trusts else results
 
-    def _run(self, callee: Region, arguments: Results, *, may_run: bool = True) -> Steps[Results]:
+    def _run(self, callee: Region, arguments: Results, *, may_run: bool = True) -> Resumable[Results]:
         visit = yield Request(callee, arguments, self._captured(callee), self.trusts)
-        if may_run and visit.is_troubled:
+        if may_run and visit.has_faults:
             self.may_run.append(visit)
         return visit.results
 
@@ -80,10 +80,10 @@ class Call:
         self.trusts = self.trusts and all(map(agrees, results, self._stated))
         return results
 
-    def _branch(self, branches: Sequence[Region], inputs: Results, *, is_if: bool) -> Steps[Results]:
-        """All branches count, even one that is never taken: the text must give each a type that fits the node's."""
+    def _branch(self, branches: Sequence[Region], inputs: Results, *, is_if: bool) -> Resumable[Results]:
+        """Joins all branches, even one that is never taken, as each one's type must fit the node's in the text."""
         taken = None
-        if (truth := _truth(inputs[0])) is not None:
+        if (truth := _known_bool(inputs[0])) is not None:
             index = int(not truth) if is_if else (inputs[0].elements or ())[0]
             taken = index if 0 <= index < len(branches) else len(branches) - 1
         joined: Results = ()
@@ -92,21 +92,21 @@ class Call:
             joined = tuple(map(join, joined, results)) if position else results
         return joined
 
-    def _loop(self, test: Region | None, body: Region, counter: Results, carried: Results) -> Steps[Results]:
-        """Run the body on ever vaguer facts until they hold for every iteration."""
+    def _loop(self, test: Region | None, body: Region, counter: Results, carried: Results) -> Resumable[Results]:
+        """Widen the facts about the loop variables to a fixed point, which holds for every iteration."""
         if len(self._checked(carried)) != len(carried):
             carried = (UNKNOWN,) * len(self._stated)
         invariants = declared_arguments(body)[len(counter) :]
         may_run, rounds = None, 0
         while True:
-            verdict = (yield from self._run(test, carried)) if test else ()
+            condition = (yield from self._run(test, carried)) if test else ()
             if may_run is None:
-                may_run = not verdict or _truth(verdict[0]) is not False
+                may_run = not condition or _known_bool(condition[0]) is not False
             results = self._checked((yield from self._run(body, counter + carried, may_run=may_run)))
             self.trusts = self.trusts and all(map(agrees, carried + results, invariants * 2))
             widened = tuple(map(join, carried, results))
             if widened == carried:
                 return carried
-            # Values that feed each other in a chain would lose their shapes one round at a time.
+            # A chain of variables that feed each other takes a round for each, so the rounds are limited.
             rounds += 1
             carried = widened if rounds < _MAX_ROUNDS else (UNKNOWN,) * len(carried)

@@ -25,7 +25,7 @@ def _of_type(stated: TensorType) -> Fact:
 
 
 def declared_results(op: Operation) -> list[Fact]:
-    """One fact a result, or none at all if the node states nothing."""
+    """One fact for each result, or none at all if the node states nothing."""
     listed = listed_shapes(op.attributes[OUTPUT_SHAPES]) if OUTPUT_SHAPES in op.attributes else []
     if not listed and all(stated is stated.dtype.tensor for stated in op.result_types):
         return []

@@ -8,12 +8,12 @@ from irdump.analysis.calls import functions_named_in
 from irdump.analysis.shapes.context import Context
 from irdump.analysis.shapes.facts import UNKNOWN, join
 from irdump.analysis.shapes.propagation import Propagation
-from irdump.analysis.shapes.visits import Facts, Request, Steps, Visit
+from irdump.analysis.shapes.visits import Facts, Request, Resumable, Visit
 from irdump.ir import Function, Region
 
-_VISITS_OF_ANY_REGION = 8
-_SPARE_NODES = 200_000
-"""Beyond a few visits of each region, this many nodes are evaluated in all: nested calls multiply without end."""
+_FREE_VISITS = 8
+_NODE_BUDGET = 200_000
+"""How many nodes may be evaluated beyond the free visits of each region. Nested calls can grow exponentially."""
 
 
 class Engine:
@@ -25,10 +25,10 @@ class Engine:
         """What holds in every visit."""
         self.roots: list[Visit] = []
         """The visits of the graph, and of the functions whose callers cannot be followed."""
-        self.met_trouble = False
+        self.found_faults = False
         self._visits: dict[Request, Visit] = {}
         self._visit_counts: Counter[Region] = Counter()
-        self._spare_nodes = _SPARE_NODES
+        self._node_budget = _NODE_BUDGET
 
     def run(self) -> Engine:
         self._visit_all()
@@ -62,41 +62,41 @@ class Engine:
             self.roots.append(self._visit(Request(function, (UNKNOWN,) * len(function.arguments))))
 
     def _visit(self, request: Request) -> Visit:
-        stack: list[tuple[Request, Visit, Steps[None]]] = []
+        stack: list[tuple[Request, Visit, Resumable[None]]] = []
         active: set[Region] = set()
         while True:
-            request = self._affordable(request)
+            request = self._within_budget(request)
             region = request.region
-            answer = self._visits.get(request)
-            if answer is None and region in active:
+            result = self._visits.get(request)
+            if result is None and region in active:
                 self.context.escaped.add(getattr(region, "name", ""))
-                answer = Visit(region, None)  # A recursive call, of which nothing is known.
-            elif answer is None:
-                owner = region if isinstance(region, Function) else stack[-1][1].function if stack else None
-                visit = Visit(region, owner)
-                stack.append((request, visit, Propagation(self.context, request, visit).steps()))
+                result = Visit(region, None)  # A recursive call, of which nothing is known.
+            elif result is None:
+                enclosing = stack[-1][1].function if stack else None
+                visit = Visit(region, region if isinstance(region, Function) else enclosing)
+                stack.append((request, visit, Propagation(self.context, request, visit).run()))
                 active.add(region)
                 self._count(region)
             while stack:
                 try:
-                    request = stack[-1][2].send(answer) if answer else next(stack[-1][2])
+                    request = stack[-1][2].send(result) if result else next(stack[-1][2])
                     break
                 except StopIteration:
-                    finished, answer, _ = stack.pop()
+                    finished, result, _ = stack.pop()
                     active.remove(finished.region)
-                    self._keep(finished, answer)
+                    self._keep(finished, result)
             else:
-                assert answer
-                return answer
+                assert result
+                return result
 
     def _count(self, region: Region) -> None:
         self._visit_counts[region] += 1
-        if self._visit_counts[region] > _VISITS_OF_ANY_REGION:
-            self._spare_nodes -= len(region.operations) + len(region.arguments) + 1
+        if self._visit_counts[region] > _FREE_VISITS:
+            self._node_budget -= len(region.operations) + len(region.arguments) + 1
 
-    def _affordable(self, request: Request) -> Request:
+    def _within_budget(self, request: Request) -> Request:
         region, arguments, captured, trusts = request
-        if self._spare_nodes > 0 or request in self._visits or self._visit_counts[region] < _VISITS_OF_ANY_REGION:
+        if self._node_budget > 0 or request in self._visits or self._visit_counts[region] < _FREE_VISITS:
             return request
         return Request(region, (UNKNOWN,) * len(arguments), (UNKNOWN,) * len(captured), trusts and not arguments)
 
@@ -108,7 +108,7 @@ class Engine:
             for op in (*visit.region.arguments, *visit.region.operations):
                 results = visit.facts[op]
                 self.facts[op] = tuple(map(join, self.facts.get(op, results), results))
-        if visit.is_troubled:
-            self.met_trouble = True
+        if visit.has_faults:
+            self.found_faults = True
         else:
             visit.facts = {}

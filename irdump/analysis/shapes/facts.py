@@ -22,15 +22,15 @@ MAX_ELEMENTS = 64
 
 
 class Held(NamedTuple):
-    """A tensor behind a handle: a variable's value, a queue's component or a list's elements."""
+    """What TensorFlow calls handle data: it describes a variable's value, a queue's component or a list's elements."""
 
     dtype: DType
     shape: Dims | None
     """As declared."""
     written: Dims | None = None
-    """Of a list, what holds for all the elements that were put in it."""
-    is_blank: bool = False
-    """Whether nothing was put in the list yet."""
+    """For a list, the join of the shapes of all the elements that were written to it."""
+    is_unwritten: bool = False
+    """Whether nothing has been written to the list yet."""
     length: Dim = None
 
 
@@ -61,7 +61,7 @@ def total(dims: Sequence[Dim]) -> Dim:
 
 
 def with_elements(shape: Dims | None, elements: Iterable[Any] | None) -> Fact:
-    """A fact that keeps the elements only if they fill the shape, are few, and say something."""
+    """A fact that keeps the elements only if they fill the shape, are few, and are not all unknown."""
     count = product(shape)
     if elements is None or count is None or count > MAX_ELEMENTS:
         return Fact(shape)
@@ -86,12 +86,14 @@ def join_dims(first: Elements | None, second: Elements | None) -> Elements | Non
 
 
 def join_held(first: Held, second: Held) -> Held:
-    if first.is_blank or second.is_blank:
-        written = second.written if first.is_blank else first.written
+    if first.is_unwritten or second.is_unwritten:
+        written = second.written if first.is_unwritten else first.written
     else:
         written = join_dims(first.written, second.written)
     length = first.length if first.length == second.length else None
-    return Held(first.dtype, join_dims(first.shape, second.shape), written, first.is_blank and second.is_blank, length)
+    return Held(
+        first.dtype, join_dims(first.shape, second.shape), written, first.is_unwritten and second.is_unwritten, length
+    )
 
 
 def join(first: Fact, second: Fact) -> Fact:

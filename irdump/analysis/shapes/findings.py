@@ -1,7 +1,7 @@
 """Which of the contradictions that inference meets would make TensorFlow fail.
 
-Inference mixes three kinds of knowledge, and each is asked apart once something is amiss: what the loader works out
-and so refuses, what holds at run time whatever the graph declares, and what follows only from declarations.
+If inference meets any, it is run twice more, to tell three kinds apart: those for which TensorFlow's loader refuses the
+graph, those that fail at run time whatever the graph declares, and those that follow only from declared shapes.
 """
 
 from __future__ import annotations
@@ -20,8 +20,8 @@ from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.tfg.dialect import MERGE_OPS, NEXT_ITERATION_OPS, SWITCH_OPS
 
 _NEVER, _PERHAPS, _SURELY = range(3)
-"""Whether some input makes a node run."""
-_TELLS_SHAPES = frozenset({"Shape", "ShapeN", "Rank", "Size", "VariableShape", "TensorListLength"}) | MERGE_OPS
+"""Whether there is an input to the graph for which a node runs."""
+_DEPENDS_ON_SHAPES = frozenset({"Shape", "ShapeN", "Rank", "Size", "VariableShape", "TensorListLength"}) | MERGE_OPS
 
 
 class Finding(NamedTuple):
@@ -35,10 +35,10 @@ class Finding(NamedTuple):
 
 
 def find_contradictions(module: Module, input_shapes: Mapping[str, Dims]) -> list[Finding]:
-    """In the order of the nodes: at most one each, and none that merely follows from another."""
+    """At most one for each node, in the order of the nodes. One that only follows from another is left out."""
     fed = fed_shapes(module, input_shapes)
     full = Engine(Context(module, fed)).run()
-    if not full.met_trouble:
+    if not full.found_faults:
         return []
     found = {finding.op: finding for finding in _reachable(Engine(Context(module, {}, follows_flow=False)).run())}
     for finding in _reachable(Engine(Context(module, fed, trusts_declarations=False)).run()):
@@ -51,30 +51,31 @@ def find_contradictions(module: Module, input_shapes: Mapping[str, Dims]) -> lis
 
 
 def _reachable(engine: Engine) -> Iterator[Finding]:
-    """The findings in all code that may run. They are fatal in code that surely does, or that the loader looks at."""
+    """The findings in all code that may run. They are fatal if the code surely runs, or the loader checks it."""
     pending: list[tuple[Visit, Operation | None, int]] = [
         (root, None, _SURELY if isinstance(root.region, Graph) else _PERHAPS) for root in reversed(engine.roots)
     ]
     seen: dict[Visit, int] = {}
     while pending:
         visit, caller, chance = pending.pop()
-        if not visit.is_troubled or seen.get(visit, _NEVER) >= chance:
+        if not visit.has_faults or seen.get(visit, _NEVER) >= chance:
             continue
         seen[visit] = chance
-        guards = _Guards(visit, topological_order(visit.region) if engine.context.follows_flow else ())
+        reachability = _Reachability(visit, topological_order(visit.region) if engine.context.follows_flow else ())
         faults: dict[Operation, Mismatch | Misstatement] = {**visit.misstatements, **visit.mismatches}
         for op, fault in faults.items():
-            if (own := min(chance, guards.chance(op))) > _NEVER:
+            if (own := min(chance, reachability.chance(op))) > _NEVER:
                 yield Finding(op, fault, visit, caller, own == _SURELY)
-        for op, callees in visit.troubled_callees.items():
-            own = min(chance, guards.chance(op), guards.of_branches(op))
+        for op, callees in visit.faulty_callees.items():
+            own = min(chance, reachability.chance(op), reachability.of_branches(op))
             pending += [(callee, op if isinstance(callee.region, Function) else caller, own) for callee in callees]
 
 
-class _Guards:
-    """What the Switch nodes and the conditions in one visit let through.
+class _Reachability:
+    """Which nodes of one visit can run, given its Switches and conditions.
 
-    A condition on shapes may well be there to keep the very shapes at fault out, even where its value is not known.
+    A condition that is computed from shapes may be there to avoid the mismatch. If its value is not known, the nodes
+    behind it only perhaps run.
     """
 
     def __init__(self, visit: Visit, operations: Iterable[Operation]) -> None:
@@ -82,7 +83,7 @@ class _Guards:
         self._chances: dict[Operation, int] = {}
         self._from_shapes: set[Operation] = set()
         for op in operations:
-            if op.op_type in _TELLS_SHAPES or any(value.op in self._from_shapes for value in op.inputs):
+            if op.op_type in _DEPENDS_ON_SHAPES or any(value.op in self._from_shapes for value in op.inputs):
                 self._from_shapes.add(op)
             chances = [self._of_value(value) for value in op.inputs if value.op.op_type not in NEXT_ITERATION_OPS]
             if op.op_type in MERGE_OPS:
@@ -94,9 +95,9 @@ class _Guards:
         return self._chances.get(op, _SURELY)
 
     def of_branches(self, op: Operation) -> int:
-        return self._given(op.inputs[0]) if op.op_type in BRANCHING and op.inputs else _SURELY
+        return self._of_condition(op.inputs[0]) if op.op_type in BRANCHING and op.inputs else _SURELY
 
-    def _given(self, condition: Value) -> int:
+    def _of_condition(self, condition: Value) -> int:
         is_known = fact_of(self._facts, condition).elements
         return _PERHAPS if not is_known and condition.op in self._from_shapes else _SURELY
 
@@ -107,4 +108,4 @@ class _Guards:
         condition = op.inputs[1]
         if known := fact_of(self._facts, condition).elements:
             return self.chance(op) if known[0] == value.port else _NEVER
-        return min(self.chance(op), _SURELY if condition.op.op_type == "LoopCond" else self._given(condition))
+        return min(self.chance(op), _SURELY if condition.op.op_type == "LoopCond" else self._of_condition(condition))

@@ -10,7 +10,7 @@ from irdump.analysis.shapes.declarations import declared_arguments
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
 from irdump.analysis.shapes.rules.node import MismatchError, Node
 from irdump.analysis.shapes.schedule import JOINS
-from irdump.analysis.shapes.visits import Mismatch, Misstatement, Request, Steps, Visit, fact_of
+from irdump.analysis.shapes.visits import Mismatch, Misstatement, Request, Resumable, Visit, fact_of
 from irdump.ir import Operation, Region
 from irdump.tfg.calling import BY_OP_NAME, CONVENTIONS
 from irdump.tfg.dialect import NEXT_ITERATION_OPS
@@ -27,24 +27,24 @@ class Propagation:
         self._schedule = context.schedule(request.region)
         self._trusts = context.trusts_declarations and request.trusts_declarations
         self._follows_loops = context.follows_flow
-        self._suspect: set[Operation] = set()
-        """At or after a node that is not as declared. One edit makes all later declarations stale, so none counts."""
+        self._stale: set[Operation] = set()
+        """The nodes that contradict their declared shape, and all downstream. Their declarations are ignored."""
         self._failed: set[Operation] = set()
-        """At or after a mismatch, and so never computed."""
+        """The nodes with a mismatch, and all downstream of them. They are never computed."""
 
-    def steps(self) -> Steps[None]:
-        context, facts, suspect = self._context, self._facts, self._suspect
+    def run(self) -> Resumable[None]:
+        context, facts, stale = self._context, self._facts, self._stale
         self._bind_arguments()
-        plans, fed, misnumbered = context.plans, context.fed, context.misnumbered
+        plans, fed, whole_list_users = context.plans, context.fed, context.whole_list_users
         for op in self._schedule.operations(self._state, self._give_up_on_loops):
             plan = plans.get((op.op_type, id(op.attributes), id(op.result_types))) or context.plan(op)
             try:
                 inputs = tuple([facts[source][port] for source, port in op.inputs])
             except LookupError:
                 inputs = tuple([fact_of(facts, value) for value in op.inputs])
-            if suspect:
-                self._inherit_doubts(op)
-            if op in misnumbered:
+            if stale:
+                self._inherit_faults(op)
+            if op in whole_list_users:
                 results = (UNKNOWN,) * len(op.result_types)
             elif plan.callees or op.regions:
                 results = yield from self._call(op, plan, inputs)
@@ -57,14 +57,14 @@ class Propagation:
                     results = known
                 if plan.touches_variable:
                     results = self._watch_variable(op, inputs, results)
-                if plan.declared and self._trusts and op not in suspect:
+                if plan.declared and self._trusts and op not in stale:
                     results = self._with_declared(op, plan, results)
             facts[op] = self._with_fed(op, results) if op in fed else results
         if terminator := self._request.region.terminator:
             self._visit.results = tuple([fact_of(facts, value) for value in terminator.inputs])
 
     def _state(self, op: Operation) -> object:
-        return self._facts.get(op), op in self._suspect, op in self._failed
+        return self._facts.get(op), op in self._stale, op in self._failed
 
     def _give_up_on_loops(self) -> None:
         self._follows_loops = False
@@ -82,10 +82,10 @@ class Propagation:
             results[port : port + 1] = [fact]
             self._facts[op] = tuple(results)
 
-    def _inherit_doubts(self, op: Operation) -> None:
+    def _inherit_faults(self, op: Operation) -> None:
         sources = [value.op for value in op.inputs]
-        if not self._suspect.isdisjoint(sources):
-            self._suspect.add(op)
+        if not self._stale.isdisjoint(sources):
+            self._stale.add(op)
         self._visit.mismatches.pop(op, None)  # From an earlier round of a v1 loop.
         if op.op_type in JOINS:
             has_failed = bool(sources) and all(source in self._failed for source in sources)
@@ -98,14 +98,14 @@ class Propagation:
             results = plan.results[inputs] = Node(op, inputs, self._context.producer).apply(plan.rule)
         except MismatchError as error:
             self._visit.mismatches[op] = Mismatch(str(error), error.positions, error.runs)
-            self._suspect.add(op)
+            self._stale.add(op)
             if not error.runs:
                 self._failed.add(op)
             return (UNKNOWN,) * len(op.result_types)
         return results
 
     def _join(self, op: Operation, plan: Plan) -> tuple[Fact, ...]:
-        """A Merge or a pop. What comes round a loop counts from the round in which it is known."""
+        """Evaluate a Merge or a stack pop. A back edge is left out until its source has been evaluated."""
         values = self._schedule.pushed.get(op, ()) if op.op_type.startswith("Stack") else op.inputs
         if not self._follows_loops and any(
             op in self._schedule.pushed or value.op.op_type in NEXT_ITERATION_OPS for value in values
@@ -114,45 +114,45 @@ class Propagation:
         arrived = [value for value in values if value.op in self._facts or value.op.op_type not in NEXT_ITERATION_OPS]
         options = [fact_of(self._facts, value) for value in arrived if value.op not in self._failed] or [UNKNOWN]
         if plan.declared and not all(agrees(option, plan.declared[0]) for option in options) and len(set(options)) > 1:
-            self._suspect.add(op)
+            self._stale.add(op)
         joined = functools.reduce(join, [*self._facts.get(op, ())[:1], *options])
         return (joined, SCALAR, *[UNKNOWN] * len(op.result_types))[: len(op.result_types)]
 
-    def _call(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> Steps[tuple[Fact, ...]]:
-        trusts = self._trusts and op not in self._suspect
+    def _call(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> Resumable[tuple[Fact, ...]]:
+        trusts = self._trusts and op not in self._stale
         stated = stated_results(op, plan.declared)
-        is_loader = not self._context.follows_flow
+        as_loader = not self._context.follows_flow
         is_direct = CONVENTIONS.get(op.op_type, BY_OP_NAME).is_direct
-        if is_loader and (not is_direct or op.attributes.get("_disable_call_shape_inference") is True):
+        if as_loader and (not is_direct or op.attributes.get("_disable_call_shape_inference") is True):
             return tuple(stated) if trusts else (UNKNOWN,) * len(stated)
 
         def captured(region: Region) -> tuple[Fact, ...]:
             return tuple([fact_of(self._facts, value) for value in self._context.captured(region)])
 
-        call = Call(op, stated, captured, trusts=trusts and not is_loader)
+        call = Call(op, stated, captured, trusts=trusts and not as_loader)
         results = yield from call.results(op.regions or plan.callees, inputs)
         if call.may_run:
-            self._visit.troubled_callees[op] = call.may_run
+            self._visit.faulty_callees[op] = call.may_run
         else:
-            self._visit.troubled_callees.pop(op, None)
-        if trusts and is_loader:
+            self._visit.faulty_callees.pop(op, None)
+        if trusts and as_loader:
             return self._with_declared(op, plan, results) if plan.declared else results
         if trusts and not call.trusts:
             self._with_declared(op, plan, results)
-            self._suspect.add(op)
+            self._stale.add(op)
         return results
 
     def _watch_variable(self, op: Operation, inputs: tuple[Fact, ...], results: tuple[Fact, ...]) -> tuple[Fact, ...]:
-        steady = self._context.variables.watch(Node(op, inputs, self._context.producer), results)
-        if steady is not results:
-            self._suspect.add(op)
-        return steady
+        reliable = self._context.variables.watch(Node(op, inputs, self._context.producer), results)
+        if reliable is not results:
+            self._stale.add(op)
+        return reliable
 
     def _with_declared(self, op: Operation, plan: Plan, results: tuple[Fact, ...]) -> tuple[Fact, ...]:
         for port, (fact, declared) in enumerate(zip(results, plan.declared, strict=False)):
             if not agrees(fact, declared):
                 self._visit.misstatements.setdefault(op, Misstatement(port, fact, declared))
-                self._suspect.add(op)
+                self._stale.add(op)
                 return results
         return tuple(map(refine, results, plan.declared))
 

@@ -1,4 +1,4 @@
-"""The order in which a region's nodes are evaluated, which in a v1 loop means again until nothing changes."""
+"""The order in which a region's nodes are evaluated. Those of a v1 loop are repeated until nothing changes."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _FORWARDS = dialect.ENTER_OPS | dialect.SWITCH_OPS | {"Identity", "RefIdentity"}
 
 
 class Schedule:
-    """The nodes of one region, with the edges along which facts flow backwards."""
+    """The nodes of one region, in topological order, and the back edges that make it iterate."""
 
     def __init__(self, region: Region) -> None:
         self._order = topological_order(region)
@@ -33,28 +33,28 @@ class Schedule:
                     self._users[value.op].append(position)
 
     def operations(self, state: Callable[[Operation], object], give_up: Callable[[], None]) -> Iterator[Operation]:
-        """Each node when it is due. `state` tells whether its evaluation changed anything.
+        """Yields the next node to evaluate. If that changes its `state`, its users are evaluated again.
 
-        If the facts do not settle soon, `give_up` is called before a last pass, which must assume nothing of loops.
+        If no fixed point is reached soon, `give_up` is called before a last pass, which must assume nothing of loops.
         """
-        return self._until_settled(state, give_up) if self._users else iter(self._order)
+        return self._to_fixed_point(state, give_up) if self._users else iter(self._order)
 
-    def _until_settled(self, state: Callable[[Operation], object], give_up: Callable[[], None]) -> Iterator[Operation]:
-        due = list(range(len(self._order)))
+    def _to_fixed_point(self, state: Callable[[Operation], object], give_up: Callable[[], None]) -> Iterator[Operation]:
+        worklist = list(range(len(self._order)))
         for _ in range(_MAX_ROUNDS):
-            waiting, next_round = set(due), set()
-            while due:
-                position = heapq.heappop(due)
+            waiting, next_round = set(worklist), set()
+            while worklist:
+                position = heapq.heappop(worklist)
                 op = self._order[position]
                 before = state(op)
                 yield op
                 for user in self._users.get(op, ()) if state(op) != before else ():
                     if user > position and user not in waiting:
                         waiting.add(user)
-                        heapq.heappush(due, user)
+                        heapq.heappush(worklist, user)
                     elif user <= position and self._order[user].op_type in JOINS:  # Nothing else may close a cycle.
                         next_round.add(user)
-            if not (due := sorted(next_round)):
+            if not (worklist := sorted(next_round)):
                 return
         give_up()
         yield from self._order
@@ -73,5 +73,5 @@ def _pushed_values(order: Sequence[Operation]) -> dict[Operation, list[Value]]:
             stacks[op] = stack
     if None in pushed:  # A push to a stack that cannot be traced may go to any.
         return {}
-    # TensorFlow's gradients push in one place. More would multiply the edges.
+    # TensorFlow's gradients push to a stack in one place. Following several pushes could be quadratic.
     return {op: pushed[stack] for op, stack in stacks.items() if op.op_type in POPS and len(pushed[stack]) == 1}

@@ -21,12 +21,12 @@ def fact_of(facts: Facts, value: Value) -> Fact:
 
 
 class Request(NamedTuple):
-    """What a visit depends on."""
+    """A region and its calling context: all that a visit depends on."""
 
     region: Region
     arguments: tuple[Fact, ...]
     captured: tuple[Fact, ...] = ()
-    """Of the outer values that a nested region uses."""
+    """The facts about the outer values that a nested region uses."""
     trusts_declarations: bool = True
 
 
@@ -48,7 +48,7 @@ class Misstatement(NamedTuple):
 
 @attrs.define(eq=False)
 class Visit:
-    """What one request came to."""
+    """The outcome of one request."""
 
     region: Region
     function: Function | None
@@ -57,13 +57,13 @@ class Visit:
     facts: Facts = attrs.Factory(dict)
     mismatches: dict[Operation, Mismatch] = attrs.Factory(dict)
     misstatements: dict[Operation, Misstatement] = attrs.Factory(dict)
-    troubled_callees: dict[Operation, list[Visit]] = attrs.Factory(dict)
-    """The visits that each node may lead to, of those that found something or lead on to one that did."""
+    faulty_callees: dict[Operation, list[Visit]] = attrs.Factory(dict)
+    """For each call, the visits of its callees that have faults, directly or in their own callees."""
 
     @property
-    def is_troubled(self) -> bool:
-        return bool(self.mismatches or self.misstatements or self.troubled_callees)
+    def has_faults(self) -> bool:
+        return bool(self.mismatches or self.misstatements or self.faulty_callees)
 
 
-Steps: TypeAlias = Generator[Request, Visit, _T]
-"""Work that asks for visits instead of making them, so that deep calls need no deep stack."""
+Resumable: TypeAlias = Generator[Request, Visit, _T]
+"""A coroutine that yields a request and is resumed with its visit, so that deep calls need no recursion."""

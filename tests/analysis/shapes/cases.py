@@ -35,7 +35,9 @@ def parse_shape(text):
 
 
 def shape_word(shape):
-    return "*" if shape is None else "x".join("?" if size is None else str(size) for size in shape) or "s"
+    if shape is None:
+        return "*"
+    return "x".join("?" if size is None else str(size) for size in shape) or "s"
 
 
 def attribute_of(kind, value):
@@ -46,7 +48,9 @@ def attribute_of(kind, value):
 
 
 def natural_dtype(word):
-    return BOOL if "True" in word or "False" in word else INT32 if word[0] == "=" and "." not in word else FLOAT32
+    if "True" in word or "False" in word:
+        return BOOL
+    return INT32 if word[0] == "=" and "." not in word else FLOAT32
 
 
 class Case(NamedTuple):
@@ -118,8 +122,10 @@ class Case(NamedTuple):
         def source(word: str, dtype: DType, is_ref):
             if word[0] == "=":
                 return constant(ast.literal_eval(word[1:]), dtype)
-            op_type = "VarHandleOp" if dtype is RESOURCE else "VariableV2" if is_ref else "Placeholder"
-            return add(op_type, dtype, dtype=FLOAT32 if dtype is RESOURCE else dtype, shape=Shape(parse_shape(word)))
+            shape = Shape(parse_shape(word))
+            if dtype is RESOURCE:
+                return add("VarHandleOp", dtype, dtype=FLOAT32, shape=shape)
+            return add("VariableV2" if is_ref else "Placeholder", dtype, dtype=dtype, shape=shape)
 
         kinds = [(dtype, arg.is_ref) for arg in signature.inputs for dtype in arg.dtypes(attributes)]
         inputs = [source(word, *kind) for word, kind in zip(self.inputs, kinds, strict=True)]

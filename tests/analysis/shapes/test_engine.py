@@ -97,7 +97,7 @@ def test_calls_nest_thousands_deep():
 
 
 def test_calls_that_multiply_their_shapes_without_end_get_vaguer(monkeypatch):
-    monkeypatch.setattr("irdump.analysis.shapes.engine._SPARE_NODES", 500)
+    monkeypatch.setattr("irdump.analysis.shapes.engine._NODE_BUDGET", 500)
     b = Builder()
     innermost = relu_function(b, "f0")
     for depth in range(1, 40):

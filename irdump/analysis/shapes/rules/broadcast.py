@@ -11,7 +11,7 @@ from irdump.ir.dims import compatible, merge_dims
 
 
 def broadcast(node: Node, first: Dims | None, second: Dims | None, *positions: int) -> Dims | None:
-    """The shape that two shapes, from the inputs at these positions, stretch to."""
+    """The result of broadcasting two shapes, which come from the inputs at these positions."""
     if first is None or second is None:
         return None
     if first == second or not second:
@@ -24,18 +24,20 @@ def broadcast(node: Node, first: Dims | None, second: Dims | None, *positions: i
     return tuple(reversed(dims))
 
 
-def _stretched(fact: Fact, shape: Dims | None) -> Elements | None:
-    """The elements of a small result that come from this input, where it is whole or a single element."""
+def _broadcast_elements(fact: Fact, shape: Dims | None) -> Elements | None:
+    """An input's elements, broadcast to a small shape. None unless it has one element, or as many as the shape."""
     count = product(shape)
     if fact.elements is None or count is None or count > MAX_ELEMENTS:
         return None
-    return fact.elements * count if len(fact.elements) == 1 else fact.elements if len(fact.elements) == count else None
+    if len(fact.elements) == 1:
+        return fact.elements * count
+    return fact.elements if len(fact.elements) == count else None
 
 
 def _binary(node: Node) -> Output:
     shape = broadcast(node, node.shape(0), node.shape(1), 0, 1)
     compute = BINARY.get(node.op.op_type)
-    first, second = _stretched(node.fact(0), shape), _stretched(node.fact(1), shape)
+    first, second = _broadcast_elements(node.fact(0), shape), _broadcast_elements(node.fact(1), shape)
     if not compute or first is None or second is None or not node.result_count:
         return shape
     dtype = node.op.result_types[0].dtype
@@ -63,15 +65,21 @@ def _all_inputs(node: Node) -> Dims | None:
 
 def _chosen(node: Node, shape: Dims | None) -> Output:
     unknown = itertools.repeat(None)
-    tests, thens, elses = (_stretched(node.fact(position), shape) for position in range(3))
+    tests, thens, elses = (_broadcast_elements(node.fact(position), shape) for position in range(3))
     if tests is None:
         return shape
     choices = zip(tests, thens or unknown, elses or unknown, strict=False)
-    return with_elements(shape, [None if test is None else then if test else other for test, then, other in choices])
+    return with_elements(shape, itertools.starmap(_chosen_element, choices))
+
+
+def _chosen_element(test: object, then: object, otherwise: object) -> object:
+    if test is None:
+        return None
+    return then if test else otherwise
 
 
 def _select(node: Node) -> Output:
-    """The test is a scalar, has an element a row, or has the shape of the two choices."""
+    """The test is a scalar, has an element for each row, or has the shape of the two choices."""
     test, shape = node.shape(0), node.common_shape([1, 2])
     if test and len(test) == 1 and shape:
         shape = (node.same(test[0], shape[0], "the numbers of rows", 0, 1), *shape[1:])
@@ -88,11 +96,11 @@ def _broadcast_to(node: Node) -> Output:
     if not compatible(needed, target):
         node.refuse("the tensor does not broadcast to that shape", 0, 1)
     shape = merge_dims(target, needed)
-    return with_elements(shape, _stretched(node.fact(0), shape))
+    return with_elements(shape, _broadcast_elements(node.fact(0), shape))
 
 
 def _gradient_axes(node: Node) -> list[Output]:
-    """The axes over which each side was stretched."""
+    """The axes over which each side was broadcast."""
     first, second = node.constants(0), node.constants(1)
     if first is None or second is None or first == second:
         return [vector(None if first is None or second is None else ())] * 2

@@ -24,10 +24,11 @@ class _Window:
         self._channels_first = _LAYOUTS[layout]
         self._axes = range(2, rank + 2) if self._channels_first else range(1, rank + 1)
         self._shape = shape or node.ranked(0, self._rank)
-        self.channels = self._shape[1 if self._channels_first else -1]
+        self._channel_axis = 1 if self._channels_first else -1
+        self.channels = self._shape[self._channel_axis]
 
     def spatial(self, listed: Sequence[Dim] | None) -> list[Dim]:
-        """The spatial entries of a list that has one a dimension."""
+        """The spatial entries of a list that has an entry for each dimension."""
         if listed is None:
             return [None] * len(self._axes)
         if len(listed) != self._rank or any(size is not None and size < 1 for size in listed):
@@ -35,7 +36,7 @@ class _Window:
         return [listed[axis] for axis in self._axes]
 
     def across_channels(self, listed: Sequence[Dim] | None) -> Dim:
-        return listed[1 if self._channels_first else -1] if listed else None
+        return listed[self._channel_axis] if listed else None
 
     def attribute(self, name: str) -> list[Dim]:
         return self.spatial(self._node.listed(name, int) or [1] * self._rank)
@@ -130,8 +131,8 @@ def _dilation(node: Node) -> Output:
     return window.slide(sizes, window.attribute("strides"), window.attribute("rates"), channels)
 
 
-def _spelled(position: int, rank: int) -> Rule:
-    """A gradient that is told its shape."""
+def _shape_from_input(position: int, rank: int) -> Rule:
+    """The rule of a gradient op that takes its result's shape as an input."""
     return lambda node: sizes if (sizes := node.sizes(position)) and len(sizes) == rank else (None,) * rank
 
 
@@ -147,7 +148,7 @@ def _input_gradient(node: Node) -> Output:
 
 
 def _quantized_convolution(node: Node) -> list[Output]:
-    """The range is one a channel if the filter's is, unless the result is requantized."""
+    """The result has a range for each channel if the filter has, unless it is requantized."""
     op_type = node.op.op_type
     is_single = op_type == "QuantizedConv2D" or op_type.endswith("Requantize")
     first = 5 if "Bias" in op_type else 4
@@ -175,10 +176,10 @@ RULES = table(
         "ExtractVolumePatches": _patches(3),
         "Dilation2D": _dilation,
         "Conv2DBackpropInput": _input_gradient,
-        "DepthwiseConv2dNativeBackpropInput AvgPoolGrad FractionalAvgPoolGrad": _spelled(0, 4),
-        "Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter": _spelled(1, 4),
-        "Conv3DBackpropInputV2 AvgPool3DGrad": _spelled(0, 5),
-        "Conv3DBackpropFilterV2": _spelled(1, 5),
+        "DepthwiseConv2dNativeBackpropInput AvgPoolGrad FractionalAvgPoolGrad": _shape_from_input(0, 4),
+        "Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter": _shape_from_input(1, 4),
+        "Conv3DBackpropInputV2 AvgPool3DGrad": _shape_from_input(0, 5),
+        "Conv3DBackpropFilterV2": _shape_from_input(1, 5),
     }
 ) | patterns(
     {

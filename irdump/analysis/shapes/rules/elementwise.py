@@ -58,7 +58,8 @@ def _bias_add(node: Node) -> Output:
 
 def _bias_gradient(node: Node) -> Output:
     value = node.at_least(0, 2)
-    return (value[1 if node.optional("data_format") == "NCHW" else -1] if value else None,)
+    axis = 1 if node.optional("data_format") == "NCHW" else -1
+    return (value[axis] if value else None,)
 
 
 def _batch_norm(node: Node) -> list[Output]:
@@ -66,8 +67,13 @@ def _batch_norm(node: Node) -> list[Output]:
     layout = node.attribute("data_format", str)
     is_gradient = "Grad" in node.op.op_type
     value, axis = list(node.ranked(0, 5 if "D" in layout else 4)), 1 if layout.startswith("NC") else -1
-    # In training the mean and the variance are not read, and may be empty.
-    for position in (2,) if is_gradient else (1, 2) if node.flag("is_training") else (1, 2, 3, 4):
+    if is_gradient:
+        per_channel = [2]
+    elif node.flag("is_training"):  # The mean and the variance are not read, and may be empty.
+        per_channel = [1, 2]
+    else:
+        per_channel = [1, 2, 3, 4]
+    for position in per_channel:
         value[axis] = node.same(value[axis], node.ranked(position, 1)[0], "the numbers of channels", 0, position)
     channels = (value[axis],)
     return [tuple(value), channels, channels, *[(0,) if is_gradient else channels] * 2]
@@ -77,13 +83,16 @@ def _bitcast(node: Node) -> Output:
     shape, old, new = node.shape(0), node.attribute("T", DType).size, node.attribute("type", DType).size
     if shape is None or not old or not new:
         return None
-    return shape if old == new else (*shape, old // new) if old > new else shape[:-1]
+    if old == new:
+        return shape
+    return (*shape, old // new) if old > new else shape[:-1]
 
 
 def _quantized(node: Node) -> list[Output]:
-    """A tensor with its range, which is one a slice if there is an axis."""
+    """A tensor with its range. If there is an axis, each slice along it has its own range."""
     shape, axis = node.shape(0), node.attribute("axis", int, -1)
-    bounds = () if axis == -1 else (shape[axis] if shape and 0 <= axis < len(shape) else None,)
+    slices = shape[axis] if shape and 0 <= axis < len(shape) else None
+    bounds = () if axis == -1 else (slices,)
     return [shape, bounds, bounds]
 
 

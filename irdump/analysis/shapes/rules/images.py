@@ -26,7 +26,7 @@ def _decoded(node: Node) -> Output:
 
 
 def _decoded_any(node: Node) -> Output:
-    """An animation has a dimension more."""
+    """An animation has one more dimension, for its frames."""
     return None if node.flag("expand_animations") else _decoded(node)
 
 

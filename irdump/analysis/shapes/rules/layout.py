@@ -115,11 +115,12 @@ def _concatenated(node: Node, positions: range, axis: int | None) -> Output:
     dims: list[Dim] = []
     for other in range(rank):
         sized = [(position, shape[other]) for position, shape in shapes.items() if shape[other] is not None]
-        for position, size in sized[1:] if other != axis else ():
+        if other == axis:
+            dims.append(total([shape[axis] for shape in shapes.values()]))
+            continue
+        for position, size in sized[1:]:
             node.same(sized[0][1], size, f"the sizes of dimension {other}", sized[0][0], position)
-        dims.append(
-            total([shape[axis] for shape in shapes.values()]) if other == axis else sized[0][1] if sized else None
-        )
+        dims.append(sized[0][1] if sized else None)
     return _interleaved([node.fact(position) for position in positions], tuple(dims), axis)
 
 

@@ -1,7 +1,7 @@
 """Tensor lists, and the tensor arrays of v1 graphs.
 
-A list may hold elements of several shapes, so what was put in is kept apart from what it declares. For an array, that
-travels with its flow, which orders the reads and the writes.
+A list may hold elements of several shapes, so the shapes that were written are kept apart from the declared one. For a
+tensor array they are kept on its flow value, which orders the reads and the writes.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ def _new(node: Node, shape_position: int, length: Dim) -> Held:
 
 
 def _put(held: Held, shape: Dims | None, length: Dim) -> Fact:
-    written = shape if held.is_blank else join_dims(held.written, shape)
+    written = shape if held.is_unwritten else join_dims(held.written, shape)
     return _list(Held(held.dtype, held.shape, written, False, length))
 
 

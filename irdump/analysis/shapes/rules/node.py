@@ -1,4 +1,4 @@
-"""What a rule is handed, what it gives back, and how it objects."""
+"""What a rule is handed, what it returns, and how it reports a mismatch."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class MismatchError(Exception):
         super().__init__(cause)
         self.positions = tuple(dict.fromkeys(positions))
         self.runs = runs
-        """Whether only TensorFlow's loader minds, and the kernel would not."""
+        """Whether the kernel would run, so that only TensorFlow's loader refuses the node."""
 
 
 class MalformedNodeError(Exception):
@@ -32,7 +32,7 @@ class MalformedNodeError(Exception):
 
 
 def table(rules: Mapping[str, Rule]) -> dict[str, Rule]:
-    """Rules by op type, from rules by lists of op types."""
+    """Gives each op its own entry. The keys of `rules` are op types with spaces between them."""
     return {op_type: rule for op_types, rule in rules.items() for op_type in op_types.split()}
 
 
@@ -48,7 +48,7 @@ class Node:
         """The graph's version."""
 
     def apply(self, rule: Rule) -> tuple[Fact, ...]:
-        """One fact a result. Raises MismatchError."""
+        """One fact for each result. Raises MismatchError."""
         try:
             given = rule(self)
         except MalformedNodeError:
@@ -115,9 +115,11 @@ class Node:
     def integers(self, position: int) -> Elements | None:
         """The elements of an integer input. None if not even their number is known."""
         shape, elements, _ = self.fact(position)
-        if elements is None:
-            return unknown_dims(shape[0] if shape else 1) if shape is not None and len(shape) < 2 else None
-        return None if float in map(type, elements) else elements
+        if elements is not None:
+            return None if float in map(type, elements) else elements
+        if shape is None or len(shape) > 1:
+            return None
+        return unknown_dims(shape[0] if shape else 1)
 
     def constants(self, position: int) -> tuple[int, ...] | None:
         """The elements of an integer input, if all are known."""
@@ -130,7 +132,7 @@ class Node:
         return elements[0] if elements and len(elements) == 1 else None
 
     def sizes(self, position: int) -> Dims | None:
-        """The shape that an input spells."""
+        """The shape whose dimensions are the elements of an input."""
         return None if self.shape(position) == () else known_dims(self.integers(position))
 
     def optional(self, name: str) -> Attribute | None:

@@ -7,7 +7,7 @@
 
 A name stands for the same thing wherever it appears, and inputs that are left out may be anything. Results may also use
 
-    $1  *$1     the integer that input 1 holds, and the shape that it spells
+    $1  *$1     the integer that input 1 holds, and its elements as a shape
     @k  *@shape an integer attribute, and a shape attribute
     ...         the last result again, for all the rest
 """
@@ -23,7 +23,7 @@ from irdump.ir.dims import compatible, merge_dims, shape_text
 
 
 def patterns(rules: Mapping[str, str]) -> dict[str, Rule]:
-    """Rules by op type, from patterns by lists of op types."""
+    """As `table`, for rules that are written as patterns."""
     return table({op_types: Pattern(text) for op_types, text in rules.items()})
 
 
@@ -54,7 +54,7 @@ class _Match:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._bound: dict[str, tuple[Dims, int]] = {}
-        """The dimensions that each name stands for, and the input that told."""
+        """The dimensions that each name stands for, and the input that they came from."""
 
     def bind(self, position: int, terms: list[str]) -> None:
         node = self._node
@@ -100,4 +100,6 @@ class _Match:
             return (node.constant(int(term[1:])),)
         if term[0] == "@":
             return (node.attribute(term[1:], int),)
-        return None if term[0] == "*" else (int(term) if term.isdigit() else None,)
+        if term[0] == "*":
+            return None
+        return (int(term) if term.isdigit() else None,)

@@ -12,7 +12,8 @@ from irdump.ir import DType
 def _raw(node: Node) -> Output:
     shape, size = node.shape(0), node.attribute("out_type", DType).size
     length = node.constant(1) if node.op.op_type == "DecodePaddedRaw" else None
-    return None if shape is None else (*shape, length // size if length and size else None)
+    count = length // size if length and size else None
+    return None if shape is None else (*shape, count)
 
 
 def _sparse_parts(count: int, rank: Dim) -> list[Output]:
@@ -29,7 +30,7 @@ def _count(node: Node, attribute: str) -> int:
 
 
 def _splits(batch: Dims | None) -> Dims:
-    return (None if batch is None else total((batch[0], 1)) if batch else None,)
+    return (total((batch[0], 1)) if batch else None,)
 
 
 def _parse_example(node: Node) -> list[Output]:
@@ -74,7 +75,7 @@ def _ragged_to_tensor(node: Node) -> Output:
         return wanted
     rank = sum(partition != "FIRST_DIM_SIZE" for partition in partitions) + 1
     if wanted is None or len(wanted) != rank + len(values) - 1:
-        # A scalar stands for no shape at all. Any other might cut or pad the values.
+        # A scalar leaves the values as they are. Any other shape input might cut or pad them.
         return (None,) * rank + (values[1:] if node.shape(0) == () else (None,) * (len(values) - 1))
     spelled = node.integers(0) or ()
     inner = zip(spelled[rank:], values[1:], strict=True)
@@ -83,7 +84,7 @@ def _ragged_to_tensor(node: Node) -> Output:
 
 def _ragged_range(node: Node) -> list[Output]:
     shape = scalars_repeated(node)
-    return [(total((shape[0], 1)) if shape else 2 if shape == () else None,), (None,)]
+    return [(2,) if shape == () else _splits(shape), (None,)]
 
 
 def _ragged_gather(node: Node) -> list[Output]:

@@ -33,7 +33,7 @@ def _picked(source: Fact, shape: Dims, picks: Sequence[Sequence[int] | None]) ->
 
 
 def _along(source: Fact, axis: int, dims: Dims, indices: Sequence[int] | None) -> Fact:
-    """The part of a tensor at some indices along one axis, which `dims` replace."""
+    """The part of a tensor at some indices along one axis. In its shape, `dims` take the place of that axis."""
     shape = source.shape or ()
     result = (*shape[:axis], *dims, *shape[axis + 1 :])
     if not source.elements:
@@ -217,7 +217,10 @@ def _scattered(node: Node) -> Output:
 
 def _unravel(node: Node) -> Output:
     indices = node.shape(0)
-    return None if indices is None else (*node.ranked(1, 1), *([product(indices)] if indices else []))
+    if indices is None:
+        return None
+    rank = node.ranked(1, 1)
+    return (*rank, product(indices)) if indices else rank
 
 
 RULES = table(

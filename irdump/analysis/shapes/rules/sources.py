@@ -58,7 +58,7 @@ def _range(node: Node) -> Output:
     if float not in map(type, bounds):
         count = -((start - limit) // step)
         return vector(range(start, limit, step)) if 0 <= count <= MAX_ELEMENTS else (count,)
-    # Near a whole number of steps, rounding decides, unless all three are exact.
+    # Near a whole number of steps, rounding errors decide the length, unless all three bounds are exact.
     steps = (limit - start) / step
     is_exact = all(abs(bound) < 2**16 and float(bound * 64).is_integer() for bound in bounds)
     return (math.ceil(steps) if 0 <= steps < 2**12 and (is_exact or abs(steps - round(steps)) > 0.01) else None,)

@@ -14,7 +14,7 @@ from irdump.tfg.registry import builtin_signature
 
 
 def _old_variable(node: Node) -> Output:
-    """It writes an unknown shape as it does a scalar."""
+    """Its empty shape may mean a scalar or an unknown shape."""
     return node.declared("shape") or None
 
 
@@ -92,7 +92,8 @@ def _queue(node: Node) -> Output:
 
 def _dequeue(node: Node) -> list[Output]:
     op_type = node.op.op_type
-    batch = () if op_type == "QueueDequeueV2" else (node.constant(1) if "Many" in op_type else None,)
+    count = node.constant(1) if "Many" in op_type else None
+    batch = () if op_type == "QueueDequeueV2" else (count,)
     return [None if part.shape is None else batch + part.shape for part in node.fact(0).held]
 
 

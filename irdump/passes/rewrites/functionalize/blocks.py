@@ -62,7 +62,7 @@ class Blocks:
 
     def __init__(self, region: Region) -> None:
         self.top = Block()
-        self.homes = dict.fromkeys(region.arguments, self.top)
+        self.block_of = dict.fromkeys(region.arguments, self.top)
         self.slot_of: dict[Operation, int] = {}
         """The position of each argument of a branch."""
         self._names = UniqueNames(op.name for op in (*region.arguments, *region.operations))
@@ -70,7 +70,7 @@ class Blocks:
 
     def add(self, op: Operation, block: Block) -> None:
         block.operations.append(op)
-        self.homes[op] = block
+        self.block_of[op] = block
 
     def add_source(self, op_type: str, block: Block, value_type: TensorType, **attributes: Attribute) -> Value:
         """Add a new node that has no inputs."""
@@ -81,7 +81,7 @@ class Blocks:
 
     def open(self, outer: Block, selector: Value, selector_type: TensorType, branch_count: int) -> Conditional:
         op = Operation("If" if selector_type.dtype is BOOL else "Case")
-        conditional = Conditional(op, outer, [self.bring(selector, selector_type, outer)])
+        conditional = Conditional(op, outer, [self.pass_to(selector, selector_type, outer)])
         conditional.branches = [Block(conditional) for _ in range(branch_count)]
         self.add(op, outer)
         if outer.conditional:
@@ -89,52 +89,62 @@ class Blocks:
         self._conditionals.append(conditional)
         return conditional
 
-    def bring(self, value: Value, value_type: TensorType, block: Block) -> Value:
-        """The value as the block sees it. Whatever holds the value and does not hold the block must be sealed."""
-        while (home := self.homes[value.op]) is not block and home.conditional and home.conditional.is_sealed:
-            value = self._export(value, value_type, home, home.conditional)
+    def pass_to(self, value: Value, value_type: TensorType, block: Block) -> Value:
+        """Pass a value to a block, through results and arguments, and return what stands for it there.
+
+        Each conditional that the value has to leave must be sealed.
+        """
+        while (
+            (source_block := self.block_of[value.op]) is not block
+            and source_block.conditional
+            and source_block.conditional.is_sealed
+        ):
+            value = self._export(value, value_type, source_block, source_block.conditional)
         path: list[tuple[Block, Conditional]] = []
-        while block is not home and block.conditional and value not in block.conditional.slots:
+        while block is not source_block and block.conditional and value not in block.conditional.slots:
             path.append((block, block.conditional))
             block = block.conditional.outer
         seen = value
-        if block is not home and block.conditional:
+        if block is not source_block and block.conditional:
             seen = Value(block.arguments[block.conditional.slots[value]])
         for block, conditional in reversed(path):
             conditional.slots[value] = len(block.arguments)
             conditional.inputs.append(seen)
             for branch in conditional.branches:
                 branch.arguments.append(argument(value.op.name, value_type))
-                self.homes[branch.arguments[-1]] = branch
+                self.block_of[branch.arguments[-1]] = branch
                 self.slot_of[branch.arguments[-1]] = conditional.slots[value]
             seen = Value(block.arguments[-1])
         return seen
 
-    def _export(self, value: Value, value_type: TensorType, home: Block, conditional: Conditional) -> Value:
-        """The other branches give a FakeParam, which no one reads: all who use the value share its guard."""
+    def _export(self, value: Value, value_type: TensorType, source_block: Block, conditional: Conditional) -> Value:
+        """The other branches give a FakeParam, which is never read, as every user of the value has its guard."""
         if value not in conditional.exported:
             values = [
-                value if branch is home else self.add_source("FakeParam", branch, value_type, shape=Shape(None))
+                value if branch is source_block else self.add_source("FakeParam", branch, value_type, shape=Shape(None))
                 for branch in conditional.branches
             ]
             conditional.exported[value] = conditional.add_result(values, value_type)
         return conditional.exported[value]
 
     def wait(self, source: Operation, block: Block) -> Operation | None:
-        """Make the block wait for the source, or else return what a node in the block must wait for."""
-        while (home := self.homes[source]).conditional and home.conditional.is_sealed:
-            home.control_results[source] = None
-            source = home.conditional.op
-        if home is block:
+        """Order a node of the block after the source.
+
+        Returns the control input that the node needs, or None if an enclosing If or Case has taken that edge instead.
+        """
+        while (source_block := self.block_of[source]).conditional and source_block.conditional.is_sealed:
+            source_block.control_results[source] = None
+            source = source_block.conditional.op
+        if source_block is block:
             return source
-        while block.conditional and block.conditional.outer is not home:
+        while block.conditional and block.conditional.outer is not source_block:
             block = block.conditional.outer
         assert block.conditional, "an open block that holds the source encloses the block"
         block.conditional.controls[source] = None
         return None
 
     def finish(self, library: Library) -> list[Function]:
-        """Complete each If and Case that has anything to do, and return their branches."""
+        """Complete each If and Case that is not empty, and return their branches."""
         unused: set[Operation] = set()
         for conditional in reversed(self._conditionals):
             for branch in conditional.branches:

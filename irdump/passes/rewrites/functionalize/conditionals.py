@@ -37,9 +37,9 @@ class _Placer:
         self._second_results = {op for op, port in (*fetched, *(v for user in users for v in user.inputs)) if port}
         self._latest: dict[Choice, Conditional] = {}
         self._selectors: dict[Choice, Value] = {}
-        """As the latest Switch spells it."""
-        self._stand_ins: dict[Operation, Operation] = {}
-        """The node that does the waiting of each Switch that orders anything."""
+        """The selector input of the latest Switch of each choice."""
+        self._identities: dict[Operation, Operation] = {}
+        """For each Switch with control edges, the IdentityN that takes them over."""
         self._arguments: dict[Operation, tuple[Conditional, int]] = {}
         """The argument that each Switch has become."""
 
@@ -55,13 +55,13 @@ class _Placer:
                 op.op_type = "NoOp"
 
     def connect(self, op: Operation, guard: Guard) -> Block:
-        """The open block for the guard, into which this brings the node's inputs."""
-        if guard is ALWAYS and all(self.blocks.homes.get(source) is self.blocks.top for source in op.sources()):
+        """Pass the node's inputs to the open block for the guard, and return that block."""
+        if guard is ALWAYS and all(self.blocks.block_of.get(source) is self.blocks.top for source in op.sources()):
             return self.blocks.top
         for value in op.inputs:
             self._leave(self._guards.of_value(value), guard)
         block = self._wait(op, guard)
-        op.inputs = [self._bring(value, block) for value in op.inputs]
+        op.inputs = [self._pass_to(value, block) for value in op.inputs]
         return block
 
     def _wait(self, op: Operation, guard: Guard) -> Block:
@@ -70,7 +70,7 @@ class _Placer:
             self._leave(self._guards.of[source], guard)
         block = self._block(guard)
         op.controls = [
-            awaited for source in sources if (awaited := self.blocks.wait(self._stand_ins.get(source, source), block))
+            awaited for source in sources if (awaited := self.blocks.wait(self._identities.get(source, source), block))
         ]
         if len(op.controls) > 1 and op in self._guards.of:  # A function's control returns are named, and may repeat.
             op.controls = list(dict.fromkeys(op.controls))
@@ -95,7 +95,7 @@ class _Placer:
             missing.append((guard.choice, guard.side))
             guard = guard.outer
         for choice, side in reversed(missing):
-            selector = self._selectors.get(choice, choice.question.selector)
+            selector = self._selectors.get(choice, choice.predicate.selector)
             self._leave(self._guards.of_value(selector), choice.outer)
             selector_type = (INT32 if selector.dtype is INT32 else BOOL).tensor
             self._latest[choice] = self.blocks.open(block, self._source(selector), selector_type, len(choice.sides))
@@ -109,14 +109,14 @@ class _Placer:
                 conditional, slot = self._arguments[value.op]
                 if conditional is within or not conditional.is_sealed:
                     return Value(conditional.branches[value.port].arguments[slot])
-            value = Value(self._stand_ins[value.op]) if value.op in self._stand_ins else value.op.inputs[0]
+            value = Value(self._identities[value.op]) if value.op in self._identities else value.op.inputs[0]
         return value
 
-    def _bring(self, value: Value, block: Block, value_type: TensorType | None = None) -> Value:
+    def _pass_to(self, value: Value, block: Block, value_type: TensorType | None = None) -> Value:
         source = self._source(value, block.conditional)
-        if self.blocks.homes[source.op] is block:
+        if self.blocks.block_of[source.op] is block:
             return source
-        return self.blocks.bring(source, value_type or passed_type(value), block)
+        return self.blocks.pass_to(source, value_type or passed_type(value), block)
 
     def _switch(self, op: Operation, guard: Guard) -> None:
         data, selector = op.inputs
@@ -125,46 +125,46 @@ class _Placer:
             self._leave(self._guards.of_value(value), guard)
         if op.controls or op in self._awaited or self._guards.selector(selector)[1]:
             types = data_type, (BOOL if op.op_type == "Switch" else INT32).tensor
-            stand_in = Operation("", op.name, (), op.controls, types, device=op.device, location=op.location)
-            become_identity(stand_in, op.inputs)
-            self._guards.of[stand_in] = guard
-            self.blocks.add(stand_in, self.connect(stand_in, guard))
-            self._stand_ins[op], data = stand_in, Value(stand_in)
+            identity = Operation("", op.name, (), op.controls, types, device=op.device, location=op.location)
+            become_identity(identity, op.inputs)
+            self._guards.of[identity] = guard
+            self.blocks.add(identity, self.connect(identity, guard))
+            self._identities[op], data = identity, Value(identity)
         if choice := self._guards.choices.get(op):
             self._selectors[choice] = selector
             block = self._block(choice.sides[0])
-            seen = self.blocks.bring(self._source(data), data_type, block)
+            seen = self.blocks.pass_to(self._source(data), data_type, block)
             self._arguments[op] = self._latest[choice], self.blocks.slot_of[seen.op]
 
     def _merge(self, op: Operation, guard: Guard) -> None:
-        merging, value_type = self._guards.mergings[op], passed_type(Value(op))
-        values = {side: op.inputs[position] for side, position in merging.inputs.items()}
+        plan, value_type = self._guards.merge_plans[op], passed_type(Value(op))
+        values = {side: op.inputs[position] for side, position in plan.inputs.items()}
         for side, value in values.items():
             self._leave(self._guards.of_value(value), side)
-        indices: dict[Guard, Value | int] = dict(merging.inputs)
-        for choice in merging.choices:
+        indices: dict[Guard, Value | int] = dict(plan.inputs)
+        for choice in plan.choices:
             conditional = self._joining(choice, values)
             conditional.op.name = conditional.op.name or op.name
             conditional.op.location = conditional.op.location or op.location
             conditional.op.device = conditional.op.device or op.device
             branches = list(zip(choice.sides, conditional.branches, strict=True))
-            given = [self._bring(values[side], branch, value_type) for side, branch in branches]
+            given = [self._pass_to(values[side], branch, value_type) for side, branch in branches]
             if op in self._second_results:
                 picked = [self._index(indices[side], branch) for side, branch in branches]
                 indices[choice.outer] = conditional.add_result(picked, INT32.tensor)
             values[choice.outer] = conditional.add_result(given, value_type)
         block = self._wait(op, guard)
-        forwarded = [self._bring(values[guard], block, value_type)]
+        forwarded = [self._pass_to(values[guard], block, value_type)]
         if op in self._second_results:
             forwarded.append(self._index(indices[guard], block))
         become_identity(op, forwarded)
         self.blocks.add(op, block)
 
     def _joining(self, choice: Choice, values: dict[Guard, Value]) -> Conditional:
-        """The conditional that is to give the merged value. A sealed one will do if it needs no new input for that."""
+        """The conditional that returns the merged value. A sealed one is reused if it needs no new input."""
         latest = self._latest.get(choice)
         if not latest or any(
-            self.blocks.homes[self._source(values[side], latest).op] is not branch
+            self.blocks.block_of[self._source(values[side], latest).op] is not branch
             for side, branch in zip(choice.sides, latest.branches, strict=True)
         ):
             self._block(choice.sides[0])
@@ -172,5 +172,5 @@ class _Placer:
 
     def _index(self, index: Value | int, block: Block) -> Value:
         if isinstance(index, Value):
-            return self._bring(index, block, INT32.tensor)
+            return self._pass_to(index, block, INT32.tensor)
         return self.blocks.add_source("Const", block, INT32.tensor, value=Tensor.of_values(INT32, (), [index]))

@@ -1,8 +1,8 @@
 """Replaces v1 control flow by If, Case and While.
 
-Loops go first (`functionalize_loops`), which leaves bodies with no cycles. In each, from the outside in, every node
-gets a guard (`functionalize_guards`) and moves into a branch for it (`functionalize_conditionals`). This file decides
-which nodes stay, and refuses what functions cannot express.
+Loops go first (`loops.py`), which leaves bodies with no cycles. In each body, from the outside in, every node gets a
+guard (`guards.py`) and moves into the branch for that guard (`conditionals.py`). This file decides which nodes stay,
+and refuses what functions cannot express.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.passes.interface import Endpoints, RefusalError
 from irdump.passes.protection import is_rewritable
 from irdump.passes.rewrites.functionalize.conditionals import replace_conditionals
-from irdump.passes.rewrites.functionalize.guards import ALWAYS, NEVER, Guards, Question
+from irdump.passes.rewrites.functionalize.guards import ALWAYS, NEVER, Guards, Predicate
 from irdump.passes.rewrites.functionalize.library import Library
 from irdump.passes.rewrites.functionalize.loops import LOOP_OPS, replace_loops
 from irdump.tfg import dialect
@@ -24,8 +24,8 @@ from irdump.tfg.names import parse_input
 
 _V1_OPS = LOOP_OPS | dialect.SWITCH_OPS | dialect.MERGE_OPS | dialect.REF_FLOW_OPS
 _GRAPH_ONLY_OPS = dialect.PLACEHOLDER_OPS | dialect.TRANSFER_OPS | dialect.ARGUMENT_OPS | dialect.RETURN_OPS
-_STEERING_OPS = _V1_OPS - dialect.MERGE_OPS - dialect.EXIT_OPS
-"""Those that have no twin after the pass."""
+_UNFETCHABLE_OPS = _V1_OPS - dialect.MERGE_OPS - dialect.EXIT_OPS
+"""The ops that cannot be fed or fetched after the pass. A Merge or an Exit can, as it stays as an Identity."""
 
 
 def functionalize(module: Module, endpoints: Endpoints) -> bool:
@@ -36,8 +36,8 @@ def functionalize(module: Module, endpoints: Endpoints) -> bool:
         function = body if isinstance(body, Function) else None
         try:
             _check_nodes(body, module)
-            run = _Run(module, body, Endpoints() if function else endpoints, library)
-            module.functions += run.functionalize()
+            functionalizer = _Functionalizer(module, body, Endpoints() if function else endpoints, library)
+            module.functions += functionalizer.functionalize()
         except RefusalError as error:
             raise RefusalError(error.cause, error.operation, function, help=error.help) from None
     if bodies:
@@ -53,15 +53,22 @@ def _check_nodes(body: Graph | Function, module: Module) -> None:
             cause = f"{op.label} is a {op.op_type}, and a ref cannot pass into a function"
             raise RefusalError(cause, op, help="run eliminate-ref-variables first")
         if op.op_type in _V1_OPS or op.op_type == "Identity":
-            is_switch, is_merge = op.op_type in dialect.SWITCH_OPS, op.op_type in dialect.MERGE_OPS
-            inputs = len(op.inputs) or 1 if is_merge else 2 if is_switch else 1
-            results = len(op.result_types) or 1 if op.op_type == "_SwitchN" else 2 if is_switch or is_merge else 1
+            inputs, results = _arity(op)
             if (len(op.inputs), len(op.result_types)) != (inputs, results):
                 cause = f"the {op.op_type} {op.label} needs {counted(inputs, 'input')} and {counted(results, 'result')}"
                 raise RefusalError(cause, op)
 
 
-class _Run:
+def _arity(op: Operation) -> tuple[int, int]:
+    """How many inputs and results a v1 control-flow op or an Identity must have."""
+    if op.op_type in dialect.MERGE_OPS:
+        return max(len(op.inputs), 1), 2
+    if op.op_type == "_SwitchN":
+        return 2, max(len(op.result_types), 1)
+    return (2, 2) if op.op_type in dialect.SWITCH_OPS else (1, 1)
+
+
+class _Functionalizer:
     """The pass over the graph or over one function, and over the functions that come out of it."""
 
     def __init__(self, module: Module, body: Graph | Function, endpoints: Endpoints, library: Library) -> None:
@@ -76,32 +83,32 @@ class _Run:
         nodes = {op.name: op for op in body.operations} if names else {}
         self._named = [Value(nodes[node], max(port, 0)) for node, _, port in map(parse_input, names) if node in nodes]
         self._fed = {nodes[name] for name in fed if name in nodes}
-        self._made: list[Function] = []
-        self._pending: dict[Graph | Function, Mapping[Question, int]] = {body: {}}
-        """The bodies whose conditionals are still to do, each with the predicates that its While settles."""
+        self._new_functions: list[Function] = []
+        self._pending: dict[Graph | Function, Mapping[Predicate, int]] = {body: {}}
+        """The bodies whose conditionals are still to do, each with the predicates that are fixed around its While."""
 
     def functionalize(self) -> list[Function]:
         """Returns the new functions."""
-        steering = [op for op, _ in self._named if op.op_type in _STEERING_OPS]
+        unfetchable = [op for op, _ in self._named if op.op_type in _UNFETCHABLE_OPS]
         replace_loops(self._body, self._library, knows_results=self._knows_results)
         done: set[Graph | Function] = set()
         while self._pending:
             body, known = self._pending.popitem()
             if body not in done:
                 done.add(body)
-                self._made += [body] if isinstance(body, Function) and body is not self._body else []
+                self._new_functions += [body] if isinstance(body, Function) and body is not self._body else []
                 self._replace_conditionals(body, known)
         kept = set(self._body.operations)
-        for op in (*steering, *(op for op, _ in self._named if op not in kept)):
+        for op in (*unfetchable, *(op for op, _ in self._named if op not in kept)):
             raise RefusalError(f"{op.label} is fed or fetched, but is inside a conditional or a loop", op)
-        for function in self._made:
+        for function in self._new_functions:
             self._check_moved(function)
-        for body in self._body, *self._made:
+        for body in self._body, *self._new_functions:
             self._check_refs(body)
             drop_stale_colocation(body)
-        return self._made
+        return self._new_functions
 
-    def _replace_conditionals(self, body: Graph | Function, known: Mapping[Question, int]) -> None:
+    def _replace_conditionals(self, body: Graph | Function, known: Mapping[Predicate, int]) -> None:
         guards = Guards(body, known, self._fed)
         for op in filter(self._library.has_state, guards.assumed):
             raise RefusalError(f"{op.label} has state, and is behind a Merge that leaves a side out", op)
@@ -117,10 +124,10 @@ class _Run:
         for op in () if self._knows_results else guards.order:
             if op not in needed and guards.of[op] is not NEVER:
                 self._library.check_droppable(op)
-        self._made += replace_conditionals(body, guards, needed, self._named, self._library)
+        self._new_functions += replace_conditionals(body, guards, needed, self._named, self._library)
 
     def _needed(self, body: Graph | Function, guards: Guards) -> set[Operation]:
-        """All that is outside the conditionals, and what it needs. A function also runs all that has state."""
+        """The nodes outside all conditionals, and what they depend on. In a function, also every stateful node."""
         keeps_state = isinstance(self._body, Function)
         pending = [
             op
@@ -129,8 +136,8 @@ class _Run:
             or (keeps_state and self._library.has_state(op))
         ]
         if body.terminator:
-            lacking = [value.op for value in body.terminator.inputs if guards.of_value(value) is not ALWAYS]
-            for op in (*lacking, *(op for op in body.terminator.controls if guards.of[op] is NEVER)):
+            guarded = [value.op for value in body.terminator.inputs if guards.of_value(value) is not ALWAYS]
+            for op in (*guarded, *(op for op in body.terminator.controls if guards.of[op] is NEVER)):
                 user = "the function returns" if body is self._body else "a loop goes on with"
                 raise RefusalError(f"{user} {op.label}, which is behind a Switch with no Merge", op)
             pending += body.terminator.sources()
@@ -149,16 +156,16 @@ class _Run:
         if not loop:
             return
         guard = guards.of[op]
-        if guards.of_all(guards.of_value(op.inputs[slot]) for slot in loop.deciding).depth != guard.depth:
+        if guards.of_all(guards.of_value(op.inputs[slot]) for slot in loop.condition_inputs).depth != guard.depth:
             cause = f"the loop of {op.label} can run while some of its Enters are dead, and a While needs them all"
             raise RefusalError(cause, op)
         sides = {
-            slot: guards.side_taken(guard, Question(guards.selector(op.inputs[slot])[0], 2))
+            slot: guards.side_taken(guard, Predicate(guards.selector(op.inputs[slot])[0], 2))
             for slot in range(loop.first_invariant, len(op.inputs))
         }
         for function in loop.body, loop.condition:
             self._pending[function] = {
-                Question(Value(function.arguments[slot]), 2): side for slot, side in sides.items() if side is not None
+                Predicate(Value(function.arguments[slot]), 2): side for slot, side in sides.items() if side is not None
             }
 
     def _check_moved(self, function: Function) -> None:

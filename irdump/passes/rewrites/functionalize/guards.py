@@ -19,8 +19,8 @@ from irdump.passes.interface import RefusalError
 from irdump.tfg.dialect import MERGE_OPS, REF_VARIABLE_OPS, SWITCH_OPS
 
 
-class Question(NamedTuple):
-    """What a Switch asks: which of so many sides a value picks."""
+class Predicate(NamedTuple):
+    """What a Switch branches on: the value that picks a side, and the number of sides."""
 
     selector: Value
     side_count: int
@@ -28,7 +28,7 @@ class Question(NamedTuple):
 
 @attrs.define(eq=False, repr=False)
 class Guard:
-    """One side of a choice, with all the sides that enclose it."""
+    """A path condition: one side of a choice, with all the sides that enclose it."""
 
     choice: Choice | None = None
     side: int = 0
@@ -46,8 +46,8 @@ class Guard:
             guard = guard.outer
         return path[::-1]
 
-    def answers(self) -> set[tuple[Question, int]]:
-        return {(choice.question, side) for choice, side in self.below(ALWAYS)}
+    def conditions(self) -> set[tuple[Predicate, int]]:
+        return {(choice.predicate, side) for choice, side in self.below(ALWAYS)}
 
     def shared_with(self, other: Guard) -> Guard:
         """The deepest guard that encloses both."""
@@ -65,44 +65,44 @@ NEVER = Guard()
 
 @attrs.define(eq=False, repr=False)
 class Choice:
-    """A question that is asked under a guard. All the Switches that ask it there share this."""
+    """A branch on a predicate, under a guard. All the Switches on that predicate under that guard share it."""
 
     outer: Guard
-    question: Question
+    predicate: Predicate
     sides: list[Guard] = attrs.Factory(list)
     is_merged: bool = False
 
 
 @attrs.frozen
-class Merging:
+class MergePlan:
     """How a Merge picks its input."""
 
     inputs: Mapping[Guard, int]
     """The position of the input that is live under each guard."""
     choices: list[Choice]
-    """Those that it joins, the innermost first."""
+    """The choices that it joins, the innermost first."""
 
 
 class Guards:
     """The guards of a region's nodes.
 
-    `known` are the predicates whose side is settled outside the region. The `fed` nodes may not forward their input.
+    `known` are the predicates whose side is fixed outside the region. A `fed` node is not taken to forward its input.
     """
 
-    def __init__(self, region: Region, known: Mapping[Question, int], fed: set[Operation]) -> None:
+    def __init__(self, region: Region, known: Mapping[Predicate, int], fed: set[Operation]) -> None:
         self.order = topological_order(region)
         self.of: dict[Operation, Guard] = dict.fromkeys(region.arguments, ALWAYS)
         self.choices: dict[Operation, Choice] = {}
-        """Of each Switch, unless its guard settles the side already."""
-        self.mergings: dict[Operation, Merging] = {}
-        self.assumed: dict[Operation, set[tuple[Question, int]]] = {}
-        """The nodes that may run in more cases than their guard says, with the answers that they can do without."""
+        """The choice of each Switch, unless its guard already fixes the side."""
+        self.merge_plans: dict[Operation, MergePlan] = {}
+        self.assumed: dict[Operation, set[tuple[Predicate, int]]] = {}
+        """The nodes that may run in more cases than their guard says, each with the conditions that it may not need."""
         self._regrouped_merges: set[Operation] = set()
         self._known = known
         self._fed = fed
         self._results: dict[Value, Guard] = {}
         self._selectors: dict[Operation, tuple[Value, bool]] = {}
-        self._choices: dict[Question, dict[Guard, Choice]] = defaultdict(dict)
+        self._choices: dict[Predicate, dict[Guard, Choice]] = defaultdict(dict)
         for op in self.order:
             try:
                 self._visit(op)
@@ -122,23 +122,23 @@ class Guards:
         return joined
 
     def selector(self, value: Value) -> tuple[Value, bool]:
-        """The value that this is a copy of, and whether any node on the way waits for others."""
+        """The value behind a chain of Identities and Switches, and whether the chain has a control input."""
         return self._selectors.get(value.op, (value, False))
 
-    def side_taken(self, guard: Guard, question: Question) -> int | None:
-        """The answer, if the guard gives it."""
-        if question in self._known:
-            return self._known[question]
-        asked = self._choices.get(question)
-        while asked and guard.choice and guard not in asked:
-            if guard.choice.question == question:
+    def side_taken(self, guard: Guard, predicate: Predicate) -> int | None:
+        """The side that the predicate takes under this guard, if that is fixed."""
+        if predicate in self._known:
+            return self._known[predicate]
+        choices = self._choices.get(predicate)
+        while choices and guard.choice and guard not in choices:
+            if guard.choice.predicate == predicate:
                 return guard.side
             guard = guard.outer
         return None
 
     def _visit(self, op: Operation) -> None:
         waits = [self.of[source] for source in op.controls]
-        if op.op_type in MERGE_OPS:  # Neither of these minds a dead control input.
+        if op.op_type in MERGE_OPS:  # A Merge and a ControlTrigger run even if a control input is dead.
             self.of[op] = self._merge(op)
         elif op.op_type == "ControlTrigger":
             self.of[op] = ALWAYS
@@ -158,19 +158,19 @@ class Guards:
 
     def _switch(self, op: Operation) -> None:
         guard = self.of[op]
-        question = Question(self.selector(op.inputs[1])[0], len(op.result_types))
-        taken = self.side_taken(guard, question)
+        predicate = Predicate(self.selector(op.inputs[1])[0], len(op.result_types))
+        taken = self.side_taken(guard, predicate)
         if taken is None:
-            choice = self.choices[op] = self._choice(guard, question)
+            choice = self.choices[op] = self._choice(guard, predicate)
             self._results.update(zip(op.results, choice.sides, strict=True))
         else:
             self._results.update({value: NEVER for value in op.results if value.port != taken})
 
-    def _choice(self, outer: Guard, question: Question) -> Choice:
-        if outer not in self._choices[question]:
-            choice = self._choices[question][outer] = Choice(outer, question)
-            choice.sides = [Guard(choice, side, outer.depth + 1) for side in range(question.side_count)]
-        return self._choices[question][outer]
+    def _choice(self, outer: Guard, predicate: Predicate) -> Choice:
+        if outer not in self._choices[predicate]:
+            choice = self._choices[predicate][outer] = Choice(outer, predicate)
+            choice.sides = [Guard(choice, side, outer.depth + 1) for side in range(predicate.side_count)]
+        return self._choices[predicate][outer]
 
     def _join(self, first: Guard, second: Guard) -> Guard:
         if first is NEVER or second is NEVER:
@@ -180,9 +180,9 @@ class Guards:
 
     def _narrowed(self, guard: Guard, sides: Iterable[tuple[Choice, int]]) -> Guard:
         for choice, side in sides:
-            taken = self.side_taken(guard, choice.question)
+            taken = self.side_taken(guard, choice.predicate)
             if taken is None:
-                guard = self._choice(guard, choice.question).sides[side]
+                guard = self._choice(guard, choice.predicate).sides[side]
             elif taken != side:
                 return NEVER
         return guard
@@ -205,34 +205,37 @@ class Guards:
             raise RefusalError(f"{cause} can be live together, or leave a side out", op)
         for choice in choices:
             choice.is_merged = True
-        self.mergings[op] = Merging({guard: n for guard, (_, n) in zip(guards, live, strict=True)}, choices)
+        self.merge_plans[op] = MergePlan({guard: n for guard, (_, n) in zip(guards, live, strict=True)}, choices)
         return choices[-1].outer if choices else guards[0]
 
     def _regrouped(self, guards: list[Guard]) -> list[Guard]:
-        """The guards with all the sides in front whose question none of them answers otherwise.
+        """The guards, rewritten to start with each condition that no other guard contradicts.
 
-        That lines up `p, q` with `not p, q`. It also narrows `not p` to `q, not p`: in the gradient of a loop,
-        TensorFlow guards zeros by the innermost predicate alone, and leaves it to a later Merge to pass them over.
+        That turns `p, q` and `not p, q` into `q, p` and `q, not p`, which a Merge can join. It also narrows a lone
+        `not p` to `q, not p`. The gradient of a loop needs that: TensorFlow guards its zeros by the innermost predicate
+        alone, and relies on a later Merge to discard them.
         """
         paths = [guard.below(ALWAYS) for guard in guards]
-        answers = Counter(question for question, _ in set().union(*(guard.answers() for guard in guards)))
+        side_counts = Counter(predicate for predicate, _ in set().union(*(guard.conditions() for guard in guards)))
         outer = ALWAYS
         for choice, side in itertools.chain(*paths):
-            is_live = self._join(outer, self.of_value(choice.question.selector)) is outer
-            if answers[choice.question] == 1 and is_live:
+            is_live = self._join(outer, self.of_value(choice.predicate.selector)) is outer
+            if side_counts[choice.predicate] == 1 and is_live:
                 outer = self._narrowed(outer, [(choice, side)])
         return [self._narrowed(outer, path) for path in paths]
 
     def _assume(self, op: Operation) -> None:
-        """Note the answers in the node's guard that it has only from a narrowed Merge."""
+        """Record the conditions in the node's guard that come only from the narrowing of a Merge's inputs."""
         sources = [(value.op, self.of_value(value)) for value in op.inputs]
         is_merge = op.op_type in MERGE_OPS
         sources += [] if is_merge else [(source, self.of[source]) for source in op.controls]
-        certain = [guard.answers() - self.assumed.get(source, set()) for source, guard in sources if guard is not NEVER]
+        certain = [
+            guard.conditions() - self.assumed.get(source, set()) for source, guard in sources if guard is not NEVER
+        ]
         if self.of[op] is NEVER:
             assumed = set().union(*(self.assumed.get(source, ()) for source, _ in sources))
         else:
-            assumed = self.of[op].answers() - (set.intersection(*certain) if is_merge else set().union(*certain))
+            assumed = self.of[op].conditions() - (set.intersection(*certain) if is_merge else set().union(*certain))
         if assumed:
             self.assumed[op] = assumed
 

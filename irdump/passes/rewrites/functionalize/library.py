@@ -14,8 +14,8 @@ from irdump.passes.interface import RefusalError
 from irdump.tfg import dialect
 from irdump.tfg.names import UniqueNames
 
-_LEAVE_NO_TRACE = ("Stack", "TensorArray", "Random", "TruncatedNormal", "Assert", "Print")
-"""How the stateful ops start that keep state for one run, draw numbers or report. Graphs often leave them unused."""
+_DROPPABLE_PREFIXES = ("Stack", "TensorArray", "Random", "TruncatedNormal", "Assert", "Print")
+"""Prefixes of stateful ops that are safe to drop: their state lasts one run, or they only draw numbers or report."""
 
 
 @attrs.frozen
@@ -26,7 +26,7 @@ class Loop:
     body: Function
     first_invariant: int
     """The While's inputs are the loop variables, and from here on the invariants."""
-    deciding: Sequence[int]
+    condition_inputs: Sequence[int]
     """The inputs that the condition depends on."""
 
 
@@ -45,7 +45,7 @@ class Library:
         self._side_effects[loop.body] = next(filter(None, map(self._side_effect, (*loop.condition, *loop.body))), None)
 
     def loop_of(self, op: Operation) -> Loop | None:
-        """By the name of its body, because a While in a loop's condition may be copied."""
+        """Found by the name of its body, because a While in a loop's condition may be copied."""
         body = op.attributes.get("body") if op.op_type == "While" else None
         return self._loops.get(body.name) if isinstance(body, FuncRef) else None
 
@@ -56,9 +56,9 @@ class Library:
         return self._effects.has_state(op)
 
     def check_droppable(self, op: Operation) -> None:
-        """For a node that no result needs, in a graph of which any node may be run by name.
+        """Refuse a side effect that no result needs. This is for a graph with no fetches, where any node may be run.
 
-        Dropping it would lose its effect, and keeping it in a function would run it when it was not asked for.
+        Dropping the node would lose its effect, and keeping it in a function would run it when it was not choices for.
         """
         if effect := self._side_effect(op):
             cause = f"{effect.label} ({effect.op_type}) may have a side effect, but no Merge or Exit waits for it"
@@ -68,7 +68,7 @@ class Library:
         """The node, or one in its loop, that may change what a later run sees."""
         if loop := self.loop_of(op):
             return self._side_effects[loop.body]
-        is_harmless = op.op_type in MERE_READS or op.op_type.startswith(_LEAVE_NO_TRACE)
+        is_harmless = op.op_type in MERE_READS or op.op_type.startswith(_DROPPABLE_PREFIXES)
         return op if not is_harmless and self.has_state(op) else None
 
     def needs_ref(self, op: Operation, position: int) -> bool:

@@ -1,8 +1,8 @@
 """Turns each frame of v1 Enter and Exit nodes into a While, the innermost first.
 
 A frame has two parts. Its *header* depends only on Merges and Enters, so it runs before every iteration and once more
-at the end. Its *body* is behind the true side of the loop's Switches. The While's condition is what the LoopCond needs
-of the header. Its body is what the NextIterations need, with a copy of what they need of the header.
+at the end. Its *body* is behind the true side of the loop's Switches. The While's condition holds the header nodes that
+the LoopCond depends on. The While's body holds all that the NextIterations depend on, so a header node may be in both.
 """
 
 from __future__ import annotations
@@ -79,18 +79,20 @@ class _Frame:
         self._name = name
         self._operations = operations
         self._library = library
-        tests = self._of_type("LoopCond")
-        if len(tests) != 1:
-            raise self._refusal(f"it has {counted(len(tests), 'LoopCond')}, and needs one", (tests or operations)[-1])
-        self._test = tests[0]
-        self._starts: dict[Operation, Operation] = {}
-        """The Enter that gives the first value of each variable's Merge. An invariant's Enter is its own."""
-        self._steps: dict[Operation, Operation] = {}
+        loop_conds = self._of_type("LoopCond")
+        if len(loop_conds) != 1:
+            raise self._refusal(
+                f"it has {counted(len(loop_conds), 'LoopCond')}, and needs one", (loop_conds or operations)[-1]
+            )
+        self._loop_cond = loop_conds[0]
+        self._enter_of: dict[Operation, Operation] = {}
+        """For each variable's Merge, the Enter that gives its first value. An invariant's Enter maps to itself."""
+        self._next_iterations: dict[Operation, Operation] = {}
         """The NextIteration of each variable's Merge."""
-        self._carriers: dict[Operation, Operation] = {}
-        """The Merge or the invariant Enter whose value this Merge, Switch or Enter gives."""
-        self._waits: list[Operation] = []
-        """What the loop's own nodes wait for, which the condition takes over."""
+        self._loop_value_of: dict[Operation, Operation] = {}
+        """Maps each Merge, Switch and Enter to the Merge of its variable, or to the Enter of its invariant."""
+        self._control_inputs: list[Operation] = []
+        """The control inputs of the loop's Merges, Switches and Exits. They move to the condition."""
         self._parts: dict[Operation, _Part] = {}
         self._origins: dict[Operation, Value] = {}
         """What each chain of plain Identities forwards."""
@@ -107,19 +109,19 @@ class _Frame:
     def _classify(self, op: Operation) -> None:
         if op.op_type == "Enter":
             if op.attributes.get("is_constant"):
-                self._starts[op] = self._carriers[op] = op
+                self._enter_of[op] = self._loop_value_of[op] = op
         elif op.op_type == "Merge" and any(value.op.op_type == "NextIteration" for value in op.inputs):
-            start, *steps = sorted((value.op for value in op.inputs), key=lambda source: source.op_type)
-            if start not in self._enters or start.attributes.get("is_constant") or len(steps) != 1:
+            start, *next_iterations = sorted((value.op for value in op.inputs), key=lambda source: source.op_type)
+            if start not in self._enters or start.attributes.get("is_constant") or len(next_iterations) != 1:
                 raise self._refusal(f"{op.label} must merge one NextIteration and one Enter that is not constant", op)
-            self._starts[op], self._steps[op], self._carriers[op] = start, steps[0], op
-            self._waits += op.controls
-        elif op.op_type == "Switch" and self._origin(op.inputs[1]).op is self._test:
+            self._enter_of[op], self._next_iterations[op], self._loop_value_of[op] = start, next_iterations[0], op
+            self._control_inputs += op.controls
+        elif op.op_type == "Switch" and self._origin(op.inputs[1]).op is self._loop_cond:
             data = self._origin(op.inputs[0])
-            if data.op not in self._starts or data.port:
+            if data.op not in self._enter_of or data.port:
                 raise self._refusal(f"{op.label} switches on the LoopCond, but carries no loop variable", op)
-            self._carriers[op] = data.op
-            self._waits += op.controls
+            self._loop_value_of[op] = data.op
+            self._control_inputs += op.controls
         else:
             if op.op_type == "Identity" and not op.controls:
                 self._origins[op] = self._origin(op.inputs[0])
@@ -129,7 +131,7 @@ class _Frame:
         return self._origins.get(value.op, value)
 
     def _part(self, op: Operation) -> _Part:
-        if any(source.op_type == "Switch" and source in self._carriers for source, _ in op.inputs):
+        if any(source.op_type == "Switch" and source in self._loop_value_of for source, _ in op.inputs):
             return _Part.BODY
         part = max((self._parts.get(source, _Part.HEADER) for source in op.sources()), default=_Part.HEADER)
         if op.op_type == "ControlTrigger":
@@ -137,65 +139,74 @@ class _Frame:
         return _Part.HEADER_WITH_STATE if part is _Part.HEADER and self._library.has_state(op) else part
 
     def outline(self, *, keep_state: bool, knows_results: bool) -> list[Operation]:
-        """What takes the frame's place. With `keep_state`, as in a function, nodes with state run though unused."""
+        """The nodes that replace the frame. With `keep_state`, as in a function, unused stateful nodes are kept."""
         exits = {op: self._exited(op) for op in self._of_type("Exit")}
         effects = [op for op in self._parts if keep_state and self._library.has_state(op)]
-        steps = list(self._steps.values())
-        in_body = self._needed([*steps, *(op for op in effects if self._parts[op] >= _Part.TRIGGERED)], is_body=True)
-        verdict = self._verdict()
-        in_test = self._needed([verdict, *(op for op in effects if self._parts[op] < _Part.TRIGGERED)])
+        next_iterations = list(self._next_iterations.values())
+        in_body = self._needed(
+            [*next_iterations, *(op for op in effects if self._parts[op] >= _Part.TRIGGERED)], is_body=True
+        )
+        result_node = self._condition_result()
+        in_condition = self._needed([result_node, *(op for op in effects if self._parts[op] < _Part.TRIGGERED)])
 
         for op in () if knows_results else self._parts:
-            if op not in in_body and op not in in_test:
+            if op not in in_body and op not in in_condition:
                 self._library.check_droppable(op)
-        deciding = {self._carriers[op] for op in in_test if op in self._carriers}
-        used = deciding | {self._carriers[op] for op in in_body if op in self._carriers} | {*exits.values()}
-        carried = [*self._steps, *(op for op in self._starts if op not in self._steps and op in used)]
-        for op in self._test, *steps:
+        condition_inputs = {self._loop_value_of[op] for op in in_condition if op in self._loop_value_of}
+        used = (
+            condition_inputs
+            | {self._loop_value_of[op] for op in in_body if op in self._loop_value_of}
+            | {*exits.values()}
+        )
+        carried = [
+            *self._next_iterations,
+            *(op for op in self._enter_of if op not in self._next_iterations and op in used),
+        ]
+        for op in self._loop_cond, *next_iterations:
             become_identity(op, op.inputs)
-        copies = {op: attrs.evolve(op) for op in self._operations if op in in_test and op in self._parts}
+        copies = {op: attrs.evolve(op) for op in self._operations if op in in_condition and op in self._parts}
         moved = {op: op for op in self._operations if op in in_body and op in self._parts}
         loop = Loop(
-            self._function("cond", carried, copies, [verdict]),
-            self._function("body", carried, moved, [self._steps.get(op, op) for op in carried]),
-            len(self._steps),
-            [slot for slot, op in enumerate(carried) if op in deciding],
+            self._function("cond", carried, copies, [result_node]),
+            self._function("body", carried, moved, [self._next_iterations.get(op, op) for op in carried]),
+            len(self._next_iterations),
+            [slot for slot, op in enumerate(carried) if op in condition_inputs],
         )
         self._library.add_loop(loop)
         return self._replacement(loop, carried, exits)
 
-    def _verdict(self) -> Operation:
+    def _condition_result(self) -> Operation:
         """The node whose value the condition returns."""
-        if not self._waits:
-            return self._test
-        name = UniqueNames(op.name for op in self._operations).claim(f"{self._test.name}/ordered")
-        verdict = Operation("", name, (), list(dict.fromkeys(self._waits)), self._test.result_types)
-        become_identity(verdict, [Value(self._test)])
-        self._operations.append(verdict)
-        self._parts[verdict] = _Part.HEADER
-        return verdict
+        if not self._control_inputs:
+            return self._loop_cond
+        name = UniqueNames(op.name for op in self._operations).claim(f"{self._loop_cond.name}/ordered")
+        result_node = Operation("", name, (), list(dict.fromkeys(self._control_inputs)), self._loop_cond.result_types)
+        become_identity(result_node, [Value(self._loop_cond)])
+        self._operations.append(result_node)
+        self._parts[result_node] = _Part.HEADER
+        return result_node
 
     def _exited(self, op: Operation) -> Operation:
         """The Merge or the invariant whose last value an Exit gives."""
         value = self._origin(op.inputs[0])
-        self._waits += op.controls
-        while value.op.op_type == "Identity":  # An optimiser gates each gradient so.
-            self._waits += value.op.controls
+        self._control_inputs += op.controls
+        while value.op.op_type == "Identity":  # An optimiser puts one after each gradient, to gate it.
+            self._control_inputs += value.op.controls
             value = self._origin(value.op.inputs[0])
-        if value.op.op_type != "Switch" or value.op not in self._carriers or value.port:
+        if value.op.op_type != "Switch" or value.op not in self._loop_value_of or value.port:
             raise self._refusal(f"the Exit {op.label} does not take the false side of a Switch on the LoopCond", op)
-        return self._carriers[value.op]
+        return self._loop_value_of[value.op]
 
     def _needed(self, roots: Iterable[Operation], *, is_body: bool = False) -> set[Operation]:
         """What the roots need within one iteration, up to the nodes that carry the loop's values."""
         needed = set(pending := list(roots))
         while pending:
             op = pending.pop()
-            if op in self._carriers:
+            if op in self._loop_value_of:
                 continue
             if is_body and self._parts.get(op, _Part.HEADER) >= _Part.TRIGGERED:
-                # The condition has just run, so a wait for its side effects is over.
-                self._waits += filter(self._is_uncopyable, op.controls)
+                # The body runs after the condition, so it needs no control edge from the condition's side effects.
+                self._control_inputs += filter(self._is_uncopyable, op.controls)
                 op.controls = [source for source in op.controls if not self._is_uncopyable(source)]
             self._check(op, is_body=is_body)
             for source in op.sources():
@@ -216,7 +227,7 @@ class _Frame:
         if is_body and part in (_Part.HEADER_WITH_STATE, _Part.TRIGGERED) and self._library.has_state(op):
             raise self._refusal(f"its body uses {op.label}, which has state and runs once more than the body", op)
         for source, port in op.inputs:
-            if source in self._carriers and port != (source.op_type == "Switch"):
+            if source in self._loop_value_of and port != (source.op_type == "Switch"):
                 result = "false side" if source.op_type == "Switch" else "value_index"
                 raise self._refusal(f"{op.label} uses the {result} of {source.label}", op)
         for source in op.sources():
@@ -227,22 +238,22 @@ class _Frame:
         self, role: str, carried: list[Operation], nodes: dict[Operation, Operation], results: list[Operation]
     ) -> Function:
         """`nodes` maps each node of the frame that goes into the function to itself or to its copy."""
-        arguments = {op: argument(self._starts[op].inputs[0].op.name, passed_type(Value(op))) for op in carried}
+        arguments = {op: argument(self._enter_of[op].inputs[0].op.name, passed_type(Value(op))) for op in carried}
 
         def inside(value: Value) -> Value:
-            carrier = self._carriers.get(value.op)
-            return Value(arguments[carrier]) if carrier else Value(nodes[value.op], value.port)
+            loop_value = self._loop_value_of.get(value.op)
+            return Value(arguments[loop_value]) if loop_value else Value(nodes[value.op], value.port)
 
         for op in nodes.values():
             op.inputs = [inside(value) for value in op.inputs]
             op.controls = [nodes[source] for source in op.controls if source in nodes]
         returned = [(inside(Value(op)), passed_type(Value(op))) for op in results]
-        name = f"{self._test.name.removesuffix('/LoopCond')}_{role}"
+        name = f"{self._loop_cond.name.removesuffix('/LoopCond')}_{role}"
         return self._library.function(name, list(arguments.values()), list(nodes.values()), returned)
 
     def _replacement(self, loop: Loop, carried: list[Operation], exits: dict[Operation, Operation]) -> list[Operation]:
         # An Enter with control inputs stays as an Identity, so that each input of the While keeps its own guard.
-        enters = [self._starts[op] for op in carried]
+        enters = [self._enter_of[op] for op in carried]
         ordered = {
             op: Operation("", op.name, (), op.controls, op.result_types, device=op.device, location=op.location)
             for op in enters
@@ -251,7 +262,9 @@ class _Frame:
         for op, identity in ordered.items():
             become_identity(identity, op.inputs)
         types = tuple(op.result_types[0] for op in loop.body.arguments)
-        call = Operation("While", self._test.name, device=self._test.device, location=self._test.location)
+        call = Operation(
+            "While", self._loop_cond.name, device=self._loop_cond.device, location=self._loop_cond.location
+        )
         call.inputs, call.result_types = [Value(ordered[op]) if op in ordered else op.inputs[0] for op in enters], types
         call.attributes = {
             "T": tuple(result.dtype for result in types),
@@ -262,7 +275,7 @@ class _Frame:
             "parallel_iterations": enters[0].attributes.get("parallel_iterations", 10),
         }
         slots = {op: slot for slot, op in enumerate(carried)}
-        for op, carrier in exits.items():
-            become_identity(op, [Value(call, slots[carrier])])
+        for op, loop_value in exits.items():
+            become_identity(op, [Value(call, slots[loop_value])])
             op.controls = ()
         return [*ordered.values(), call, *exits]
