@@ -58,6 +58,6 @@ def test_each_element_has_the_bits_that_tensorflow_computes(op_type):
     shapes = infer_shapes(b.module)
     ours = {node.name: values for node in nodes if (values := shapes.values(Value(node)))}
     theirs = differential.run(b.module, list(ours))
-    assert len(theirs) > len(nodes) / 5
+    assert len(theirs) > len(nodes) / 10  # No reduction of floats is claimed, and nothing that overflows.
     for name, value in theirs.items():
         assert np.array(ours[name], value.dtype).tobytes() == value.tobytes(), (name, ours[name], value)
