@@ -82,14 +82,18 @@ def _parsed(spelling):
     return irdump.parse(graph).graph.operations[0].attributes["a"]
 
 
+def _has_regions_or_generics(module):
+    has_regions = any(op.regions for body in module.bodies() for op in body)
+    return has_regions or any(function.is_generic for function in module.functions)
+
+
 @functools.cache
 def sound_modules():
-    """The small modules among the tests' inputs that verify."""
+    """The small modules among the tests' inputs that verify, with the more intricate ones repeated."""
     patterns = ["edge/text/*.mlir", "dumper/*.mlir", "edge/valid/*.pbtxt"]
     paths = [path for pattern in patterns for path in sorted(DATA.glob(pattern)) if path.stat().st_size < 6000]
     modules = [module for module in map(irdump.load, paths) if not any(f.is_error for f in irdump.verify(module))]
-    has_regions = [any(op.regions for body in module.bodies() for op in body) for module in modules]
-    return modules + 3 * [module for module, wanted in zip(modules, has_regions, strict=True) if wanted]
+    return modules + 3 * list(filter(_has_regions_or_generics, modules))
 
 
 class ModuleEditor:

@@ -144,19 +144,23 @@ class BodyExporter:
             return f"{node}:{output}:{number.value}" if output or number.value else node
         if op not in self._output_spellings:
             self._output_spellings[op] = self._spell_outputs(op)
-        return self.names[op] + self._output_spellings[op][value.port]
-
-    def _spell_outputs(self, op: Operation) -> list[str]:
-        outputs = self._output_names(op)
-        if len(outputs) < len(op.result_types) and not (isinstance(self._body, Function) and self._body.is_generic):
+        spellings = self._output_spellings[op]
+        if value.port >= len(spellings):
             self._encoder.problems.append(
                 f"the outputs of {op.label} ({quote(op.op_type)}) have no known names, which inputs in a function need:"
                 f" check its attributes, pass the op's signature, or list the names in `{dialect.OUTPUT_NAMES}`"
             )
+            spellings += [""] * len(op.result_types)  # So that it is said once.
+        return self.names[op] + spellings[value.port]
+
+    def _spell_outputs(self, op: Operation) -> list[str]:
+        """What follows the node's name, for each result whose output is known."""
+        outputs = self._output_names(op)
+        if isinstance(self._body, Function) and self._body.is_generic:
+            outputs += [""] * (len(op.result_types) - len(outputs))
         seen: Counter[str] = Counter()
         spellings = []
-        for port in range(len(op.result_types)):
-            output = outputs[port] if port < len(outputs) else ""
+        for port, output in enumerate(outputs):
             if output:
                 spellings.append(f":{output}:{seen[output]}")
             else:
@@ -165,13 +169,13 @@ class BodyExporter:
         return spellings
 
     def _output_names(self, op: Operation) -> list[str]:
-        if isinstance(listed := op.attributes.get(dialect.OUTPUT_NAMES), tuple):
-            return list(map(str, listed))
         if signature := self._encoder.registry.find(op.op_type):
             try:
                 return signature.output_names(signature.with_defaults(op.attributes))
             except SignatureError:
                 return []
+        if isinstance(listed := op.attributes.get(dialect.OUTPUT_NAMES), tuple):
+            return list(map(str, listed))
         return [""] if len(op.result_types) == 1 else []
 
     def _check_names(self) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from google.protobuf.message import EncodeError
+
 from irdump.ir import (
     UNIT,
     Attribute,
@@ -16,15 +18,17 @@ from irdump.ir import (
     FuncRef,
     Integer,
     Placeholder,
+    RegionAttributes,
     Shape,
     Symbol,
     Tensor,
     TensorType,
     Undecodable,
+    Versions,
 )
-from irdump.ir.attributes import string_from_bytes, string_to_bytes
+from irdump.ir.attributes import string_from_bytes, string_to_bytes, walk_attribute
 from irdump.ir.types import FLOAT32, HandleType
-from irdump.protos.messages import Message, raw_class
+from irdump.protos.messages import DecodeError, Message, raw_class
 from irdump.protos.tensors import MalformedError, decode_dtype, decode_shape, decode_tensor, encode_shape, encode_tensor
 
 
@@ -51,6 +55,8 @@ _DECODERS: dict[str, Callable[[Any], Attribute]] = {
     "tensor": decode_tensor,
     "func": _decode_function,
 }
+_ALWAYS_ENCODABLE = frozenset({str, int, bool, Float, Shape, Tensor})
+_NOUNS = {tuple: "list", FullType: "full type", Versions: "version", RegionAttributes: "#tfg.region_attrs"}
 _LIST_ORDER = {field: position for position, field in enumerate(_DECODERS)}
 
 
@@ -114,7 +120,7 @@ def _encode_message(value: Attribute, field_named: Callable[[str], Message]) -> 
     elif isinstance(value, Undecodable):
         raise MalformedError(value.reason)
     else:
-        kind = "list" if isinstance(value, tuple) else type(value).__name__.lower()
+        kind = _NOUNS.get(type(value), type(value).__name__.lower())
         raise MalformedError(f"a GraphDef has no place for a {kind} there")
 
 
@@ -134,6 +140,23 @@ def encode_attribute(value: Attribute, proto: Message) -> None:
                 _encode_message(item, lambda field: getattr(proto.list, field).add())
     elif value is not UNIT:
         _encode_message(value, lambda field: getattr(proto, field))
+
+
+def why_not_encodable(value: Attribute) -> str:
+    """Why an AttrValue cannot hold the value so that it reads back, or "". An elided constant is let through."""
+    if type(value) in _ALWAYS_ENCODABLE or any(isinstance(p, Tensor) and p.is_elided for p in walk_attribute(value)):
+        return ""
+    proto = raw_class("AttrValue")()
+    try:
+        encode_attribute(value, proto)
+        _decode(raw_class("AttrValue").FromString(proto.SerializeToString()))
+    except MalformedError as error:
+        return str(error)
+    except ValueError:
+        return "a name in it is not UTF-8, or a number too large"
+    except (EncodeError, DecodeError):
+        return "it nests deeper than protobuf's limit"
+    return ""
 
 
 def encode_entries(attributes: Attributes, entries: Message) -> None:

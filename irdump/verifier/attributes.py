@@ -63,19 +63,19 @@ def _is_reported(subject: Subject, op: Operation, key: str | None) -> bool:
     return any(fault.attribute == key or fault.code == "control-flow" for fault in subject.blamed.get(op, ()))
 
 
+def _just_dtype(value: Attribute) -> Attribute:
+    return value.dtype if isinstance(value, TensorType | HandleType) else value
+
+
 def as_exported(signature: OpSignature, attributes: Attributes) -> Attributes:
     """The attributes as the runtime gets them: with defaults, and with just the dtype where text has a whole type."""
-
-    def plain(value: Attribute) -> Attribute:
-        return value.dtype if isinstance(value, TensorType | HandleType) else value
-
     exported = signature.defaults()
     for key, value in attributes.items():
         declared = signature.attributes.get(key)
         if declared and value is UNIT:
             exported.setdefault(key, () if declared.type.startswith("list") else UNIT)
         elif declared and "type" in declared.type:
-            exported[key] = tuple(map(plain, value)) if isinstance(value, tuple) else plain(value)
+            exported[key] = tuple(map(_just_dtype, value)) if isinstance(value, tuple) else _just_dtype(value)
         else:
             exported[key] = value
     return exported
@@ -181,12 +181,12 @@ def _how_to_add(attr: AttrDef) -> str:
 
 
 def _out_of_range(attr: AttrDef, value: Attribute, items: tuple[Attribute, ...]) -> Diagnostic | None:
-    size = len(value) if isinstance(value, tuple) else value.value if isinstance(value, Integer) else value
+    number = value.value if isinstance(value, Integer) else value
+    size = len(value) if isinstance(value, tuple) else number
     if attr.minimum is not None and isinstance(size, int) and size < attr.minimum:
         held = f"a list of {counted(size, 'item')}" if isinstance(value, tuple) else str(size)
         return _bad(attr.name, f"{held}, below the minimum of {attr.minimum}")
-    for item in items:
-        item = item.dtype if isinstance(item, TensorType | HandleType) else item
+    for item in map(_just_dtype, items):
         if isinstance(item, DType) and item.is_ref:
             return _bad(attr.name, f"the ref type {_spell(item)}", f"use {_spell(item.base)}")
         if isinstance(item, Shape) and any(dim is not None and dim < -1 for dim in item.dims or ()):
@@ -198,7 +198,7 @@ def _out_of_range(attr: AttrDef, value: Attribute, items: tuple[Attribute, ...])
 
 
 def _constant_faults(attributes: Attributes) -> Iterator[Diagnostic]:
-    dtype, tensor = attributes.get("dtype"), attributes.get("value")
+    dtype, tensor = _just_dtype(attributes.get("dtype", UNIT)), attributes.get("value")
     if isinstance(dtype, DType) and isinstance(tensor, Tensor) and tensor.dtype is not dtype:
         cause = f"declares the dtype {_spell(dtype)}, but holds a tensor of {_spell(tensor.dtype)}"
         yield Diagnostic("constant-type", cause, attribute="dtype", help="convert the tensor, or correct `dtype`")

@@ -22,6 +22,7 @@ Loadable, which TensorFlow's runtime demands on top:
 - calls.py: called functions exist, fit the call, and do not recurse without a way out.
 - loops.py: every cycle is a v1 loop, and every edge keeps to its frame.
 - shapes.py: the shapes of a node's inputs fit each other.
+- exportable.py: a GraphDef can hold all that TFG text says, and passes these checks too.
 
 An error is what TensorFlow refuses at import or fails on when it runs. What it tolerates is at most a warning.
 """
@@ -38,6 +39,7 @@ from irdump.ir import Diagnostic, Module, Operation, Tensor
 from irdump.ir.types import Dims
 from irdump.verifier.attributes import check_attributes
 from irdump.verifier.calls import check_calls, has_whole_library
+from irdump.verifier.exportable import as_read_back, check_exportable, is_from_text, moved_to_text
 from irdump.verifier.imported import check_spellings
 from irdump.verifier.inputs import check_inputs
 from irdump.verifier.library import check_library
@@ -77,8 +79,19 @@ def examine(
     """`verify`, with what it could not check. Raises UsageError if `input_shapes` do not fit the module."""
     subject = Subject(module, internal=internal)
     malformed = well_formed_faults(subject)
+    is_well_formed = not any(fault.is_error for fault in malformed)
+    shapes = shapes and is_well_formed
+    diagnostics = [*malformed, *_load_faults(subject, malformed, shapes, input_shapes)]
+    if is_well_formed and is_from_text(subject):
+        diagnostics += _export_faults(subject, diagnostics, shapes)
+    diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
+    return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)))
+
+
+def _load_faults(
+    subject: Subject, malformed: list[Diagnostic], shapes: bool, input_shapes: Mapping[str, Dims] | None
+) -> list[Diagnostic]:
     subject.blame(malformed)
-    shapes = shapes and not any(fault.is_error for fault in malformed)
     found = list(check_spellings(subject))
     for check in check_versions, check_names, check_placement, check_attributes, check_calls, check_inputs, check_loops:
         faults = list(check(subject))
@@ -87,16 +100,20 @@ def examine(
     found = [fault for fault in found if not _reads_a_duplicate(subject, fault)]
     if shapes:
         found += _shape_faults(subject, input_shapes)
-    unknown = check_unknown_ops(subject) if module.op_sources.builtin else check_ops_of_runtime(subject)
-    diagnostics = [
-        *malformed,
-        *check_library(subject),
-        *check_model(subject),
-        *_spare_unused_functions(subject, found),
-        *unknown,
-    ]
-    diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
-    return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)))
+    unknown = check_unknown_ops(subject) if subject.module.op_sources.builtin else check_ops_of_runtime(subject)
+    return [*check_library(subject), *check_model(subject), *_spare_unused_functions(subject, found), *unknown]
+
+
+def _export_faults(subject: Subject, known: list[Diagnostic], shapes: bool) -> list[Diagnostic]:
+    """The errors that would show only in an export of the module, each at its place in the text."""
+    at_fault = {fault.operation or fault.function for fault in known if fault.is_error}
+    faults = [fault for fault in check_exportable(subject) if (fault.operation or fault.function) not in at_fault]
+    if at_fault or faults or not (exported := as_read_back(subject)):
+        return faults
+    again = Subject(exported, internal=subject.internal)
+    faults = [fault for fault in well_formed_faults(again) if fault.is_error] or list(check_exportable(again))
+    faults = faults or [fault for fault in _load_faults(again, [], shapes, None) if fault.is_error]
+    return moved_to_text(faults, subject)
 
 
 def _reads_a_duplicate(subject: Subject, fault: Diagnostic) -> bool:
