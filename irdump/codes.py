@@ -7,6 +7,7 @@ Code: TypeAlias = Literal[
     "unreadable",
     "not-a-graph",
     "syntax",
+    "python-only-spelling",
     "unknown-field",
     "debug-info",
     # Nodes
@@ -65,12 +66,14 @@ NEXT_STEPS: dict[Code, str] = {
     "bad-op": "correct the op, or remove the node",
     "control-flow": "make its inputs, its type lists and the signatures of what it runs agree",
     "duplicate-name": "give each a name of its own; joining two graphs without a prefix often causes this",
+    "export": "change the text so that a GraphDef can hold it",
     "function-name": "give each function a name of its own",
     "function-return": "make what it returns agree with its signature",
     "function-signature": "correct the function's signature",
     "malformed-attribute": "write the value again; a tensor's bytes must be just as many as its shape and dtype need",
     "misplaced-terminator": "move it to the end, or remove it",
     "missing-attribute": "add the attribute: it has no default, and a GraphDef's types are not inferred",
+    "python-only-spelling": "write plain numbers and C's escapes, or save the file as binary",
     "unknown-attribute": "remove the attribute, or use a TensorFlow that has it",
 }
 """The `help` of a diagnostic whose rule has nothing more particular to say."""

@@ -56,6 +56,7 @@ def load(
         ) from None
     module.origin.file = content.file
     module.origin.format = f"{content.kind} ({'text' if content.is_text else 'binary'})"
+    module.origin.warnings += content.warnings
     if content.unknown_fields:
         module.origin.warnings += (_unknown_fields_warning(content.unknown_fields),)
     return module

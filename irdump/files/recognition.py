@@ -10,7 +10,7 @@ import attrs
 from irdump.errors import InputError, NotAGraphError
 from irdump.files import not_graphs
 from irdump.files.reading import as_text, display_name, read_bytes
-from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.diagnostics import Diagnostic, did_you_mean
 from irdump.protos import wire
 from irdump.protos.messages import DecodeError, Message, message_class, raw_class, sample
 from irdump.protos.weights import LiftedTensors, lift_weights
@@ -37,6 +37,7 @@ class Content:
     unknown_fields: list[str] = attrs.Factory(list)
     weights: LiftedTensors = attrs.Factory(dict)
     """What has been lifted out of the `data` of a GraphDef."""
+    warnings: tuple[Diagnostic, ...] = ()
     is_doubtful: bool = False
     """Whether it fits its kind so loosely that it may be another message."""
 
@@ -100,9 +101,10 @@ def _recognise_text(text: str, file: str) -> Content:
         if kind is None and did_you_mean(first_field, ["node", "library", "versions"]):
             kind = "GraphDef"
     if kind:
-        from irdump.protos.text_proto import parse_text_proto
+        from irdump.protos.text_proto import parse_with_warnings
 
-        return Content(kind, file, True, parse_text_proto(kind, text, file))
+        data, warnings = parse_with_warnings(kind, text, file)
+        return Content(kind, file, True, data, warnings=warnings)
     if _TFG_OP.search(text):
         return Content(TFG, file, True, text=text)
     raise not_graphs.other_text(text, first_field, file)

@@ -1,7 +1,7 @@
 """A fast path for text protos in the layout that TensorFlow writes: a field a line, indented by two spaces.
 
 protobuf's own reader takes 3 s for 10,000 nodes, and TensorFlow's dump folders are text. This path encodes each
-distinct block once. It leaves any other layout, and every error, to the library.
+distinct block once. It leaves any other layout, every error, and every spelling that C++ refuses to the library.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from irdump.protos import wire
 
-_LINE = re.compile(r"( *+)(?:(\w++)(?: \{|: (.++))|#.*+|)\n", re.ASCII)
+_LINE = re.compile(r"( *+)(?:(\w++)(?: \{|: (.++))|#[^\n\0]*+|)\n", re.ASCII)
 _is_integer = re.compile(r"0|-?[1-9][0-9]{0,19}").fullmatch
 _is_float = re.compile(r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|inf)|nan").fullmatch
 _is_string = re.compile(r'"(?:[^"\\\r\0]++|\\[0-3][0-7][0-7]|\\[nrt"\'\\])*+"').fullmatch

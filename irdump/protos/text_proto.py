@@ -6,7 +6,7 @@ import re
 
 from irdump.errors import ParseError, excerpt, quote
 from irdump.ir.attributes import string_to_bytes
-from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.diagnostics import Diagnostic, did_you_mean
 from irdump.protos.messages import Message, message_class
 from irdump.protos.text_fast_path import encode_quickly
 
@@ -20,8 +20,17 @@ _ESCAPE = re.compile(
 
 def parse_text_proto(name: str, text: str, file: str = "") -> bytes:
     """The serialised message `name` that the text spells. Raises ParseError."""
+    return parse_with_warnings(name, text, file)[0]
+
+
+def parse_with_warnings(name: str, text: str, file: str) -> tuple[bytes, tuple[Diagnostic, ...]]:
+    """As `parse_text_proto`, with a warning of spellings that C++ refuses. The fast path takes none of those."""
     data = encode_quickly(text, message_class(name).DESCRIPTOR)
-    return parse_with_library(name, text, file) if data is None else data
+    if data is not None:
+        return data, ()
+    from irdump.protos.text_spellings import spelling_warnings
+
+    return parse_with_library(name, text, file), spelling_warnings(text)
 
 
 def _respelled(text: str) -> str:
