@@ -26,7 +26,8 @@ class Diagnostic:
     operation: Operation | None = None
     function: Function | None = None
     """The function that holds the fault; None for the graph or the module as a whole."""
-    severity: Literal["error", "warning"] = attrs.field(default="error", kw_only=True)
+    severity: Literal["error", "warning", "note"] = attrs.field(default="error", kw_only=True)
+    """A note is advice on a model that works. It is never among the diagnostics, and never changes an exit status."""
     operand: int | None = attrs.field(default=None, kw_only=True)
     """The input to underline, counting the data inputs and then the control inputs."""
     attribute: str | None = attrs.field(default=None, kw_only=True)

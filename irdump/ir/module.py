@@ -104,9 +104,11 @@ class Origin:
     format: str = ""
     """In words, such as `SavedModel (binary)`."""
     checkpoint: str = ""
-    """For a model in a file, the prefix of the checkpoint that a loader would look for."""
+    """The prefix of the checkpoint that goes with the graph, whether or not it is there. "" for a graph alone."""
     assets: str = ""
-    """Likewise the folder of its assets."""
+    """Likewise the folder of a SavedModel's assets."""
+    notes: tuple[Diagnostic, ...] = ()
+    """On the way in which the model is laid out."""
     warnings: tuple[Diagnostic, ...] = ()
     """About the file as a whole, so that no edit of the module changes them."""
     debug_info: bytes = b""

@@ -63,6 +63,7 @@ class Verdict:
     """The errors, then the warnings."""
     unchecked: list[str]
     """Each is a few words, such as `shapes`."""
+    notes: list[Diagnostic]
 
 
 def verify(module: Module, *, internal: bool = False, shapes: bool = True) -> list[Diagnostic]:
@@ -74,7 +75,12 @@ def verify(module: Module, *, internal: bool = False, shapes: bool = True) -> li
 
 
 def examine(
-    module: Module, *, internal: bool = False, shapes: bool = True, input_shapes: Mapping[str, Dims] | None = None
+    module: Module,
+    *,
+    internal: bool = False,
+    shapes: bool = True,
+    input_shapes: Mapping[str, Dims] | None = None,
+    checksums: bool = True,
 ) -> Verdict:
     """`verify`, with what it could not check. Raises UsageError if `input_shapes` do not fit the module."""
     subject = Subject(module, internal=internal)
@@ -85,7 +91,7 @@ def examine(
     if is_well_formed and is_from_text(subject):
         diagnostics += _export_faults(subject, diagnostics, shapes)
     diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
-    return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)))
+    return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)), list(module.origin.notes))
 
 
 def _load_faults(
