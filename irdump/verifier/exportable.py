@@ -39,6 +39,7 @@ from irdump.verifier.attributes import as_exported
 from irdump.verifier.subject import Body, Subject
 
 _has_raw_bytes = re.compile("[\udc80-\udcff]").search
+_EMPTY_NAME = "has an attribute with an empty name"
 _TYPE_PARAMETERS = frozenset({"tfg.type_attr", "tfg.number_attr", "tfg.type_list_attr"})
 _is_output_name = re.compile("[^:\udc80-\udcff]+").fullmatch
 
@@ -144,9 +145,7 @@ def _placeholders(attributes: Attributes) -> list[str]:
 
 def _unencodable(attributes: Attributes) -> Iterator[tuple[str, str]]:
     for key, value in attributes.items():
-        if not key:
-            yield key, "has an attribute with an empty name"
-        elif reason := "its name is not UTF-8" if _has_raw_bytes(key) else why_not_encodable(value):
+        if reason := "its name is not UTF-8" if _has_raw_bytes(key) else why_not_encodable(value):
             yield key, f"has an attribute {quote(key)} that cannot be exported: {reason}"
 
 
@@ -166,7 +165,11 @@ def _faults_of_kind(subject: Subject, function: Function | None, op: Operation) 
     if isinstance(attributes.get(dialect.FULL_TYPE), FullType) and _holds_raw_bytes(attributes.pop(dialect.FULL_TYPE)):
         yield dialect.FULL_TYPE, "has a full type that is not UTF-8"
     yield from _unencodable(attributes)
-    if function is None or function.is_generic:
+    if function and function.is_generic:
+        return
+    if "" in attributes:
+        yield "", _EMPTY_NAME
+    if function is None:
         return
     for key in _placeholders(attributes):
         yield key, f"sets the attribute {quote(key)} to a placeholder, but is in no generic function"
@@ -220,7 +223,10 @@ def _results_without_outputs(subject: Subject, body: Body) -> Iterator[tuple[Ope
 
 def _faults_of_function(function: Function) -> Iterator[str]:
     attributes = function.attributes
-    yield from (cause for _, cause in _unencodable(function_fields.own_attributes(attributes)))
+    exported = function_fields.own_attributes(attributes)
+    yield from (cause for _, cause in _unencodable(exported))
+    if "" in exported:
+        yield _EMPTY_NAME
     texts: list[Attribute | None] = [function.name, *function.control_outputs]
     texts += map(attributes.get, ["description", dialect.GRADIENT])
     parts = [(op.name, op.result_types[0], op.attributes) for op in function.arguments]

@@ -10,7 +10,7 @@ from irdump.errors import ExportError, InputError
 from irdump.graphdef.exporter import export_bytes
 from irdump.verifier import checks
 from irdump.verifier.well_formed import require_well_formed
-from tests.edits import edited_text, randoms
+from tests.edits import edited_text, randoms, sound_modules
 from tests.support import DATA, module_from
 
 GRAPH = "tfg.graph #tf_type.version<producer = 1, min_consumer = 0> {\n%s\n}\n"
@@ -52,6 +52,11 @@ def unused_function(*arguments, **keywords):
 
 def read_by_neg(node):
     return f"%y, %c = {node} : ({F32}) -> ({F32})\n%z, %d = Neg(%y) {{T = f32}} : ({F32}) -> ({F32})"
+
+
+def test_the_text_of_a_graph_that_verifies_verifies():
+    for module in dict.fromkeys(sound_modules()):
+        assert not errors(irdump.parse(str(module))), module.origin.file
 
 
 @given(randoms())
