@@ -53,6 +53,7 @@ Code: TypeAlias = Literal[
     "version",
     "model-signature",
     "model-reference",
+    "latest-checkpoint",
     # Other commands
     "export",
     "refused",

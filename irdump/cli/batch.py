@@ -19,11 +19,13 @@ from irdump.cli import options, output
 from irdump.cli.signals import stopping_cleanly
 from irdump.cli.streams import say
 from irdump.errors import FileAccessError, IrdumpError, NotAGraphError, counted, printable
+from irdump.files.found_models import as_found
+from irdump.files.locating import Located
 from irdump.files.output_paths import output_paths
 from irdump.ir import Diagnostic, Module
 from irdump.report.rendering import render
 
-Dump: TypeAlias = Callable[[str], tuple[Module, list[Diagnostic], Iterator[str]]]
+Dump: TypeAlias = Callable[[Located], tuple[Module, list[Diagnostic], Iterator[str]]]
 Outcome: TypeAlias = tuple[Literal["converted", "skipped", "failed"], int, str]
 """What became of a file, the exit status for that, and what to say."""
 
@@ -32,7 +34,7 @@ _CLEAR_LINE = "\r\033[K"
 
 def _convert(dump: Dump, source: str, target: str) -> Outcome:
     try:
-        module, warnings, chunks = dump(source)
+        module, warnings, chunks = dump(as_found(source))
         output.make_folder(os.path.dirname(target))
         with stopping_cleanly():
             output.write(chunks, target)

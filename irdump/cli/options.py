@@ -13,14 +13,15 @@ import click
 
 from irdump.cli import output
 from irdump.cli.overwriting import refuse_to_replace
-from irdump.files.loading import load
+from irdump.files.loading import load_located
+from irdump.files.locating import Located, locate
 from irdump.files.recognition import TFG
 from irdump.ir import Module
 from irdump.ir.types import Dims
 from irdump.text.flags import PrintFlags
 
 Command: TypeAlias = Callable[..., Any]
-Load: TypeAlias = Callable[[str], Module]
+Load: TypeAlias = Callable[[str | Located], Module]
 
 _NODES_BETWEEN_COLLECTIONS = 50_000
 
@@ -71,6 +72,10 @@ def _with_options(command: Command, *options: Callable[[Command], Command]) -> C
     return command
 
 
+def _load(source: str | Located, **asked: Any) -> Module:
+    return load_located(locate(source) if isinstance(source, str) else source, **asked)
+
+
 def load_options(command: Command) -> Command:
     """How to read a graph. The command gets `load`, a function from a path to a module.
 
@@ -87,7 +92,7 @@ def load_options(command: Command) -> Command:
         **others: Any,
     ) -> Any:
         loader = functools.partial(
-            load, tags=tags, debug_info=debug_info, op_defs=op_defs, builtin_ops=not no_builtin_ops
+            _load, tags=tags, debug_info=debug_info, op_defs=op_defs, builtin_ops=not no_builtin_ops, checkpoint=None
         )
         return command(load=loader, **others)
 
@@ -116,12 +121,12 @@ def collecting(load: Load) -> Load:
     """For loading many files. The collector is paused, but a graph with a loop is not freed without it."""
     nodes = 0
 
-    def load_next(path: str) -> Module:
+    def load_next(source: str | Located) -> Module:
         nonlocal nodes
         if nodes > _NODES_BETWEEN_COLLECTIONS:
             gc.collect()
             nodes = 0
-        module = load(path)
+        module = load(source)
         nodes += sum(len(body.operations) for body in module.bodies())
         return module
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
+import attrs
+
 from irdump.errors import InputError, NotAGraphError, UsageError, counted
 from irdump.files import saved_model
-from irdump.files.folders import graph_paths
+from irdump.files.locating import Located, locate, locate_checkpoint, of_graph_file, refuse_folder
 from irdump.files.recognition import TFG, Content, read_message, recognise
 from irdump.graphdef.importer import import_graph_def, import_meta_graph
 from irdump.graphdef.locations import locate_every_node
@@ -28,13 +31,31 @@ def load(
     debug_info: Path | None = None,
     op_defs: Iterable[Path] = (),
     builtin_ops: bool = True,
+    checkpoint: Path | None = None,
 ) -> Module:
-    """Load a GraphDef, SavedModel, MetaGraphDef, FunctionDef or TFG text, from a file, a SavedModel folder or `-`.
+    """Load a GraphDef, SavedModel, MetaGraphDef, FunctionDef or TFG text, from a file, a folder or `-`.
 
     `tags` picks a SavedModel's meta graph. `debug_info` is a GraphDebugInfo file that gives source locations, or "auto"
     for the model's own. `op_defs` are OpList files; without `builtin_ops`, theirs are the only ops known.
+    `checkpoint` pairs the graph with another checkpoint than its own.
     A broken graph loads, so verify it. Raises InputError for what is no graph, and FileAccessError.
     """
+    located = locate(os.fspath(path))
+    return load_located(
+        located, tags=tags, debug_info=debug_info, op_defs=op_defs, builtin_ops=builtin_ops, checkpoint=checkpoint
+    )
+
+
+def load_located(
+    located: Located,
+    *,
+    tags: Collection[str] | None,
+    debug_info: Path | None,
+    op_defs: Iterable[Path],
+    builtin_ops: bool,
+    checkpoint: Path | None,
+) -> Module:
+    """`load`, for a model whose parts have been found."""
     op_defs = [op_defs] if isinstance(op_defs, str | os.PathLike) else list(op_defs)
     tags = tags.split(",") if isinstance(tags, str) else tags
     if not builtin_ops and not op_defs:
@@ -43,7 +64,11 @@ def load(
         given=b"".join(read_message("OpList", os.fspath(file)) for file in op_defs), builtin=builtin_ops
     )
     traces = b"" if debug_info in (None, AUTO) else read_message("GraphDebugInfo", os.fspath(debug_info or ""))
-    content = recognise(_graph_file(os.fspath(path)))
+    content = _recognise(located)
+    if not located.checkpoint and os.path.isfile(located.graph):
+        located = attrs.evolve(of_graph_file(located.graph, content.kind), notes=located.notes)
+    if checkpoint is not None:
+        located = attrs.evolve(located, checkpoint=locate_checkpoint(os.fspath(checkpoint)), notes=())
     try:
         module = (
             _parse(content, op_sources, traces) if content.kind == TFG else _import(content, tags, op_sources, traces)
@@ -55,6 +80,8 @@ def load(
             f"the {content.kind} is damaged inside, or nested too deeply: {error}", file=content.file
         ) from None
     module.origin.file = content.file
+    module.origin.checkpoint, module.origin.assets = located.checkpoint, located.assets
+    module.origin.notes = located.notes
     module.origin.format = f"{content.kind} ({'text' if content.is_text else 'binary'})"
     module.origin.warnings += content.warnings
     if content.unknown_fields:
@@ -62,14 +89,13 @@ def load(
     return module
 
 
-def _graph_file(path: str) -> str:
-    if not os.path.isdir(path):
-        return path
-    if file := saved_model.model_file(path):
-        return file
-    inner = next((found for found in graph_paths(path) if os.path.isdir(found)), None)
-    advice = f"did you mean {inner}?" if inner else "name a file in it"
-    raise NotAGraphError("this folder has no saved_model.pb, so it is not a SavedModel", file=path, help=advice)
+def _recognise(located: Located) -> Content:
+    if os.path.isdir(located.graph):
+        refuse_folder(located.graph)
+    if located.graph:
+        return recognise(located.graph)
+    advice = f"irdump variables {shlex.quote(located.checkpoint)} lists them"
+    raise NotAGraphError("this is a checkpoint, which holds weights and no graph", file=located.checkpoint, help=advice)
 
 
 def _parse(content: Content, op_sources: OpSources, traces: bytes) -> Module:
@@ -100,11 +126,6 @@ def _import(content: Content, tags: Collection[str] | None, op_sources: OpSource
     )
     module = import_meta_graph(meta_graph, op_sources, traces)
     origin = module.origin
-    if os.path.isfile(content.file):
-        folder = os.path.dirname(content.file)
-        origin.checkpoint, origin.assets = os.path.splitext(content.file)[0], os.path.join(folder, "assets")
-        if content.kind == "SavedModel":
-            origin.checkpoint = os.path.join(folder, "variables", "variables")
     if not origin.debug_info and (beside := saved_model.debug_info_file(content.file)):
         try:
             origin.debug_info = read_message("GraphDebugInfo", beside)

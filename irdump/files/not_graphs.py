@@ -19,7 +19,10 @@ _LFS_POINTER = "this is a Git LFS pointer, not the model itself", "run `git lfs 
 _HTML = "this is an HTML page", _DOWNLOAD
 _XML = "this is an XML document", _DOWNLOAD
 _ZEROS = "the file starts with nothing but zero bytes", "check the step that wrote or copied it"
-_CHECKPOINT = "this is part of a checkpoint, which holds weights and no graph", "pass its .meta file or its SavedModel"
+_CHECKPOINT = (
+    "this is part of a checkpoint, which holds weights and no graph",
+    "pass its .meta file or its SavedModel; irdump variables lists the weights",
+)
 _DEBUG_INFO = "this is debug info (a GraphDebugInfo)", "pass its graph, and this file with --debug-info"
 _OP_LIST = "this is a list of op signatures (an OpList)", "pass a graph, and this file with --op-defs"
 _ONNX = "this is an ONNX model", _SOURCE
@@ -46,7 +49,7 @@ _BY_START: list[tuple[bytes, tuple[str, str]]] = [
     ),
     (rb"\0{64}", _ZEROS),
 ]
-_CHECKPOINT_INDEX_END = bytes.fromhex("57fb808b247547db")
+CHECKPOINT_INDEX_END = bytes.fromhex("57fb808b247547db")
 
 _BY_FIRST_FIELD = {
     **dict.fromkeys(["files", "traces", "frames_by_id", "traces_by_id", "name_to_trace_id"], _DEBUG_INFO),
@@ -69,7 +72,7 @@ def _refusal(file: str, finding: tuple[str, str]) -> NotAGraphError:
 
 def refuse_by_signature(data: bytes, file: str) -> None:
     """Raise NotAGraphError if the bytes open or close as another format does."""
-    if data.endswith(_CHECKPOINT_INDEX_END):
+    if data.endswith(CHECKPOINT_INDEX_END):
         raise _refusal(file, _CHECKPOINT)
     start = data[:1024] if data[:1024].strip() else data
     for pattern, finding in _BY_START:

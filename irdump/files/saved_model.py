@@ -8,10 +8,13 @@ from collections.abc import Collection
 from irdump.errors import InputError, UsageError, printable
 from irdump.protos.messages import Message
 
+MODEL_FILES = "saved_model.pb", "saved_model.pbtxt"
+CHUNKED_FILE = "saved_model.cpb"
+
 
 def model_file(folder: str) -> str | None:
     """The file that holds the graph, if this folder is a SavedModel."""
-    paths = (os.path.join(folder, name) for name in ("saved_model.pb", "saved_model.pbtxt"))
+    paths = (os.path.join(folder, name) for name in MODEL_FILES)
     return next(filter(os.path.isfile, paths), None)
 
 

@@ -48,6 +48,10 @@ def _split(group: list[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]
     return [group[n] for n in sorted(chosen)], [other for n, other in enumerate(group) if n not in chosen]
 
 
+def _style_of(diagnostic: Diagnostic) -> Style:
+    return "label" if diagnostic.severity == "note" else diagnostic.severity
+
+
 class _Renderer:
     def __init__(self, module: Module, color: bool) -> None:
         self._file = module.origin.file
@@ -61,7 +65,7 @@ class _Renderer:
         line_number = (op.line if op else 0) or (function.line if function else 0)
         lines = [self._headline(diagnostic, message, line_number), *self._excerpts.of(diagnostic)]
         if len(lines) == 3:
-            lines[2] = self._styled(f"{lines[2]} {diagnostic.label}".rstrip(), diagnostic.severity)
+            lines[2] = self._styled(f"{lines[2]} {diagnostic.label}".rstrip(), _style_of(diagnostic))
         if op and (source := self._sources.of(op, function)):
             code = f": {source.code[:200]}" if source.code else ""
             lines.append(self._remark("source", f"{source.file}:{source.line}{code}"))
@@ -77,7 +81,7 @@ class _Renderer:
 
     def _headline(self, diagnostic: Diagnostic, message: str, line_number: int) -> str:
         place = ":".join(str(part) for part in (self._file, line_number) if part)
-        kind = self._styled(f"{diagnostic.severity}[{diagnostic.code}]", diagnostic.severity)
+        kind = self._styled(f"{diagnostic.severity}[{diagnostic.code}]", _style_of(diagnostic))
         return f"{printable(place)}{': ' if place else ''}{kind}: {self._styled(message, 'message')}"
 
     def _remark(self, word: str, text: str) -> str:

@@ -27,20 +27,24 @@ class Tally:
             return 2
         return 1 if self._failed or not self._files else 0
 
-    def verified(self, module: Module, diagnostics: Sequence[Diagnostic], unchecked: Sequence[str]) -> list[str]:
+    def verified(
+        self, module: Module, diagnostics: Sequence[Diagnostic], unchecked: Sequence[str], notes: Sequence[Diagnostic]
+    ) -> list[str]:
+        """The `notes` are shown, and never counted."""
         errors = sum(diagnostic.is_error for diagnostic in diagnostics)
         entry = self._add(module.origin.file, errors, len(diagnostics) - errors, unchecked)
-        if not diagnostics:
+        if not diagnostics and not notes:
             return []
         # Most runs find nothing, and need not pay for importing the printer.
         if self._as_json:
             from irdump.report.json_form import diagnostics_as_json
 
             entry["diagnostics"] = diagnostics_as_json(module, diagnostics)
+            entry["notes"] = diagnostics_as_json(module, notes)
             return []
         from irdump.report.rendering import render
 
-        return list(render(module, diagnostics, color=self._color))
+        return list(render(module, [*diagnostics, *notes], color=self._color))
 
     def refused(self, file: str, error: IrdumpError) -> list[str]:
         """A file that could not be verified at all."""
@@ -79,5 +83,5 @@ class Tally:
         self._failed += has_failed
         self._unchecked |= dict.fromkeys(unchecked)
         counts = {"ok": not has_failed, "errors": errors, "warnings": warnings}
-        self._files.append({"file": file, **counts, "not_checked": list(unchecked), "diagnostics": []})
+        self._files.append({"file": file, **counts, "not_checked": list(unchecked), "diagnostics": [], "notes": []})
         return self._files[-1]

@@ -10,6 +10,7 @@ import click
 from irdump.cli import options, output
 from irdump.errors import UsageError, VerificationError, counted, printable
 from irdump.files.folders import is_plain_folder
+from irdump.files.locating import Located
 from irdump.ir import Diagnostic, Module
 from irdump.ir.types import Dims
 from irdump.text.flags import PrintFlags
@@ -37,8 +38,8 @@ class _Request:
         is_whole_text = self.output_format == "text" and not self.function and not self.around
         return options.kind_printed_with(self.flags) if is_whole_text else None
 
-    def __call__(self, path: str) -> tuple[Module, list[Diagnostic], Iterator[str]]:
-        module = self.load(path)
+    def __call__(self, source: str | Located) -> tuple[Module, list[Diagnostic], Iterator[str]]:
+        module = self.load(source)
         diagnostics = check_well_formed(module)
         errors = [diagnostic for diagnostic in diagnostics if diagnostic.is_error]
         if errors and not self.no_verify:

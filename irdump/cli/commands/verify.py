@@ -10,6 +10,7 @@ import click
 from irdump.cli import options, output
 from irdump.errors import InputError, IrdumpError, NotAGraphError
 from irdump.files.folders import graph_paths, is_plain_folder
+from irdump.files.found_models import as_found
 from irdump.files.not_graphs import MissingContentError
 from irdump.ir import Module
 from irdump.ir.types import Dims
@@ -34,7 +35,7 @@ def _report(
     tally: Tally, path: str, is_found: bool, load: options.Load, check: Callable[[Module], Verdict]
 ) -> list[str]:
     try:
-        module = load(path)
+        module = load(as_found(path) if is_found else path)
         verdict = check(module)
     except IrdumpError as error:
         if is_found and isinstance(error, NotAGraphError) and error.file == path:
@@ -43,7 +44,7 @@ def _report(
         if not isinstance(error, InputError):
             output.report_error(error)
         return tally.refused(path, error)
-    return tally.verified(module, verdict.diagnostics, verdict.unchecked)
+    return tally.verified(module, verdict.diagnostics, verdict.unchecked, verdict.notes)
 
 
 @click.command("verify", short_help="Report every fault that would keep a model from loading.")
@@ -51,6 +52,7 @@ def _report(
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--internal", is_flag=True, help="Allow what is normal between TensorFlow's passes.")
 @click.option("--no-shapes", is_flag=True, help="Do not infer and check shapes, which is faster.")
+@click.option("--no-checksums", is_flag=True, help="Do not read the weights, which is faster.")
 @options.input_shape_option
 @options.format_option
 @options.output_option
@@ -63,6 +65,7 @@ def command(
     strict: bool,
     internal: bool,
     no_shapes: bool,
+    no_checksums: bool,
     input_shapes: dict[str, Dims],
     output_format: str,
     target: str | None,
@@ -83,7 +86,9 @@ def command(
     if no_shapes and input_shapes:
         raise click.UsageError("--input-shape has no effect with --no-shapes")
     tally = Tally(strict=strict, as_json=output_format == "json", color=output.use_color(color, target))
-    check = partial(examine, internal=internal, shapes=not no_shapes, input_shapes=input_shapes)
+    check = partial(
+        examine, internal=internal, shapes=not no_shapes, input_shapes=input_shapes, checksums=not no_checksums
+    )
     load = options.collecting(load)
 
     def parts() -> Iterator[list[str]]:

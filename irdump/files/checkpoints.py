@@ -1,0 +1,141 @@
+"""The files of a checkpoint, and which checkpoint of a training folder is the latest. None of them is decoded here."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection
+
+import attrs
+
+from irdump.errors import IrdumpError, UsageError, printable, quote
+from irdump.files.not_graphs import CHECKPOINT_INDEX_END
+from irdump.ir.diagnostics import Diagnostic
+
+STATE_FILE = "checkpoint"
+"""In which TensorFlow records the latest checkpoint of a folder."""
+TRAINING_GRAPH = "graph.pbtxt"
+"""What an Estimator or a MonitoredTrainingSession calls the graph that it writes beside its checkpoints."""
+
+_PART = re.compile(r"(?s)(.+)\.(?:index|data-[0-9]{5}-of-[0-9]{5})")
+_OLD_SHARD = re.compile(r"-[0-9]{5}-of-[0-9]{5}\Z")
+_STEP = re.compile(r"-([0-9]+)(?:\.ckpt)?\Z")
+
+
+def prefix_of(path: str) -> str:
+    """The prefix of an index or a shard, going by its name. It is "" for any other file."""
+    part = _PART.fullmatch(path)
+    return part[1] if part else ""
+
+
+def is_shard(path: str) -> bool:
+    return bool(prefix_of(path)) and not path.endswith(".index")
+
+
+def is_single_file(path: str) -> bool:
+    """Whether this is a checkpoint in the format before TensorFlow 0.12, which ends as an index does."""
+    if prefix_of(path) or not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as stream:
+            stream.seek(-len(CHECKPOINT_INDEX_END), os.SEEK_END)
+            return stream.read() == CHECKPOINT_INDEX_END
+    except OSError:
+        return False
+
+
+def checkpoint_files(prefix: str) -> list[str]:
+    """Those of its index and shards that are there, or its files in the old format."""
+    folder, name = os.path.split(prefix)
+    try:
+        files = [other for other in os.listdir(folder or os.curdir) if other.startswith(name)]
+    except OSError:
+        return []
+    return [os.path.join(folder, file) for file in sorted(files) if _prefix_in(folder, file) == name]
+
+
+def is_checkpoint(prefix: str) -> bool:
+    """Whether any of its files is there."""
+    return os.path.lexists(f"{prefix}.index") or bool(checkpoint_files(prefix))
+
+
+def _prefix_in(folder: str, file: str) -> str:
+    return prefix_of(file) or (_OLD_SHARD.sub("", file) if is_single_file(os.path.join(folder, file)) else "")
+
+
+def step_of(prefix: str) -> int:
+    """The number in `model.ckpt-700` or `cp-0007.ckpt`, or -1."""
+    step = _STEP.search(prefix)
+    return int(step[1]) if step else -1
+
+
+def without_step(prefix: str) -> str:
+    return _STEP.sub("", prefix)
+
+
+@attrs.frozen
+class Latest:
+    """The checkpoint that a training folder stands for."""
+
+    prefix: str
+    notes: tuple[Diagnostic, ...] = ()
+
+
+def latest_checkpoint(folder: str, files: Collection[str]) -> Latest | None:
+    """The one that the state file names, or else the one with the highest step. `files` are the folder's.
+
+    Raises UsageError if neither tells.
+    """
+    recorded, doubt = "", ""
+    if STATE_FILE in files:
+        recorded = _recorded_path(os.path.join(folder, STATE_FILE))
+        if prefix := _in_folder(recorded, folder):
+            return Latest(prefix)
+        doubt = f"names {quote(recorded)}, which is not in this folder" if recorded else "names no checkpoint"
+
+    graphs = {file.removesuffix(".meta") for file in files if file.endswith(".meta")}
+    indexed = {prefix_of(file) for file in files if file.endswith(".index")}
+    partial = {prefix_of(file) for file in files} | {name for name in graphs if is_single_file(f"{folder}/{name}")}
+    candidates = (indexed - {""}) or (partial - {""}) or graphs
+    if not candidates:
+        return None
+    step = max(map(step_of, candidates))
+    name, *others = sorted(name for name in candidates if step_of(name) == step)
+    prefix = os.path.join(folder, name)
+    if others:
+        cause = f"{folder} has several checkpoints, and nothing tells which is the latest; name one, such as {prefix}"
+        raise UsageError(printable(cause))
+    if not doubt:
+        return Latest(prefix)
+    message = f"the file {quote(STATE_FILE)} {doubt}, so {quote(name)} is taken as the latest"
+    advice = f"for tf.train.latest_checkpoint to find it, set model_checkpoint_path to {quote(name)}"
+    return Latest(prefix, (Diagnostic("latest-checkpoint", message, severity="note", help=advice),))
+
+
+def _recorded_path(state_file: str) -> str:
+    """Its `model_checkpoint_path`, or "" if that cannot be read."""
+    from google.protobuf.text_format import ParseError, Tokenizer
+
+    from irdump.files.reading import as_text, read_bytes
+
+    path = ""
+    try:
+        tokens = Tokenizer((as_text(read_bytes(state_file), state_file) or "").split("\n"))
+        while not tokens.AtEnd():
+            if tokens.TryConsume("model_checkpoint_path") and tokens.TryConsume(":"):
+                path = tokens.ConsumeString()
+            else:
+                tokens.NextToken()
+    except (IrdumpError, ParseError, ValueError):
+        return ""
+    return path
+
+
+def _in_folder(recorded: str, folder: str) -> str:
+    """The recorded checkpoint, in this folder or below it. The path is often where it was on another machine."""
+    parts = [part for part in re.split(r"[/\\]", recorded) if part not in ("", os.curdir)]
+    if not parts or "\0" in recorded:
+        return ""
+    is_below = not os.path.isabs(recorded) and os.pardir not in parts
+    prefixes = [os.path.join(folder, *parts)] if is_below else []
+    return next(filter(is_checkpoint, [*prefixes, os.path.join(folder, parts[-1])]), "")
