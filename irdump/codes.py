@@ -6,6 +6,7 @@ Code: TypeAlias = Literal[
     # Reading a file
     "unreadable",
     "not-a-graph",
+    "checkpoint-file",
     "syntax",
     "python-only-spelling",
     "unknown-field",

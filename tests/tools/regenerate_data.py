@@ -10,7 +10,12 @@ import sys
 import tensorflow as tf
 from google.protobuf import descriptor_pb2
 from tensorflow.core.framework import op_def_pb2
-from tensorflow.core.protobuf import control_flow_pb2, queue_runner_pb2, saved_model_pb2
+from tensorflow.core.protobuf import (
+    control_flow_pb2,
+    queue_runner_pb2,
+    saved_model_pb2,
+    tensor_bundle_pb2,
+)
 from tensorflow.python.client import pywrap_tf_session
 
 DATA = pathlib.Path(__file__).resolve().parents[2] / "irdump/protos/data"
@@ -64,7 +69,7 @@ def raw_schema():
 
 
 def model_schema():
-    return as_raw(schema(control_flow_pb2, queue_runner_pb2), {("MetaGraphDef", "graph_def")})
+    return as_raw(schema(control_flow_pb2, queue_runner_pb2, tensor_bundle_pb2), {("MetaGraphDef", "graph_def")})
 
 
 def as_raw(files, opaque):

@@ -1,0 +1,84 @@
+"""The slices in which a partitioned or sharded variable is stored: their keys and their geometry."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from irdump.ir.attributes import string_to_bytes
+
+Extents: TypeAlias = Sequence[tuple[int, int] | None]
+"""A start and a length for each axis, or None for all of it."""
+Box: TypeAlias = tuple[range, ...]
+"""The indices along each axis."""
+
+MAX_ABREAST = 256
+"""The limit on slices that share an index of the most divided axis. It keeps the search for overlaps linear."""
+
+
+def _unsigned(value: int) -> bytes:
+    length = (value.bit_length() + 7) // 8
+    return bytes([length]) + value.to_bytes(length)
+
+
+def _signed(value: int) -> bytes:
+    """Two's complement, with a leading bit flipped for each byte of its length."""
+    length = max(value, ~value).bit_length() // 7 + 1
+    return (value % (1 << 8 * length) ^ ((1 << length) - 1) << 7 * length).to_bytes(length)
+
+
+def slice_key(key: str, extents: Extents) -> bytes:
+    """The key of a slice's own entry, in TensorFlow's order-preserving code."""
+    escaped = b"\0\xff".join(run.replace(b"\xff", b"\xff\0") for run in string_to_bytes(key).split(b"\0"))
+    numbers = [_signed(number) for extent in extents for number in extent or (0, -1)]
+    return b"".join([_unsigned(0), escaped, b"\0\1", _unsigned(len(extents)), *numbers])
+
+
+def whole(shape: Sequence[int]) -> Box:
+    return tuple([range(size) for size in shape])
+
+
+def box_of(extents: Extents, shape: Sequence[int]) -> Box | None:
+    """None if the extents do not lie within the shape."""
+    if len(extents) != len(shape):
+        return None
+    spans = [extent or (0, size) for extent, size in zip(extents, shape, strict=True)]
+    box = tuple([range(start, start + length) for start, length in spans])
+    return box if all(0 <= axis.start <= axis.stop <= size for axis, size in zip(box, shape, strict=True)) else None
+
+
+def shape_of(box: Box) -> tuple[int, ...]:
+    return tuple(map(len, box))
+
+
+def volume(box: Box) -> int:
+    return math.prod(map(len, box))
+
+
+def intersection(first: Box, second: Box) -> Box:
+    return tuple([range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True)])
+
+
+def fill(boxes: Sequence[Box], wanted: Box) -> bool:
+    """Whether boxes that do not overlap hold all of `wanted`."""
+    return sum(volume(intersection(box, wanted)) for box in boxes) == volume(wanted)
+
+
+def why_not_disjoint(boxes: Sequence[Box]) -> str:
+    """Why the boxes cannot be the slices of one tensor, or ""."""
+    boxes = [box for box in boxes if volume(box)]
+    if len(boxes) < 2:
+        return ""
+    if not boxes[0]:
+        return "its slices overlap"
+    axis = max(range(len(boxes[0])), key=lambda axis: len({box[axis].start for box in boxes}))
+    abreast: list[Box] = []
+    for box in sorted(boxes, key=lambda box: box[axis].start):
+        abreast = [other for other in abreast if other[axis].stop > box[axis].start]
+        if any(volume(intersection(box, other)) for other in abreast):
+            return "its slices overlap"
+        abreast.append(box)
+        if len(abreast) > MAX_ABREAST:
+            return f"over {MAX_ABREAST} of its slices lie side by side, which is the limit"
+    return ""
