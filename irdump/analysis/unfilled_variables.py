@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from irdump.ir import Function, Module, Operation
 from irdump.ir.operations import GET_RESULT
+from irdump.tfg.dialect import ASSIGN_OPS, VARIABLE_OPS
 
 if TYPE_CHECKING:
-    from irdump.analysis.resources.usage import ResourceUser
+    from irdump.analysis.resources.groups import ResourceUser
 
-_VARIABLES = frozenset({"Variable", "VariableV2", "VarHandleOp"})
-_ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
 _NEED_NO_VALUE = frozenset({"IsVariableInitialized", "VarIsInitializedOp", "DisableCopyOnRead", "DestroyResourceOp"})
 _RESTORES = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
 
@@ -21,11 +19,11 @@ _RESTORES = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
 def unfilled_variables(module: Module) -> list[str]:
     """Their node names, in the order of a well-formed module.
 
-    A restore does not fill a variable, since its checkpoint is no part of a graph. An unknown op may, and so counts.
+    A restore does not fill a variable, since its checkpoint is no part of a graph. An unknown op is taken to fill it.
     """
-    if not any(op.op_type in _VARIABLES for body in module.bodies() for op in body.walk()):
+    if not any(op.op_type in VARIABLE_OPS for body in module.bodies() for op in body.walk()):
         return []
-    from irdump.analysis.resources.usage import resource_usage
+    from irdump.analysis.resources.groups import GroupedUsage
     from irdump.tfg.outlining import without_regions
 
     module = without_regions(module)
@@ -33,22 +31,26 @@ def unfilled_variables(module: Module) -> list[str]:
         (body.name if isinstance(body, Function) else None, op.name): op
         for body in module.bodies()
         for op in body.walk()
-        if op.op_type in _VARIABLES or op.op_type in _ASSIGNMENTS
+        if op.op_type in VARIABLE_OPS or op.op_type in ASSIGN_OPS
     }
+    restored: dict[Operation, bool] = {}
 
     def fills(user: ResourceUser) -> bool:
-        if user.op in _ASSIGNMENTS and user.access == "write":
-            return not _assigns_restored_value(nodes[user.function, user.node])
+        if user.op in ASSIGN_OPS and user.access == "write":
+            return not _is_restored(nodes[user.function, user.node].inputs[-1].op, restored)
         return user.access == "unknown"
 
+    usage = GroupedUsage(module, all_kinds=True)
+    storages = {
+        source: _storage(nodes[source.function, source.node]) for source in usage.sources if source.op in VARIABLE_OPS
+    }
+    read = {storages.get(source) for source in usage.sources_with(_reads)}
+    filled = {storages.get(source) for source in usage.sources_with(fills)}
     names: dict[Hashable, str] = {}
-    users: dict[Hashable, list[ResourceUser]] = defaultdict(list)
-    for resource in resource_usage(module, all_kinds=True):
-        if resource.op in _VARIABLES:
-            storage = _storage(nodes[resource.function, resource.node])
-            names.setdefault(storage, resource.node)
-            users[storage] += resource.users
-    return [name for key, name in names.items() if any(map(_reads, users[key])) and not any(map(fills, users[key]))]
+    for source, storage in storages.items():
+        if storage in read and storage not in filled:
+            names.setdefault(storage, source.node)
+    return list(names.values())
 
 
 def _storage(variable: Operation) -> Hashable:
@@ -59,13 +61,16 @@ def _storage(variable: Operation) -> Hashable:
 def _reads(user: ResourceUser) -> bool:
     """An update such as AssignAdd needs a value too."""
     if user.access == "write":
-        return user.op not in _ASSIGNMENTS and user.op not in _NEED_NO_VALUE
+        return user.op not in ASSIGN_OPS and user.op not in _NEED_NO_VALUE
     return user.access == "read" and user.op not in _NEED_NO_VALUE
 
 
-def _assigns_restored_value(assignment: Operation) -> bool:
-    source, seen = assignment.inputs[-1].op, set()
-    while source.op_type in ("Identity", GET_RESULT) and source.inputs and source not in seen:
-        seen.add(source)
-        source = source.inputs[0].op
-    return source.op_type in _RESTORES
+def _is_restored(op: Operation, known: dict[Operation, bool]) -> bool:
+    """Whether the node is a restore, or forwards one. `known` keeps the answers, so that a chain is walked once."""
+    chain = set()
+    while op not in known and op not in chain and op.op_type in ("Identity", GET_RESULT) and op.inputs:
+        chain.add(op)
+        op = op.inputs[0].op
+    answer = known.get(op, op.op_type in _RESTORES)
+    known.update(dict.fromkeys(chain, answer))
+    return answer

@@ -1,11 +1,14 @@
 import json
+import pickle
 
 import pytest
 
 import irdump
+from irdump.analysis.resources import groups
 from irdump.analysis.resources.usage import resource_usage
 from irdump.passes import PassManager
 from irdump.tfg.builder import Builder
+from tests.analysis.shared_handles import SHAPES, calls_made, many_callers
 from tests.passes.v1_graphs import Loop, cond
 from tests.support import DATA, EXAMPLES, module_from, run
 
@@ -190,3 +193,79 @@ def test_names_stay_text(tmp_path):
     assert run("resources", tmp_path / "graph.pb").stdout == "stack red\\x1b[31m (StackV2): unused\n"
     report = json.loads(run("resources", tmp_path / "graph.pb", "--format", "json").stdout)
     assert (report["resources"], [source["node"] for source in report["unused"]]) == ([], ["red\x1b[31m"])
+
+
+class TestSharedUsers:
+    @pytest.fixture
+    def listing(self, monkeypatch, tmp_path):
+        """Runs the command, with a limit that any repeat passes."""
+        monkeypatch.setattr(groups, "MOST_REPEATS", 0)
+
+        def list_resources(module, *options):
+            irdump.save(module, tmp_path / "graph.pb")
+            return run("resources", tmp_path / "graph.pb", "--all", *options)
+
+        return list_resources
+
+    @pytest.mark.parametrize("shape", SHAPES)
+    def test_work_and_output_grow_linearly(self, listing, shape):
+        small, large = shape(30), shape(120)
+        for measure in (
+            lambda module: calls_made(resource_usage, module, all_kinds=True),
+            lambda module: len(listing(module).stdout),
+            lambda module: len(listing(module, "--format", "json").stdout),
+        ):
+            assert 0 < measure(large) < 4.5 * measure(small)
+
+    @pytest.mark.parametrize("shape", SHAPES)
+    def test_the_groups_hold_the_full_lists(self, listing, shape):
+        full = json.loads(listing(shape(4), "--format", "json", "--no-groups").stdout)
+        report = json.loads(listing(shape(4), "--format", "json").stdout)
+        assert (list(full), report["grouped"], len(full["resources"])) == (["file", "resources", "unused"], True, 4)
+        for source, expected in zip(report["resources"], full["resources"], strict=True):
+            found, numbers = source["users"], source["groups"]
+            for number in numbers:
+                found += report["groups"][number]["users"]
+                numbers += set(report["groups"][number]["groups"]) - set(numbers)
+            assert set(map(str, found)) == set(map(str, expected["users"]))
+
+    def test_the_grouped_text(self, listing):
+        result = listing(many_callers(2))
+        assert [line for line in result.stdout.splitlines() if not line.startswith(" ")] == [
+            "variable v0 (VarHandleOp): 2 users, and the users of group 0",
+            "variable v1 (VarHandleOp): 2 users, and the users of group 0",
+            "group 0: 4 users",
+        ]
+        assert "--no-groups lists them under each" in result.stderr
+
+    @pytest.mark.parametrize("shape", SHAPES)
+    def test_a_lazy_list_acts_as_the_tuple(self, monkeypatch, shape):
+        eager = resource_usage(shape(4), all_kinds=True)
+        monkeypatch.setattr(groups, "MOST_REPEATS", 0)
+        lazy = resource_usage(shape(4), all_kinds=True)
+        assert (lazy, set(lazy), repr(lazy), pickle.loads(pickle.dumps(lazy))) == (
+            eager,
+            set(eager),
+            repr(eager),
+            eager,
+        )
+        ours, theirs = lazy[0].users, eager[0].users
+        assert (isinstance(ours, tuple), isinstance(theirs, tuple), ours != theirs[1:]) == (False, True, True)
+        assert (len(ours), ours[-1], ours[1:], theirs + ours + ours) == (
+            len(theirs),
+            theirs[-1],
+            theirs[1:],
+            theirs * 3,
+        )
+
+    def test_counting_the_users_of_each_is_linear(self, monkeypatch):
+        monkeypatch.setattr(groups, "MOST_REPEATS", 0)
+        small, large = (resource_usage(many_callers(n), all_kinds=True) for n in (30, 120))
+        assert calls_made(sum, (len(one.users) for one in large)) < 4.5 * calls_made(
+            sum, (len(one.users) for one in small)
+        )
+
+    @pytest.mark.parametrize(("n", "is_grouped"), [(224, False), (225, True)])
+    def test_the_limit_is_the_documented_one(self, n, is_grouped):
+        """All but the first variable repeat 2n users: 99,904 and 100,800 entries."""
+        assert groups.GroupedUsage(many_callers(n), all_kinds=True).is_too_repetitive() == is_grouped

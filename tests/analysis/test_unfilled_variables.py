@@ -2,6 +2,8 @@ import pytest
 
 import irdump
 from irdump.analysis.unfilled_variables import unfilled_variables
+from irdump.tfg.builder import Builder
+from tests.analysis.shared_handles import SHAPES, calls_made
 from tests.support import EXAMPLES, module_from
 from tests.verifier.cases import T, attr, const, dtype, dtypes, node
 
@@ -46,3 +48,20 @@ def test_a_variable_is_unfilled_if_it_is_read_and_never_initialised(case):
 
 def test_a_saved_model_reads_and_restores_its_variables_in_functions():
     assert unfilled_variables(irdump.load(EXAMPLES / "scaler")) == ["offset"]
+
+
+def restored_along_a_chain(n):
+    b = Builder()
+    value = b.op("RestoreV2", "file", ["key"], [""], dtypes=["float"])
+    for i in range(n):
+        variable = b.op("VarHandleOp", dtype="float", shape=[], name=f"v{i}")
+        b.op("AssignVariableOp", variable, value := b.op("Identity", value))
+        b.op("ReadVariableOp", variable, dtype="float")
+    return b.module
+
+
+@pytest.mark.parametrize("shape", [*SHAPES, restored_along_a_chain])
+def test_work_grows_linearly(shape):
+    small, large = shape(30), shape(120)
+    assert unfilled_variables(small) == [f"v{i}" for i in range(30)]
+    assert calls_made(unfilled_variables, large) < 4.5 * calls_made(unfilled_variables, small)

@@ -49,6 +49,11 @@ def handles_made(op: Operation, signature: OpSignature | None) -> list[int]:
     return [value.port for value in op.results if value.dtype is RESOURCE]
 
 
+def treats_inputs_alike(op_type: str) -> bool:
+    """Whether `handed_on` gives the same for every position."""
+    return op_type != "IdentityN" and op_type not in dialect.SWITCH_OPS
+
+
 def handed_on(op: Operation, position: int, signature: OpSignature | None) -> list[int]:
     """The results that are the handle which came in at this position, for a node that is no call."""
     if op.op_type == "IdentityN":
@@ -69,12 +74,9 @@ def handle_access(op_type: str) -> Access:
         return "unknown"
     if _READS.search(op_type):
         return "read"
-    # An op that takes any type, such as Shape, sees only the handle.
-    return (
-        "write"
-        if any(arg.dtype is RESOURCE or arg.name == "handle" or arg.is_ref for arg in signature.inputs)
-        else "unknown"
-    )
+    if any(arg.dtype is RESOURCE or arg.name == "handle" or arg.is_ref for arg in signature.inputs):
+        return "write"
+    return "unknown"  # An op that takes any type, such as Shape, sees only the handle.
 
 
 def ref_access(op: Operation, position: int, registry: Registry) -> tuple[Access, list[int]]:
