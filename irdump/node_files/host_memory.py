@@ -1,6 +1,6 @@
 """The inputs that TensorFlow's CPU kernels keep in host memory. A node file has the values of these alone.
 
-Ops are left out whose other inputs keep them out of a node file anyway. A test compares this with TensorFlow's kernels.
+An op is not listed if its other inputs mean that it is never recorded. A test compares this with TensorFlow's kernels.
 """
 
 _OPS_BY_INPUTS = {

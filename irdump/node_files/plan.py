@@ -75,8 +75,8 @@ def plan_node_file(module: Module, input_shapes: Mapping[str, Dims]) -> NodePlan
     """For the nodes of a well-formed module's graph, and of the functions that it leads to."""
     module = without_regions(module)
     shapes, registry, plan = infer_shapes(module, input_shapes), Registry.of(module), NodePlan()
-    # For alike nodes with alike inputs: the record, None if they are skipped, or why it is not known.
-    verdicts: dict[tuple[str, int, tuple[Operand, ...], bool], bytes | str | None] = {}
+    # Nodes with the same op, attributes and inputs have the same outcome, so it is worked out once.
+    outcomes: dict[tuple[str, int, tuple[Operand, ...], bool], bytes | str | None] = {}
     for body in CallGraph(module).reachable([module.graph] if module.graph else module.functions):
         function = body if isinstance(body, Function) else None
         for op in body:
@@ -88,22 +88,25 @@ def plan_node_file(module: Module, input_shapes: Mapping[str, Dims]) -> NodePlan
                 for dtype in [value.dtype.base]  # A ref is read before the kernel runs, unless the op asks for one.
             )
             key = op.op_type, id(op.attributes), operands, function is None
-            if key not in verdicts:
-                verdicts[key] = None if registry.is_function(op.op_type) else _verdict(op, operands, function, module)
-            verdict = verdicts[key]
-            if verdict is None:
+            if key not in outcomes:
+                outcomes[key] = (
+                    None if registry.is_function(op.op_type) else _record_or_reason(op, operands, function, module)
+                )
+            outcome = outcomes[key]
+            if outcome is None:
                 plan.skipped += 1
-            elif isinstance(verdict, str):
-                plan.unknown.append(UnknownNode(op, function, verdict))
+            elif isinstance(outcome, str):
+                plan.unknown.append(UnknownNode(op, function, outcome))
             else:
                 plan.recorded += 1
-                plan.records[verdict] = None
+                plan.records[outcome] = None
     return plan
 
 
-def _verdict(
+def _record_or_reason(
     op: Operation, operands: tuple[Operand, ...], function: Function | None, module: Module
 ) -> bytes | str | None:
+    """The serialised record, None if the node gets none, or in words why it is not known."""
     # TensorFlow's importer takes this hint off the graph's nodes, and leaves it on a function's.
     attributes = {key: value for key, value in op.attributes.items() if function or key != OUTPUT_SHAPES}
     try:

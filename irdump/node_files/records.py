@@ -155,13 +155,19 @@ def _decode_operand(dtype: Attribute, shape: Attribute, value: Attribute | None)
     return Operand(dtype, shape.dims, tuple(value.values()))
 
 
+def _pop_list(attributes: dict[str, Attribute], key: str) -> Attribute | None:
+    """An empty list is stored as an attribute with no value."""
+    value = attributes.pop(key, None)
+    return () if value is UNIT else value
+
+
 def _decode(data: bytes) -> Record:
     try:
         node = raw_class("NodeDef").FromString(data)
         attributes = dict(map(decode_node_entry, node.attr))
     except DecodeError:
         raise ValueError("it is not a NodeDef") from None
-    dtypes, shapes = (() if found is UNIT else found for found in (attributes.pop(k, None) for k in (_DTYPES, _SHAPES)))
+    dtypes, shapes = (_pop_list(attributes, key) for key in (_DTYPES, _SHAPES))
     if not (node.op and isinstance(dtypes, tuple) and isinstance(shapes, tuple) and len(dtypes) == len(shapes)):
         raise ValueError(f"it lacks an op, or {_DTYPES} and {_SHAPES} of one length")
     values = [attributes.pop(f"{_VALUE}{position}", None) for position in range(len(dtypes))]
