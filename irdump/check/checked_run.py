@@ -7,17 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import attrs
+import numpy as np
 
 from irdump.check import sessions
-from irdump.check.initial_state import InitialState
+from irdump.check.initial_state import InitialState, StatePlan
 from irdump.check.inputs import Input, feeds_for, read_arrays
-from irdump.check.model_loader import loader_of
+from irdump.check.model_loader import LoadRecipe, recipe_of
 from irdump.check.outputs import compare
+from irdump.check.pairing import InputPairs
 from irdump.check.report import CacheUse, Report, Run, Side
 from irdump.check.runnable import NO_SIGNATURE, Runnable, pick_signature, session_name
 from irdump.check.runnable_form import is_random
-from irdump.check.wiring import Wiring, default_fetches, input_label, inputs_of, wire
-from irdump.errors import FileAccessError, UsageError, printable, quote
+from irdump.check.wiring import Wiring, default_fetches, inputs_of, require_working_signature, wire
+from irdump.errors import FileAccessError, InputError, UsageError, printable, quote
 from irdump.graphdef.exporter import export_bytes
 from irdump.ir import Module
 from irdump.ir.arrays import Array
@@ -30,6 +32,7 @@ class Request:
     """What to check. docs/check.md explains each field under the name of its option."""
 
     fetches: Sequence[str]
+    feeds: Sequence[str]
     signature: str | None
     inputs_file: str | None
     input_shapes: Mapping[str, Dims]
@@ -45,11 +48,15 @@ def check(first: Module, second: Module, request: Request) -> Report:
     """Both modules are well-formed, and may be the same. Raises RunError if TensorFlow fails on one."""
     graphs = _runnables([first, second], request.signature)
     arrays = read_arrays(request.inputs_file) if request.inputs_file else {}
-    given = {input_label(name, graphs): array for name, array in arrays.items()}
-    shapes = {input_label(name, graphs): dims for name, dims in request.input_shapes.items()}
     fetches = list(dict.fromkeys(request.fetches or default_fetches(graphs[0])))
-    names = [fetch.partition("=")[0] for fetch in fetches], [fetch.rpartition("=")[2] for fetch in fetches]
-    wirings = [wire(graph, own, [*given, *shapes]) for graph, own in zip(graphs, names, strict=True)]
+    pairs = InputPairs(graphs)
+    wirings, named, warnings = _wire(graphs, fetches, pairs, list(arrays), request)
+    recipes = [recipe_of(graph.module) for graph in graphs]
+    for wiring, recipe in zip(wirings, recipes, strict=True):
+        if recipe and recipe.is_saved_model:
+            warnings += _check_signature(wiring, named, request)
+    given = _by_label(arrays, pairs, request.inputs_file or "")
+    shapes = {pairs.label(name): dims for name, dims in request.input_shapes.items()}
     inputs = inputs_of(wirings, shapes)
     for name in given.keys() & inputs.keys():
         inputs[name] = inputs[name].with_values(given[name], request.inputs_file or "")
@@ -58,7 +65,8 @@ def check(first: Module, second: Module, request: Request) -> Report:
     feeds = [feeds_for(inputs, batch, request.seed) for batch in batches]
 
     entries = _cache_entries(request.cache_dir)
-    outcomes, origins = _run(wirings, feeds, request)
+    plans, order = _plan_states(wirings, recipes, request.seed)
+    outcomes = _run(wirings, plans, order, feeds, request)
     runs = [
         Run(
             batch,
@@ -71,20 +79,22 @@ def check(first: Module, second: Module, request: Request) -> Report:
     if titles[0] == titles[1]:
         titles = ["the plain run", "the XLA run"] if request.xla else ["the first run", "the second run"]
     written = len(_cache_entries(request.cache_dir) - entries)
+    unpaired = [sorted(inputs.keys() - other.feeds.keys()) for other in reversed(wirings)]
+    sides = [Side(graphs[n].file, titles[n], plans[n].variables, plans[n].lacks, unpaired[n]) for n in (0, 1)]
     report = Report(
-        sides=(Side(graphs[0].file, titles[0], origins[0]), Side(graphs[1].file, titles[1], origins[1])),
+        sides=(sides[0], sides[1]),
         tolerance=request.tolerance,
         runs=runs,
         xla_clusters=outcomes[1].xla_clusters if request.xla else None,
         cache=CacheUse(request.cache_dir, len(entries), written) if request.cache_dir else None,
         warnings=(),
     )
-    warnings = [*_input_warnings(wirings, inputs, [*given, *shapes], request), *_result_warnings(wirings, report)]
+    warnings += [*_input_warnings(wirings, inputs, named, request), *_result_warnings(wirings, report)]
     return attrs.evolve(report, warnings=warnings)
 
 
 def _runnables(modules: Sequence[Module], signature: str | None) -> list[Runnable]:
-    """A graph that was made from a model has lost the signature, but most often kept the tensors that it names."""
+    """A graph with no signature borrows the other's: if it was made from that model, it has the same tensors."""
     signatures = [pick_signature(module, signature) for module in modules]
     either = signatures[0] or signatures[1]
     if signature and not either:
@@ -92,6 +102,48 @@ def _runnables(modules: Sequence[Module], signature: str | None) -> list[Runnabl
     if modules[0] is modules[1]:
         return [Runnable(modules[0], either or NO_SIGNATURE)] * 2
     return [Runnable(module, own or either or NO_SIGNATURE) for module, own in zip(modules, signatures, strict=True)]
+
+
+def _wire(
+    graphs: Sequence[Runnable], fetches: Sequence[str], pairs: InputPairs, given: Sequence[str], request: Request
+) -> tuple[list[Wiring], list[str], list[str]]:
+    """Fills `pairs`. Returns each graph's wiring, the labels of the inputs that the user named, and warnings."""
+    paired = [pairs.add(*feed.split("=", 1)) for feed in request.feeds if "=" in feed]
+    alone = [feed for feed in request.feeds if "=" not in feed]
+    outputs = [fetch.partition("=")[0] for fetch in fetches], [fetch.rpartition("=")[2] for fetch in fetches]
+
+    def wired() -> tuple[list[Wiring], list[str]]:
+        named = [*paired, *map(pairs.label, [*given, *request.input_shapes, *alone])]
+        return [wire(graphs[side], outputs[side], named, pairs.labels[side]) for side in (0, 1)], named
+
+    wirings, named = wired()
+    renamed = pairs.renamed(wirings, set(map(pairs.label, given)), set(map(pairs.label, alone)))
+    if renamed is None:
+        return wirings, named, []
+    pairs.add(*renamed)
+    first, second = map(quote, renamed)
+    return *wired(), [f"input {first} is taken to be {second} in {printable(graphs[1].file)}; --feed pairs inputs"]
+
+
+def _check_signature(wiring: Wiring, named: Sequence[str], request: Request) -> list[str]:
+    """Of a SavedModel. Raises RunError if no request to it could succeed, and returns warnings."""
+    graph = wiring.graph
+    if graph.signature is NO_SIGNATURE:
+        return []
+    if pick_signature(graph.module, request.signature) is None:
+        return [f"{printable(graph.file)} lacks the signature, so it borrows the other side's names"]
+    require_working_signature(wiring, set(named))
+    return []
+
+
+def _by_label(arrays: Mapping[str, Array], pairs: InputPairs, file: str) -> dict[str, Array]:
+    given: dict[str, Array] = {}
+    for name, array in arrays.items():
+        label = pairs.label(name)
+        first = given.setdefault(label, array)
+        if not np.array_equal(first, array, equal_nan={first.dtype.kind, array.dtype.kind} <= set("fc")):
+            raise InputError(f"it has two different arrays for input {quote(label)}", file=file)
+    return given
 
 
 def _cache_entries(folder: str | None) -> set[str]:
@@ -104,26 +156,31 @@ def _cache_entries(folder: str | None) -> set[str]:
     return set(entry_names(folder))
 
 
+def _plan_states(
+    wirings: Sequence[Wiring], recipes: Sequence[LoadRecipe | None], seed: int
+) -> tuple[list[StatePlan], tuple[int, int]]:
+    """Each graph's plan, and the order to run them in: one with a model's values first, for the other to copy."""
+    states = [InitialState(wirings[n].graph, wirings[n].needed, recipes[n], recipes[1 - n]) for n in (0, 1)]
+    if states[1].has_model_values and not states[0].has_model_values:
+        leading = states[1].plan(None, seed)
+        return [states[0].plan(states[1], seed), leading], (1, 0)
+    return [states[0].plan(None, seed), states[1].plan(states[0], seed)], (0, 1)
+
+
 def _run(
-    wirings: Sequence[Wiring], feeds: Sequence[Mapping[str, Array]], request: Request
-) -> tuple[list[sessions.Outcome], list[str]]:
-    """For each graph, its outputs, and where its variables came from."""
-    loaders = [loader_of(wiring.graph.module) for wiring in wirings]
-    states = [
-        InitialState(wiring.graph, wiring.needed, own or loaders[0] or loaders[1])
-        for wiring, own in zip(wirings, loaders, strict=True)
-    ]
-    # The graph that has the real values goes first, so that the other can copy them.
-    leader, follower = order = (1, 0) if states[1].is_restored and not states[0].is_restored else (0, 1)
-    plans = {leader: states[leader].plan(None, request.seed)}
-    plans[follower] = states[follower].plan(states[leader], request.seed)
+    wirings: Sequence[Wiring],
+    plans: Sequence[StatePlan],
+    order: tuple[int, int],
+    feeds: Sequence[Mapping[str, Array]],
+    request: Request,
+) -> list[sessions.Outcome]:
     modes: list[Literal["as written", "plain", "xla"]] = ["plain", "xla"] if request.xla else ["as written"] * 2
     jobs = [
         sessions.Job(
             file=wiring.graph.file,
             graph_def=export_bytes(wiring.graph.module),
             mode=modes[side],
-            setup=plans[side][0],
+            setup=plans[side].setup,
             fetches=list(map(session_name, wiring.fetches)),
             runs=[{session_name(value): fed[name] for name, value in wiring.feeds.items()} for fed in feeds],
         )
@@ -131,7 +188,7 @@ def _run(
     ]
     flags = sessions.xla_flags(request.cache_dir) if request.xla or request.cache_dir else None
     outcomes = sessions.run_jobs([jobs[side] for side in order], flags)
-    return [outcomes[side] for side in order], [plans[0][1], plans[1][1]]
+    return [outcomes[side] for side in order]
 
 
 def _input_warnings(
@@ -156,7 +213,9 @@ def _result_warnings(wirings: Sequence[Wiring], report: Report) -> Iterator[str]
     outputs = [output for run in report.runs for output in run.outputs]
     for name in dict.fromkeys(output.name for output in outputs if output.matches and output.is_all_nan):
         yield f"{quote(name)} is all NaN on both sides, which says little; try --inputs"
-    for wiring in wirings if not report.matches else ():
+    if report.matches:
+        return
+    for wiring in wirings:
         random = wiring.graph.running(is_random)
         if op := next((op for op in wiring.needed if op in random), None):
             yield f"{op.label} draws random numbers, which agree only between nodes of one name, and not under XLA"

@@ -7,13 +7,15 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from irdump.analysis.unfilled_variables import unfilled_variables
 from irdump.check.inputs import array_dtype, generate
-from irdump.check.model_loader import Loader
+from irdump.check.model_loader import LoadRecipe
 from irdump.check.runnable import Runnable, session_name
-from irdump.check.sessions import RunError, Setup, Step
-from irdump.errors import counted, printable
-from irdump.ir import DType, Operation, Shape
+from irdump.check.sessions import RunError, Setup, SetupRun
+from irdump.errors import counted, printable, quote
+from irdump.ir import DType, Graph, Module, Operation, Shape
 from irdump.ir.arrays import Array
 from irdump.ir.dims import fixed_dims
 from irdump.tfg.dialect import ASSIGN_OPS, PLACEHOLDER_OPS, VARIABLE_OPS
@@ -30,42 +32,126 @@ def _identity(variable: Operation) -> tuple[object, ...]:
     return variable.name, variable.attributes.get("dtype"), variable.attributes.get("shape")
 
 
-class InitialState:
-    """Of one graph, of which `needed` will run. `loader` may be that of a model from which the graph was made."""
+class StatePlan(NamedTuple):
+    """How one graph gets its state."""
 
-    def __init__(self, graph: Runnable, needed: Sequence[Operation], loader: Loader | None) -> None:
+    setup: Setup
+    variables: str
+    """Where their values come from, in words."""
+    lacks: str = ""
+    """What it cannot supply by itself, in words."""
+
+
+class InitialState:
+    """Of one graph, of which `needed` will run. With no recipe of its `own`, it follows that of the `other` side."""
+
+    def __init__(
+        self, graph: Runnable, needed: Sequence[Operation], own: LoadRecipe | None, other: LoadRecipe | None
+    ) -> None:
         self._graph = graph
         self._needed = set(needed)
-        self._loader = loader or Loader()
+        self._recipe = own or other or LoadRecipe()
+        self._borrows_recipe = own is None
+        self._is_saved_model = own is not None and own.is_saved_model
         self._variables = [op for op in needed if op.op_type in VARIABLE_OPS]
+        if own:
+            self._require_named_nodes()
         self._restore = self._restore_step()
 
     @property
-    def is_restored(self) -> bool:
-        return self._restore is not None
+    def has_model_values(self) -> bool:
+        """Whether a model decides the values of its variables, so that it copies none."""
+        return self._restore is not None or self._is_saved_model
 
-    def plan(self, leader: InitialState | None, seed: int) -> tuple[Setup, str]:
-        """What to do after `leader` is set up, and in words where the variables come from."""
+    def plan(self, leader: InitialState | None, seed: int) -> StatePlan:
+        """What to do after `leader` is set up."""
+        if self._is_saved_model:
+            return self._plan_as_loader(leader)
         filling = self._filling_steps()
+        initialisers = self._initialisers(self._variables)
         if self._restore:
             # A checkpoint lacks local variables, such as those of metrics.
-            steps = [Step(list(self._initialisers(self._variables).values()), {}), self._restore, *filling]
-            sources = Counter({f"restored from {printable(self._loader.checkpoint)}": len(self._variables)})
-            return Setup(steps=steps), _in_words(sources)
+            steps = [SetupRun(list(initialisers.values()), {}), self._restore, *filling]
+            lacks = self._lacks(len(self._variables), filling) if self._borrows_recipe else ""
+            return StatePlan(Setup(steps=steps), self._restored_in_words(), lacks)
         shared = set(map(_identity, leader._variables)) if leader else set()
         own = [variable for variable in self._variables if _identity(variable) not in shared]
         copied = [variable.name for variable in self._variables if _identity(variable) in shared]
-        initialisers = self._initialisers(own)
+        initialising = [initialisers[variable] for variable in own if variable in initialisers]
         generated = {variable.name: self._generated(variable, seed) for variable in own if variable not in initialisers}
         sources = Counter(
             {
                 "copied from the other graph": len(copied),
-                "initialised by the graph": len(initialisers),
+                "initialised by the graph": len(initialising),
                 "generated, for want of a checkpoint or an initialiser": len(generated),
             }
         )
-        steps = [Step(list(initialisers.values()), {}), *filling]
-        return Setup(assigned=generated, steps=steps, copied=copied), _in_words(sources)
+        lacking = set(self._unfilled([SetupRun(list(initialisers.values()), {}), *filling]))
+        if leader and leader.has_model_values:  # An initialiser is no substitute for trained values.
+            lacking.update(copied)
+        setup = Setup(assigned=generated, steps=[SetupRun(initialising, {}), *filling], copied=copied)
+        return StatePlan(setup, _in_words(sources), self._lacks(len(lacking), filling))
+
+    def _plan_as_loader(self, leader: InitialState | None) -> StatePlan:
+        """A SavedModel gets what TensorFlow Serving gives it and no more: its own checkpoint, init op and assets."""
+        steps = self._init_op_steps()
+        if self._restore:
+            return StatePlan(Setup(steps=[self._restore, *steps]), self._restored_in_words())
+        if unfilled := self._unfilled(steps):
+            index = f"{printable(self._recipe.checkpoint)}.index"
+            reason = "it has no saver" if self._recipe.has_checkpoint else f"there is no {index}"
+            raise RunError(
+                f"the SavedModel cannot restore {counted(len(unfilled), 'variable')},"
+                f" starting with {quote(unfilled[0])}: {reason}",
+                file=self._graph.file,
+                help="to compare its graph alone, write that with irdump export and check the file",
+            )
+        # Two runs of one model must start alike, though XLA would draw other random initial values.
+        is_same_model = leader is not None and leader._graph is self._graph
+        copied = [variable.name for variable in self._variables if is_same_model]
+        sources = Counter({"initialised by the graph": len(self._variables)})
+        return StatePlan(Setup(steps=steps, copied=copied), _in_words(sources))
+
+    def _require_named_nodes(self) -> None:
+        """A loader fails on a model that names a node which is not there."""
+        recipe = self._recipe
+        names: dict[str, str] = {}
+        if recipe.has_checkpoint and recipe.saver:
+            names |= {recipe.saver.restore_op: "restore op", recipe.saver.filename_tensor: "checkpoint's file name"}
+        if recipe.is_saved_model and recipe.init_op:
+            names[recipe.init_op] = "init op"
+        if recipe.is_saved_model and names:
+            names |= dict.fromkeys(recipe.assets, "asset")
+        for name, role in names.items():
+            if self._node(name) is None:
+                cause = f"the model cannot be loaded: the graph has no node {quote(name)} for its {role}"
+                raise RunError(cause, file=self._graph.file, help="irdump verify lists all that the model has lost")
+
+    def _restored_in_words(self) -> str:
+        return _in_words(Counter({f"restored from {printable(self._recipe.checkpoint)}": len(self._variables)}))
+
+    def _lacks(self, variables: int, filling: Sequence[SetupRun]) -> str:
+        assets = 0
+        if self._borrows_recipe:
+            fed = set(filter(None, map(self._graph.tensor, self._recipe.assets)))
+            assets = len(fed.intersection(self._graph.needed(self._targets(filling), fed)[1]))
+        parts = [f"the values of {counted(variables, 'variable')}"] if variables else []
+        if assets:
+            parts.append(counted(assets, "asset"))
+        return " and ".join(parts)
+
+    def _targets(self, steps: Sequence[SetupRun]) -> list[Operation]:
+        names = {name for step in steps for name in step.targets}
+        return [op for op in self._graph.graph if op.name in names]
+
+    def _unfilled(self, steps: Sequence[SetupRun]) -> list[str]:
+        """The variables that the run reads, and that neither it nor these steps assign."""
+        if not self._variables:
+            return []
+        running = self._needed.union(self._graph.needed(self._targets(steps), ())[0])
+        graph, module = Graph(operations=[op for op in self._graph.graph if op in running]), self._graph.module
+        unfilled = set(unfilled_variables(Module(graph, module.functions, op_sources=module.op_sources)))
+        return [variable.name for variable in self._variables if variable.name in unfilled]
 
     def _node(self, name: str) -> Operation | None:
         return self._graph.nodes.get(parse_input(name).node)
@@ -74,26 +160,32 @@ class InitialState:
         tensors = {self._graph.tensor(name): path for name, path in paths.items()}
         return {session_name(value): os.fsencode(os.path.abspath(path)) for value, path in tensors.items() if value}
 
-    def _restore_step(self) -> Step | None:
-        loader = self._loader
-        restore = self._node(loader.restore_op)
-        if not (loader.checkpoint and restore and self._graph.tensor(loader.filename_tensor)):
+    def _restore_step(self) -> SetupRun | None:
+        recipe, saver = self._recipe, self._recipe.saver
+        if not (recipe.has_checkpoint and saver):
             return None
-        return Step([restore.name], self._path_feeds({**loader.assets, loader.filename_tensor: loader.checkpoint}))
+        restore = self._node(saver.restore_op)
+        if not (restore and self._graph.tensor(saver.filename_tensor)):
+            return None
+        return SetupRun([restore.name], self._path_feeds({**recipe.assets, saver.filename_tensor: recipe.checkpoint}))
 
-    def _filling_steps(self) -> list[Step]:
-        """The model's own init op, or else whatever fills the tables that are needed."""
-        assets = self._path_feeds(self._loader.assets)
-        if init_op := self._node(self._loader.init_op):
-            return [Step([init_op.name], assets)]
+    def _init_op_steps(self) -> list[SetupRun]:
+        init_op = self._node(self._recipe.init_op)
+        return [SetupRun([init_op.name], self._path_feeds(self._recipe.assets))] if init_op else []
+
+    def _filling_steps(self) -> list[SetupRun]:
+        """The model's init op, or else whatever fills the tables that are needed."""
+        if steps := self._init_op_steps():
+            return steps
         tables = {op for op in self._needed if "Table" in op.op_type and not op.inputs}
         if not tables:
             return []
         fillers = self._graph.running(_fills_a_table) - self._graph.depending_on(_is_external) - self._needed
-        return [Step([op.name for op in self._graph.graph if op in fillers and tables & set(op.sources())], assets)]
+        targets = [op.name for op in self._graph.graph if op in fillers and not tables.isdisjoint(op.sources())]
+        return [SetupRun(targets, self._path_feeds(self._recipe.assets))]
 
     def _initialisers(self, variables: Sequence[Operation]) -> dict[Operation, str]:
-        """For each that has one, its first assignment of a value that needs no input, checkpoint or variable."""
+        """Each variable's first assignment of a value that needs no input, checkpoint or variable, if it has one."""
         if not variables:
             return {}
         wanted = set(variables)

@@ -21,7 +21,7 @@ from irdump.protos.messages import MAX_BYTES
 DEFAULT_BATCH = 2
 """Not 1, which broadcasts with anything and so hides mistakes."""
 OTHER_SIZE = 8
-"""Of an unknown dimension other than the first."""
+"""The size of an unknown dimension other than the first."""
 MOST_ELEMENTS = MAX_BYTES // 8
 
 
@@ -66,11 +66,14 @@ def generate(name: str, dtype: DType, shape: tuple[int, ...], seed: int) -> Arra
     values: Any
     if target.kind in "fc":
         values = random.uniform(-1, 1, shape)
-        values = values + 1j * random.uniform(-1, 1, shape) if target.kind == "c" else values
+        if target.kind == "c":
+            values = values + 1j * random.uniform(-1, 1, shape)
     elif target.kind == "O":
         values = random.integers(0, 10, shape).astype("S1")
+    elif target.kind == "b":
+        values = random.integers(0, 2, shape)
     else:
-        values = random.integers(0, 2, shape) if target.kind == "b" else random.integers(0 if shape else 1, 4, shape)
+        values = random.integers(0 if shape else 1, 4, shape)
     return np.asarray(values).astype(target)
 
 
@@ -80,7 +83,9 @@ def _converted(array: Array, dtype: DType) -> Array | None:
     assert target is not None, "the callers refuse handles"
     kind = array.dtype.kind
     if target.kind == "O":
-        return np.asarray(np.char.encode(array) if kind == "U" else array).astype(object) if kind in "SU" else None
+        if kind not in "SU":
+            return None
+        return np.asarray(np.char.encode(array) if kind == "U" else array).astype(object)
     if kind not in ("biufc" if target.kind == "c" else "biuf"):
         return None
     with np.errstate(all="ignore"):

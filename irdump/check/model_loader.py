@@ -12,31 +12,34 @@ from irdump.ir import Module
 from irdump.ir.model import ASSETS_COLLECTION, Saver, Unreadable
 
 
-@attrs.frozen
-class Loader:
-    """How TensorFlow's own loader would set a model up."""
+@attrs.frozen(kw_only=True)
+class LoadRecipe:
+    """What a loader needs to set one model up."""
 
+    is_saved_model: bool = False
+    """Whether it is shipped with all that it needs. A meta graph is often kept apart from its checkpoint."""
     checkpoint: str = ""
-    """The prefix of its files, or "" if they are not there."""
-    restore_op: str = ""
-    filename_tensor: str = ""
+    """The prefix of its files."""
+    has_checkpoint: bool = False
+    saver: Saver | None = None
     init_op: str = ""
     assets: Mapping[str, str] = attrs.Factory(dict)
     """The path to feed to each tensor."""
 
 
-def loader_of(module: Module) -> Loader | None:
+def recipe_of(module: Module) -> LoadRecipe | None:
     """For a SavedModel or a MetaGraphDef that is in a file, and so may have a checkpoint beside it."""
     model, origin = module.model, module.origin
     if model is None or not origin.checkpoint:
         return None
     if any(isinstance(item, Unreadable) for item in model.items(ASSETS_COLLECTION)):
         raise InputError("the model's list of assets is damaged", file=origin.file)
-    saver = model.saver or Saver("", "", "")
-    return Loader(
-        origin.checkpoint if os.path.isfile(f"{origin.checkpoint}.index") else "",
-        saver.restore_op,
-        saver.filename_tensor,
-        model.init_op,
-        {asset.tensor: os.path.join(origin.assets, asset.filename) for asset in model.assets},
+    assets = origin.assets or os.path.join(os.path.dirname(origin.file), "assets")  # A meta graph's are beside it.
+    return LoadRecipe(
+        is_saved_model=origin.format.startswith("SavedModel"),
+        checkpoint=origin.checkpoint,
+        has_checkpoint=os.path.isfile(f"{origin.checkpoint}.index"),
+        saver=model.saver,
+        init_op=model.init_op,
+        assets={asset.tensor: os.path.join(assets, asset.filename) for asset in model.assets},
     )

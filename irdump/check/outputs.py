@@ -27,8 +27,8 @@ class Element:
 
 
 @attrs.frozen
-class Comparison:
-    """How an output of the second run stands to that of the first."""
+class OutputComparison:
+    """How one output differs between the two runs, if it does."""
 
     name: str
     dtypes: tuple[str, str]
@@ -36,9 +36,9 @@ class Comparison:
     differing: int = 0
     """How many elements differ by more than is allowed."""
     worst: Element | None = None
-    """The one of those that is furthest out."""
+    """The element that differs most."""
     largest_difference: float | None = None
-    """Between finite numbers."""
+    """The largest absolute difference between finite elements."""
     is_all_nan: bool = False
 
     @property
@@ -46,12 +46,12 @@ class Comparison:
         return self.dtypes[0] == self.dtypes[1] and self.shapes[0] == self.shapes[1] and not self.differing
 
 
-def compare(name: str, first: Output, second: Output, tolerance: float) -> Comparison:
+def compare(name: str, first: Output, second: Output, tolerance: float) -> OutputComparison:
     """Floats may differ by `tolerance`, times the first's magnitude where that is over 1; all else must be equal.
 
     A NaN matches only a NaN, and an infinity only itself.
     """
-    result = Comparison(name, (first.dtype, second.dtype), (first.values.shape, second.values.shape))
+    result = OutputComparison(name, (first.dtype, second.dtype), (first.values.shape, second.values.shape))
     if not result.matches or not first.values.size:
         return result
     left, right = first.values.ravel(), second.values.ravel()

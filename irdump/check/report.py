@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from irdump.check.outputs import Comparison
+from irdump.check.outputs import OutputComparison
 from irdump.errors import counted, printable, quote
 from irdump.ir.attributes import string_from_bytes
 from irdump.ir.dims import shape_text
@@ -22,6 +22,10 @@ class Side:
     title: str
     variables: str
     """Where their values came from, in words."""
+    lacks: str
+    """What it had to be given in order to run, in words."""
+    unpaired_inputs: Sequence[str]
+    """Those that the other side was not fed."""
 
 
 @attrs.frozen
@@ -30,7 +34,7 @@ class Run:
 
     batch: int | None
     input_shapes: Mapping[str, tuple[int, ...]]
-    outputs: Sequence[Comparison]
+    outputs: Sequence[OutputComparison]
 
 
 @attrs.frozen
@@ -65,7 +69,8 @@ class Report:
         yield from (f"{side.title}: {side.variables}" for side in self.sides if side.variables)
         for run in self.runs:
             inputs = ", ".join(f"{quote(name)} {shape_text(shape)}" for name, shape in run.input_shapes.items())
-            yield f"{f'batch {run.batch}' if run.batch else 'inputs'}: {inputs or 'none'}"
+            heading = f"batch {run.batch}" if run.batch else "inputs"
+            yield f"{heading}: {inputs or 'none'}"
             for output in run.outputs:
                 yield f"  {quote(output.name)} {_verdict(output, first.title, second.title)}"
         if self.xla_clusters is not None:
@@ -73,13 +78,21 @@ class Report:
         if cache := self.cache:
             yield f"cache entries in {cache.folder}: {cache.entries_before:,} before, {cache.entries_written:,} written"
         verdict = "agree within" if self.matches else "differ, with"
-        yield f"{first.title} and {second.title} {verdict} a tolerance of {self.tolerance:g}"
+        line = f"{first.title} and {second.title} {verdict} a tolerance of {self.tolerance:g}"
+        yield "; ".join([line, *dict.fromkeys(self._caveats())])
+
+    def _caveats(self) -> Iterator[str]:
+        for side in self.sides:
+            if side.lacks:
+                yield f"{side.file} cannot run by itself, since it lacks {side.lacks}"
+            if side.unpaired_inputs:
+                yield f"only {side.title} was fed {', '.join(map(quote, side.unpaired_inputs))}"
 
     def as_json(self) -> dict[str, Any]:
         return {
             "matches": self.matches,
             "tolerance": self.tolerance,
-            "sides": [{"file": side.file, "variables": side.variables or None} for side in self.sides],
+            "sides": list(map(_side_json, self.sides)),
             "runs": [
                 {"batch": run.batch, "inputs": run.input_shapes, "outputs": list(map(_output_json, run.outputs))}
                 for run in self.runs
@@ -94,7 +107,7 @@ def _value_text(value: Any) -> str:
     return quote(string_from_bytes(value)) if isinstance(value, bytes) else str(value).lower()
 
 
-def _verdict(output: Comparison, first: str, second: str) -> str:
+def _verdict(output: OutputComparison, first: str, second: str) -> str:
     left, right = (f"{dtype} {shape_text(shape)}" for dtype, shape in zip(output.dtypes, output.shapes, strict=True))
     if worst := output.worst:
         extent = f"{output.differing:,} of {counted(math.prod(output.shapes[0]), 'element')}"
@@ -116,7 +129,16 @@ def _value_json(value: Any) -> Any:
     return str(value) if is_text else plain
 
 
-def _output_json(output: Comparison) -> dict[str, Any]:
+def _side_json(side: Side) -> dict[str, Any]:
+    return {
+        "file": side.file,
+        "variables": side.variables or None,
+        "runs_by_itself": not side.lacks,
+        "unpaired_inputs": side.unpaired_inputs,
+    }
+
+
+def _output_json(output: OutputComparison) -> dict[str, Any]:
     worst = output.worst
     return {
         "name": output.name,

@@ -1,4 +1,4 @@
-"""A module as a session can run it, whatever format it came in, with the questions that a checked run asks of it."""
+"""A module as a session can run it, whatever format it came in, with look-ups of its tensors and nodes."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def pick_signature(module: Module, name: str | None) -> ModelSignature | None:
 
 
 class Runnable:
-    """A copy of a well-formed module. `signature`, its own or a related model's, gives other names to its tensors."""
+    """A copy of a well-formed module. The keys of `signature`, which may be another model's, name its tensors too."""
 
     def __init__(self, module: Module, signature: ModelSignature = NO_SIGNATURE) -> None:
         self.file = module.origin.file
@@ -84,7 +84,9 @@ class Runnable:
             found.append(self.signature.inputs[self._input_keys[value]].type.shape)
         return known_dims(next((dims for dims in found if dims is not None), None))
 
-    def needed(self, fetches: Iterable[Value], fed: Container[Value]) -> tuple[list[Operation], list[Value]]:
+    def needed(
+        self, fetches: Iterable[Value | Operation], fed: Container[Value | None]
+    ) -> tuple[list[Operation], list[Value]]:
         """The nodes that a run executes, and the tensors that it must be given: placeholders, and those in `fed`."""
         operations: dict[Operation, None] = {}
         inputs: dict[Value, None] = {}

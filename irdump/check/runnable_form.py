@@ -43,7 +43,7 @@ def _only(listed: Attribute | None) -> Attribute | None:
 
 
 def _as_ordinary_node(op: Operation) -> None:
-    """The runtime's form of a feed, a captured variable or a fetch."""
+    """Turn an `_Arg` into a placeholder or a variable, and a `_Retval` into an Identity."""
     dtype = op.attributes.get("T")
     if op.op_type not in ARGUMENT_OPS | RETURN_OPS or not isinstance(dtype, DType):
         return

@@ -28,13 +28,16 @@ _XLA_DEFAULTS = (
 )
 _NODE = re.compile(r"\{\{node ([^}]*)\}\}")
 _WRAPPING = re.compile(r"\s\[\[[\w{]|; NodeDef: | from Op<|\. Make sure the Op and Kernel")
-"""Where a message goes on with lists of nodes, signatures or general advice."""
+"""Matches where a message goes on with lists of nodes, signatures or general advice."""
 _ADVICE = {
     r"Retval\[": "a fetch is inside a v1 loop or a branch that was not taken; pick others with --fetch",
     "Serialized HLO does not match|Serialized cache key|No binary found in serialized": (
         "an entry of the persistent cache is stale; irdump cache list shows which"
     ),
-    "Table not initialized": "the graph has nothing that fills this table; when you prune, keep its initialiser",
+    "Table not initialized": (
+        "nothing fills this table; when you prune, keep its initialiser, which a SavedModel's init op must run"
+    ),
+    "Could not find variable|Attempting to use uninitialized value": "no restore or init op sets this variable",
     "Op type not registered|No OpKernel was registered": "this TensorFlow lacks the op, or a kernel for its types",
 }
 _STAGE_ADVICE = {
@@ -43,8 +46,8 @@ _STAGE_ADVICE = {
 }
 
 
-class Step(NamedTuple):
-    """Nodes to run for their effect."""
+class SetupRun(NamedTuple):
+    """One run of a session that sets it up: nodes to run for their effect, and the paths to feed."""
 
     targets: Sequence[str]
     feeds: Mapping[str, bytes]
@@ -55,9 +58,9 @@ class Setup:
     """Gives a session its state, in the order of these fields. Variables go by the names of their nodes."""
 
     assigned: Mapping[str, Array] = attrs.Factory(dict)
-    steps: Sequence[Step] = ()
+    steps: Sequence[SetupRun] = ()
     copied: Sequence[str] = ()
-    """The variables that take the values which they had in the job before, once that was set up."""
+    """The variables that get the values which they had just after the previous job's setup."""
 
 
 @attrs.frozen(kw_only=True)
@@ -67,7 +70,7 @@ class Job:
     file: str
     graph_def: bytes
     mode: Literal["as written", "plain", "xla"]
-    """The last two have TensorFlow's usual optimisers."""
+    """`as written` turns TensorFlow's optimisers off."""
     setup: Setup
     fetches: Sequence[str]
     runs: Sequence[Mapping[str, Array]]
@@ -95,7 +98,7 @@ class RunError(InputError):
 
 
 def xla_flags(cache_dir: str | None) -> str:
-    """Of a repeated flag the last counts, so the user's own override the defaults, but not the plain run."""
+    """The last of a repeated flag counts. So the user's flags override the defaults, but cannot turn auto-jit on."""
     flags = [_XLA_DEFAULTS, os.environ.get("TF_XLA_FLAGS", ""), "--tf_xla_auto_jit=0"]
     if cache_dir:
         escaped = re.sub(r'["\\]', r"\\\g<0>", os.path.abspath(cache_dir))

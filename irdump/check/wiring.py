@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import attrs
 
@@ -37,7 +37,7 @@ def default_fetches(graph: Runnable) -> list[str]:
     return names
 
 
-def _missing(name: str, graphs: Sequence[Runnable], keys: Iterable[str], what: str) -> str:
+def not_found(name: str, graphs: Sequence[Runnable], keys: Iterable[str], what: str) -> str:
     node = next((graph.nodes[found] for graph in graphs if (found := parse_input(name).node) in graph.nodes), None)
     hint = did_you_mean(name, [*keys, *(other for graph in graphs for other in graph.nodes)])
     if node:
@@ -46,30 +46,38 @@ def _missing(name: str, graphs: Sequence[Runnable], keys: Iterable[str], what: s
     return printable(f"there is no {what} {quote(name)} in {files}{f'; {hint}' if hint else ''}")
 
 
-def input_label(name: str, graphs: Sequence[Runnable]) -> str:
-    """The one name of an input that the user may have spelled in several ways."""
-    for graph in graphs:
-        if value := graph.input(name):
-            return graph.label(value)
-    raise UsageError(_missing(name, graphs, (key for graph in graphs for key in graph.signature.inputs), "input"))
-
-
-def wire(graph: Runnable, fetches: Sequence[str], fed: Iterable[str]) -> Wiring:
-    """`fed` are the tensors to feed beside the placeholders and the signature's inputs, where the graph has them."""
+def wire(graph: Runnable, fetches: Sequence[str], fed: Iterable[str], paired: Mapping[Value, str]) -> Wiring:
+    """Feeds the placeholders, the signature's inputs, those of `fed` that the graph has, and `paired` by its labels."""
     values = []
     for name in fetches:
         value = graph.output(name)
         if value is None:
-            raise UsageError(_missing(name, [graph], graph.signature.outputs, "output"))
+            raise UsageError(not_found(name, [graph], graph.signature.outputs, "output"))
         if value.dtype.kind == "handle":
             raise UsageError(f"{quote(name)} is a {value.dtype.name}, which has no value to compare")
         values.append(value)
-    needed, inputs = graph.needed(values, set(filter(None, map(graph.input, [*graph.signature.inputs, *fed]))))
+    needed, inputs = graph.needed(values, {*paired, *map(graph.input, [*graph.signature.inputs, *fed])})
     for op in needed:
         if op.op_type.startswith("QueueDequeue"):
             cause = f"{op.label} would wait for ever on a queue that nothing fills"
             raise RunError(cause, file=graph.file, help="feed its results, with --inputs or --input-shape")
-    return Wiring(graph, values, {graph.label(value): value for value in inputs}, needed)
+    return Wiring(graph, values, {paired.get(value) or graph.label(value): value for value in inputs}, needed)
+
+
+def require_working_signature(wiring: Wiring, named: Container[str]) -> None:
+    """A request to a SavedModel feeds its signature's inputs and no others. The user may feed those in `named` too."""
+    graph = wiring.graph
+    tensors = {end.tensor: graph.tensor(end.tensor) for end in graph.signature.inputs.values()}
+    for name, value in tensors.items():
+        if value is None:
+            raise RunError(f"the graph has no tensor {quote(name)}, which its signature feeds", file=graph.file)
+    if not {graph.output(key) for key in graph.signature.outputs}.issuperset(wiring.fetches):
+        return
+    offered = set(tensors.values())
+    for name, value in wiring.feeds.items():
+        if value not in offered and name not in named:
+            cause = f"the signature's outputs need {quote(name)}, which is not among its inputs"
+            raise RunError(cause, file=graph.file, help="to generate it anyway, name it in --feed")
 
 
 def inputs_of(wirings: Sequence[Wiring], shapes: Mapping[str, Dims]) -> dict[str, Input]:

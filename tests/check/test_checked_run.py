@@ -126,12 +126,6 @@ class TestInputs:
         assert fake.shapes() == [{"dense:0": (4, 2)}]
         assert "'x' is not fed, since no fetch depends on it" in result.stderr
 
-    def test_an_input_of_one_side_only(self):
-        builder = Builder()
-        builder.op("Identity", builder.placeholder("z", "float", [1]), name="x_out")
-        result = check(passing_on(x=("float", [1])), saved(builder, "other.pb"))
-        assert "input 'z' is used only by other.pb" in result.stderr
-
     def test_an_old_graphs_empty_shape_is_unknown(self, fake):
         builder = Builder()
         builder.graph.versions = irdump.ir.Versions(21)
@@ -289,8 +283,11 @@ class TestState:
         assert {f"{name}/Assign" for name in second.copied} == set(first.steps[0].targets) >= {"ref/Assign"}
         assert (len(second.copied), first.assigned, second.steps[0].targets) == (8, {}, [])
 
-    def test_a_model_with_no_checkpoint_gets_tame_values(self, fake):
-        assert "9 variables generated" in check(DATA / "models/convnet", "--xla").stdout
+    def test_a_graph_with_no_checkpoint_gets_tame_values(self, fake):
+        irdump.save(irdump.load(DATA / "models/convnet"), "graph.pb")
+        text = check("graph.pb", "--xla").stdout
+        assert "9 variables generated" in text
+        assert text.endswith("0.001; graph.pb cannot run by itself, since it lacks the values of 9 variables\n")
         for array in fake.jobs[0].setup.assigned.values():
             assert array.min() > 0 if array.ndim == 1 else abs(array).max() < 1
 
@@ -317,6 +314,144 @@ class TestState:
         packed.value = b"\xff"
         (tmp_path / "model.meta").write_bytes(meta_graph.SerializeToString())
         assert "list of assets is damaged" in check("model.meta", "--xla", status=1).stderr
+
+
+def edited_scaler(edit):
+    shutil.copytree(SCALER, "model")
+    saved_model = message_class("SavedModel").FromString((SCALER / "saved_model.pb").read_bytes())
+    edit(saved_model.meta_graphs[0])
+    with open("model/saved_model.pb", "wb") as file:
+        file.write(saved_model.SerializeToString())
+    return "model"
+
+
+def sides(*arguments):
+    return json.loads(check(*arguments, "--format", "json").stdout)["sides"]
+
+
+BROKEN_MODELS = {
+    "'offset': there is no model/variables/variables.index": lambda _: shutil.rmtree("model/variables"),
+    "'offset': it has no saver": lambda meta: meta.ClearField("saver_def"),
+    "no node 'gone' for its restore op": lambda meta: setattr(meta.saver_def, "restore_op_name", "gone"),
+    "no node 'gone:0' for its checkpoint's": lambda meta: setattr(meta.saver_def, "filename_tensor_name", "gone:0"),
+    "no node 'gone' for its init op": lambda meta: setattr(
+        meta.signature_def["__saved_model_init_op"].outputs["__saved_model_init_op"], "name", "gone"
+    ),
+    "no node 'gone:0' for its asset": lambda meta: meta.asset_file_def.add(tensor_info={"name": "gone:0"}),
+    "no tensor 'gone:0', which its signature feeds": lambda meta: setattr(
+        meta.signature_def["serving_default"].inputs["more"], "name", "gone:0"
+    ),
+}
+
+
+class TestRunningByItself:
+    @pytest.mark.parametrize("arguments", [("model", SCALER), (SCALER, "model"), ("model", "--xla")])
+    @pytest.mark.parametrize("message", BROKEN_MODELS)
+    def test_a_saved_model_borrows_nothing(self, message, arguments):
+        edited_scaler(BROKEN_MODELS[message])
+        result = check(*arguments, status=1)
+        assert result.stderr.startswith("model/saved_model.pb: error[run]: ")
+        assert message in result.stderr
+
+    def test_a_saved_model_needs_no_checkpoint_for_what_reads_no_variable(self):
+        edited_scaler(lambda _: shutil.rmtree("model/variables"))
+        assert [side["runs_by_itself"] for side in sides("model", SCALER, "--fetch", "serving_default_x")] == [True] * 2
+
+    def test_only_its_init_op_fills_a_saved_models_tables(self, fake, tmp_path):
+        model = message_class("SavedModel").FromString((DATA / "models/preprocess/saved_model.pb").read_bytes())
+        del model.meta_graphs[0].signature_def["__saved_model_init_op"]
+        model.meta_graphs[0].ClearField("collection_def")
+        (tmp_path / "variables").mkdir()
+        (tmp_path / "variables/variables.index").touch()
+        (tmp_path / "saved_model.pb").write_bytes(model.SerializeToString())
+        check(tmp_path, "--xla")
+        assert [step.targets for step in fake.jobs[0].setup.steps] == [[model.meta_graphs[0].saver_def.restore_op_name]]
+
+    def test_a_signature_that_leaves_out_an_input(self):
+        model = edited_scaler(lambda meta: meta.signature_def["serving_default"].ClearField("inputs"))
+        assert "need 'serving_default_x', which is not among its inputs" in check(model, "--xla", status=1).stderr
+        check(model, "--xla", "--feed", "serving_default_x")
+
+    def test_a_saved_model_that_borrows_a_signature_says_so(self):
+        model = edited_scaler(lambda meta: meta.signature_def.pop("serving_default"))
+        assert "model/saved_model.pb lacks the signature" in check(SCALER, model).stderr
+
+    @pytest.mark.parametrize("keeps_saver", [True, False])
+    def test_a_bare_graph_that_borrows_says_so(self, keeps_saver):
+        module = irdump.load(SCALER)
+        kept = ("offset", "serving_default_x", "StatefulPartitionedCall")
+        module.graph.operations = [op for op in module.graph if keeps_saver or op.name in kept]
+        irdump.save(module, "graph.pb")
+        verdict = check(SCALER, "graph.pb").stdout.splitlines()[-1]
+        assert verdict.endswith("0.001; graph.pb cannot run by itself, since it lacks the values of 1 variable")
+        assert [side["runs_by_itself"] for side in sides("graph.pb", SCALER)] == [False, True]
+
+    def test_a_meta_graph_with_no_checkpoint_borrows_as_a_bare_graph_does(self, tmp_path):
+        meta_graph = message_class("SavedModel").FromString((SCALER / "saved_model.pb").read_bytes()).meta_graphs[0]
+        (tmp_path / "model.meta").write_bytes(meta_graph.SerializeToString())
+        assert [side["runs_by_itself"] for side in sides("model.meta", SCALER)] == [False, True]
+
+    def test_a_graph_that_initialises_its_variables_runs_by_itself(self):
+        both = sides(DATA / "node_files/graph.pb", "--xla", "--fetch", "loss,dereferenced")
+        assert [side["runs_by_itself"] for side in both] == [True, True]
+
+
+def subtracting(file, left, right, unused=()):
+    builder = Builder()
+    inputs = {name: builder.placeholder(name, "float", [3]) for name in dict.fromkeys([left, right, *unused])}
+    builder.op("Sub", inputs[left], inputs[right], name="out")
+    return saved(builder, file)
+
+
+class TestPairing:
+    def same_values(self, fake):
+        (first,), (second,) = (job.runs for job in fake.jobs)
+        return {f"{a[:-2]}={b[:-2]}" for a in first for b in second if np.array_equal(first[a], second[b])}
+
+    @pytest.mark.parametrize(
+        ("names", "options", "expected"),
+        [
+            ("pq", ["--feed", "a=q,b=p"], {"a=q", "b=p"}),
+            ("ab", ["--feed", "a=b", "--feed", "b:0=a"], {"a=b", "b=a"}),
+            ("ab", ["--feed", "a=b"], {"a=b", "b=a"}),
+            ("pq", ["--feed", "a=p"], {"a=p", "b=q"}),
+            ("aq", [], {"a=a", "b=q"}),
+            ("aq", ["--feed", "q"], {"a=a"}),
+        ],
+    )
+    def test_which_inputs_get_the_same_values(self, fake, names, options, expected):
+        check(subtracting("a.pb", *"ab"), subtracting("b.pb", *names), *options)
+        assert self.same_values(fake) == expected
+
+    def test_a_guess_is_said_and_an_ambiguous_one_is_refused(self):
+        first = subtracting("a.pb", *"ab")
+        assert "input 'b' is taken to be 'q' in b.pb" in check(first, subtracting("b.pb", *"aq")).stderr
+        refusal = check(first, subtracting("b.pb", *"pq"), status=2).stderr
+        assert "only a.pb has 'a', 'b', and only b.pb has 'p', 'q'; pair inputs as in --feed a=p" in refusal
+
+    def test_an_input_that_is_wired_wrongly_is_not_taken_for_a_renamed_one(self, fake):
+        graphs = subtracting("a.pb", *"ab", unused="c"), subtracting("b.pb", *"ac", unused="b")
+        result = check(*graphs, "--fetch", "out")
+        assert self.same_values(fake) == {"a=a"}
+        assert result.stdout.endswith("0.001; only a.pb was fed 'b'; only b.pb was fed 'c'\n")
+        assert "input 'c' is used only by b.pb" in result.stderr
+        assert [side["unpaired_inputs"] for side in sides(*graphs, "--fetch", "out")] == [["b"], ["c"]]
+
+    def test_arrays_go_by_either_name(self, fake):
+        graphs = subtracting("a.pb", *"ab"), subtracting("b.pb", *"pq")
+        check(*graphs, "--feed", "a=p,b=q", *archive(a=[1, 2, 3], q=[4, 5, 6]))
+        assert [[array[0] for array in job.runs[0].values()] for job in fake.jobs] == [[1, 4]] * 2
+        given = archive(a=[1, 2, 3], b=[4, 5, 6], p=[4, 5, 6], q=[1, 2, 3])
+        check(*graphs, *given)
+        assert self.same_values(fake) == {"a=q", "b=p"}
+        assert "two different arrays for input 'a=p'" in check(*graphs, "--feed", "a=p", *given, status=1).stderr
+
+    @pytest.mark.parametrize(
+        ("feeds", "message"), [("a=z", "no input 'z' in b.pb"), ("p=a", "no input 'p' in a.pb"), ("a=p,b=p", "twice")]
+    )
+    def test_wrong_pairs(self, feeds, message):
+        graphs = subtracting("a.pb", *"ab"), subtracting("b.pb", *"pq")
+        assert message in check(*graphs, "--feed", feeds, status=2).stderr
 
 
 class TestReport:

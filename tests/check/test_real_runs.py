@@ -1,6 +1,7 @@
 """`irdump check` on real TensorFlow. Each call starts a process that imports it, so a test asks much of one."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -96,6 +97,11 @@ def test_a_model_with_random_variables_and_a_table_from_an_asset(tmp_path):
     (output,) = report["runs"][0]["outputs"]
     assert (output["name"], output["differing"], output["worst"]["values"]) == ("scaled", 2, [20.75, 20.5])
     assert "copied" in report["sides"][0]["variables"]
+    assert [side["runs_by_itself"] for side in report["sides"]] == [False, True]
+
+    shutil.copytree("model", "lost", ignore=shutil.ignore_patterns("words.txt"))
+    refused = run("check", "model", "lost")
+    assert (refused.exit_code, "lost/assets/words.txt" in refused.stderr) == (1, True)
 
 
 def test_every_kind_of_output_and_of_variable():

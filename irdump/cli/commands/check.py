@@ -34,6 +34,14 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
     metavar="TENSOR,...",
     help="A tensor or signature output to compare, or T=U if B calls it U. By default, the outputs of A.",
 )
+@click.option(
+    "--feed",
+    "feeds",
+    multiple=True,
+    callback=options.comma_separated,
+    metavar="TENSOR,...",
+    help="A tensor or signature input to feed, or T=U if B calls it U. By default, inputs pair by name.",
+)
 @click.option("--signature", metavar="KEY", help="The signature of a SavedModel (serving_default by default).")
 @click.option("--inputs", "inputs_file", type=options.INPUT, metavar="FILE.npz", help="Inputs; the rest is generated.")
 @options.input_shape_option
@@ -60,6 +68,7 @@ def command(
     \b
     Examples:
       irdump check model.pb optimised.mlir --fetch logits
+      irdump check old.pb new.pb --feed image=pixels --fetch scores=logits
       irdump check saved_model_dir --xla --batch 1,2,4 --cache-dir xla_cache
     """
     from irdump.check.checked_run import Request, check
