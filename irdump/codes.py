@@ -54,6 +54,8 @@ Code: TypeAlias = Literal[
     "version",
     "model-signature",
     "model-reference",
+    "not-a-saved-model",
+    "version-folder",
     "latest-checkpoint",
     # Other commands
     "export",

@@ -13,6 +13,7 @@ import click
 from irdump.cli import output, streams
 from irdump.cli.signals import INTERRUPTED
 from irdump.errors import FileAccessError, IrdumpError, UsageError, printable, quote
+from irdump.files.archives import removing_unpacked
 
 _COMMANDS = "irdump.cli.commands"
 
@@ -84,7 +85,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _reporting_errors(ctx):
+        with _reporting_errors(ctx), removing_unpacked():
             return super().invoke(ctx)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -116,7 +117,8 @@ class _Commands(click.Group):
 def main() -> None:
     """Show what is in a TensorFlow graph and what is wrong with it, with no TensorFlow installed.
 
-    FILE is a GraphDef, a SavedModel, a MetaGraphDef, a FunctionDef or TFG text, or - for standard input. The exit
+    FILE is a GraphDef, a SavedModel, a MetaGraphDef, a FunctionDef or TFG text, or - for standard input. It may also be
+    a training folder, a checkpoint's prefix, a folder of numbered versions, or a .tar.gz or .zip of a model. The exit
     status is 0 if all is well, 1 if the input is at fault or the graphs differ, and 2 for wrong usage or a file that
     cannot be opened or written.
 

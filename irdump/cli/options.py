@@ -13,6 +13,7 @@ import click
 
 from irdump.cli import output
 from irdump.cli.overwriting import refuse_to_replace
+from irdump.files.archives import is_unpacked
 from irdump.files.loading import load_located
 from irdump.files.locating import Located, locate
 from irdump.files.recognition import TFG
@@ -72,14 +73,17 @@ def _with_options(command: Command, *options: Callable[[Command], Command]) -> C
     return command
 
 
-def _load(source: str | Located, **asked: Any) -> Module:
-    return load_located(locate(source) if isinstance(source, str) else source, **asked)
+def _load(source: str | Located, *, weights: bool, **asked: Any) -> Module:
+    module = load_located(locate(source, weights=weights) if isinstance(source, str) else source, **asked)
+    if not weights and is_unpacked(module.origin.checkpoint):
+        module.origin.checkpoint = module.origin.assets = ""
+    return module
 
 
-def load_options(command: Command) -> Command:
+def load_options(command: Command, *, weights: bool = True) -> Command:
     """How to read a graph. The command gets `load`, a function from a path to a module.
 
-    It also heeds `debug_info_option` and `no_builtin_ops_option`, on the commands where those have an effect.
+    It also heeds `checkpoint_option`, `debug_info_option` and `no_builtin_ops_option`, where those have an effect.
     """
 
     @functools.wraps(command)
@@ -87,12 +91,19 @@ def load_options(command: Command) -> Command:
         *,
         tags: list[str],
         op_defs: tuple[str, ...],
+        checkpoint: str | None = None,
         debug_info: str | None = None,
         no_builtin_ops: bool = False,
         **others: Any,
     ) -> Any:
         loader = functools.partial(
-            _load, tags=tags, debug_info=debug_info, op_defs=op_defs, builtin_ops=not no_builtin_ops, checkpoint=None
+            _load,
+            weights=weights,
+            tags=tags,
+            debug_info=debug_info,
+            op_defs=op_defs,
+            builtin_ops=not no_builtin_ops,
+            checkpoint=checkpoint,
         )
         return command(load=loader, **others)
 
@@ -104,6 +115,13 @@ def load_options(command: Command) -> Command:
         click.option("--op-defs", multiple=True, type=INPUT, metavar="FILE", help="An OpList with more op signatures."),
     )
 
+
+graph_load_options = functools.partial(load_options, weights=False)
+"""For a command that looks at the graph alone, and so need not unpack the weights in an archive."""
+
+checkpoint_option = click.option(
+    "--checkpoint", type=INPUT, metavar="PATH", help="Pair the graph with this checkpoint, and not its own."
+)
 
 debug_info_option = click.option(
     "--debug-info",
@@ -131,6 +149,14 @@ def collecting(load: Load) -> Load:
         return module
 
     return load_next
+
+
+def of_found_files(load: Load) -> Callable[[str], Module]:
+    """For the files of a dump folder, among which an archive or a part of a checkpoint is just no graph."""
+    from irdump.files.found_models import as_found
+
+    load = collecting(load)
+    return lambda path: load(as_found(path))
 
 
 def print_options(command: Command) -> Command:

@@ -13,6 +13,7 @@ import click
 from irdump.cli.streams import say, writing_stdout
 from irdump.color import wants_color
 from irdump.errors import FileAccessError, IrdumpError, UsageError, VerificationError, printable
+from irdump.files.archives import as_shown
 from irdump.files.writing import encoded, write_file
 from irdump.ir import Diagnostic, Module
 
@@ -28,7 +29,7 @@ def use_color(choice: str, path: str | None = None, stream: TextIO | None = None
 
 def write(chunks: Iterable[str], path: str | None = None) -> None:
     """Write a result to stdout, or to a file that only a complete result replaces."""
-    write_bytes(encoded(chunks), path)
+    write_bytes(encoded(map(as_shown, chunks)), path)
 
 
 def write_bytes(blocks: Iterable[bytes], path: str | None = None) -> None:
@@ -77,7 +78,7 @@ def write_ir(chunks: Iterable[str], path: str | None, color: str) -> None:
         from irdump.text.highlight import terminal_chunks
 
         chunks = terminal_chunks(chunks)
-    write(chunks, path)
+    write_bytes(encoded(chunks), path)
 
 
 def _color_on_stderr() -> bool:

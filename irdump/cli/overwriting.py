@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,13 +9,16 @@ from typing import TypeAlias
 
 from irdump.errors import IrdumpError, NotAGraphError, UsageError, printable
 from irdump.files import saved_model
+from irdump.files.archives import enclosing_archive
+from irdump.files.checkpoints import STATE_FILE, checkpoint_files
 from irdump.files.folders import graph_paths, is_plain_folder
+from irdump.files.locating import Located, locate
 from irdump.files.reading import STANDARD_INPUT, as_text, read_bytes
 from irdump.files.recognition import recognise
 
 _FileId: TypeAlias = tuple[int, int]
 
-_MODEL_FILES = "saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb"
+_MODEL_FILES = *saved_model.MODEL_FILES, saved_model.CHUNKED_FILE, "fingerprint.pb", "keras_metadata.pb"
 _MODEL_FOLDERS = "variables", "assets", "assets.extra", "debug"
 
 
@@ -39,7 +41,11 @@ def refuse_to_replace(
 
     for given in inputs:
         is_folder = is_plain_folder(given)
-        for source in (found or graph_paths(given)) if is_folder else [given]:
+        located = _located(given)
+        for file in _checkpoint_files(located.checkpoint):
+            if path := existing.get(_file_id(file)):
+                raise refusal(path, f"{file}, which is part of an input model")
+        for source in (found or graph_paths(given)) if is_folder else {given, located.graph}:
             graph_file = saved_model.model_file(source) or source
             path = existing.get(_file_id(graph_file))
             if path and not (kind and _kind(path) == kind) and not (is_folder and _is_report(path)):
@@ -51,6 +57,19 @@ def refuse_to_replace(
             hiding = os.path.realpath(os.path.join(os.path.dirname(graph_file), "saved_model.pb"))
             if os.path.basename(graph_file) == "saved_model.pbtxt" and hiding in named:
                 raise refusal(hiding, f"{graph_file} as the graph of its model")
+
+
+def _located(given: str) -> Located:
+    """An archive is one file, and is not unpacked for this. What cannot be located is left to the command to report."""
+    try:
+        archive = enclosing_archive(given)
+        return Located(archive) if archive else locate(given)
+    except IrdumpError:
+        return Located(given)
+
+
+def _checkpoint_files(prefix: str) -> list[str]:
+    return [*checkpoint_files(prefix), os.path.join(os.path.dirname(prefix), STATE_FILE)] if prefix else []
 
 
 def _file_id(path: str) -> _FileId | None:
@@ -75,7 +94,7 @@ def _is_report(path: str) -> bool:
     from irdump.dump.folder import INDEX_FILE
 
     name = os.path.basename(path)
-    if name == INDEX_FILE or has_graph_suffix(name):
+    if name in (INDEX_FILE, STATE_FILE) or has_graph_suffix(name):
         return False
     try:
         recognise(path)
@@ -88,12 +107,10 @@ def _files_beside(graph_file: str) -> Iterator[str]:
     """The other files of the SavedModel or the checkpoint that this file is the graph of."""
     for path in {graph_file, os.path.realpath(graph_file)}:
         folder, name = os.path.split(path)
-        if name in ("saved_model.pb", "saved_model.pbtxt"):
+        if name in (*saved_model.MODEL_FILES, saved_model.CHUNKED_FILE):
             yield from (os.path.join(folder, other) for other in _MODEL_FILES if other != name)
             for subfolder in _MODEL_FOLDERS:
                 for parent, _, files in os.walk(os.path.join(folder, subfolder)):
                     yield from (os.path.join(parent, file) for file in files)
         elif name.endswith(".meta"):
-            prefix = path.removesuffix(".meta")
-            yield from (prefix, f"{prefix}.index", os.path.join(folder, "checkpoint"))
-            yield from glob.glob(f"{glob.escape(prefix)}.data-*")
+            yield from _checkpoint_files(path.removesuffix(".meta"))

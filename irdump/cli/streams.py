@@ -11,6 +11,7 @@ from typing import TextIO
 import click
 
 from irdump.errors import FileAccessError
+from irdump.files.archives import as_shown
 
 
 def fill_closed() -> None:
@@ -41,7 +42,7 @@ def writing_stdout() -> Iterator[None]:
 def say(text: str) -> None:
     """Write to stderr. A failure has nowhere to be reported, and does not stop the command."""
     try:
-        click.echo(text, err=True, nl=False, color=True)
+        click.echo(as_shown(text), err=True, nl=False, color=True)
     except OSError:
         _discard(sys.stderr)
 

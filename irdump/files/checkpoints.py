@@ -6,10 +6,9 @@ import os
 import re
 from collections.abc import Collection
 
-import attrs
-
 from irdump.errors import IrdumpError, UsageError, printable, quote
 from irdump.files.not_graphs import CHECKPOINT_INDEX_END
+from irdump.files.reading import as_text, read_bytes
 from irdump.ir.diagnostics import Diagnostic
 
 STATE_FILE = "checkpoint"
@@ -22,19 +21,24 @@ _OLD_SHARD = re.compile(r"-[0-9]{5}-of-[0-9]{5}\Z")
 _STEP = re.compile(r"-([0-9]+)(?:\.ckpt)?\Z")
 
 
-def prefix_of(path: str) -> str:
+def _prefix_by_name(path: str) -> str:
     """The prefix of an index or a shard, going by its name. It is "" for any other file."""
     part = _PART.fullmatch(path)
     return part[1] if part else ""
 
 
+def prefix_of_file(path: str) -> str:
+    """The prefix of the checkpoint that a file is part of, or ""."""
+    return _prefix_by_name(path) or (_OLD_SHARD.sub("", path) if _is_old_format(path) else "")
+
+
 def is_shard(path: str) -> bool:
-    return bool(prefix_of(path)) and not path.endswith(".index")
+    return bool(_prefix_by_name(path)) and not path.endswith(".index")
 
 
-def is_single_file(path: str) -> bool:
+def _is_old_format(path: str) -> bool:
     """Whether this is a checkpoint in the format before TensorFlow 0.12, which ends as an index does."""
-    if prefix_of(path) or not os.path.isfile(path):
+    if not os.path.isfile(path):
         return False
     try:
         with open(path, "rb") as stream:
@@ -51,16 +55,13 @@ def checkpoint_files(prefix: str) -> list[str]:
         files = [other for other in os.listdir(folder or os.curdir) if other.startswith(name)]
     except OSError:
         return []
-    return [os.path.join(folder, file) for file in sorted(files) if _prefix_in(folder, file) == name]
+    paths = (os.path.join(folder, file) for file in sorted(files))
+    return [path for path in paths if os.path.basename(prefix_of_file(path)) == name != ""]
 
 
 def is_checkpoint(prefix: str) -> bool:
     """Whether any of its files is there."""
     return os.path.lexists(f"{prefix}.index") or bool(checkpoint_files(prefix))
-
-
-def _prefix_in(folder: str, file: str) -> str:
-    return prefix_of(file) or (_OLD_SHARD.sub("", file) if is_single_file(os.path.join(folder, file)) else "")
 
 
 def step_of(prefix: str) -> int:
@@ -73,32 +74,24 @@ def without_step(prefix: str) -> str:
     return _STEP.sub("", prefix)
 
 
-@attrs.frozen
-class Latest:
-    """The checkpoint that a training folder stands for."""
+def latest_checkpoint(folder: str, files: Collection[str]) -> tuple[str, tuple[Diagnostic, ...]]:
+    """The prefix that the state file names, or else the one with the highest step, or ""; and notes on that choice.
 
-    prefix: str
-    notes: tuple[Diagnostic, ...] = ()
-
-
-def latest_checkpoint(folder: str, files: Collection[str]) -> Latest | None:
-    """The one that the state file names, or else the one with the highest step. `files` are the folder's.
-
-    Raises UsageError if neither tells.
+    `files` are the names of the folder's files. Raises UsageError if neither way tells.
     """
     recorded, doubt = "", ""
     if STATE_FILE in files:
         recorded = _recorded_path(os.path.join(folder, STATE_FILE))
         if prefix := _in_folder(recorded, folder):
-            return Latest(prefix)
+            return prefix, ()
         doubt = f"names {quote(recorded)}, which is not in this folder" if recorded else "names no checkpoint"
 
     graphs = {file.removesuffix(".meta") for file in files if file.endswith(".meta")}
-    indexed = {prefix_of(file) for file in files if file.endswith(".index")}
-    partial = {prefix_of(file) for file in files} | {name for name in graphs if is_single_file(f"{folder}/{name}")}
-    candidates = (indexed - {""}) or (partial - {""}) or graphs
+    indexed = {_prefix_by_name(file) for file in files if file.endswith(".index")}
+    partial = (os.path.basename(prefix_of_file(os.path.join(folder, file))) for file in files)
+    candidates = indexed - {""} or set(partial) - {""} or graphs
     if not candidates:
-        return None
+        return "", ()
     step = max(map(step_of, candidates))
     name, *others = sorted(name for name in candidates if step_of(name) == step)
     prefix = os.path.join(folder, name)
@@ -106,17 +99,15 @@ def latest_checkpoint(folder: str, files: Collection[str]) -> Latest | None:
         cause = f"{folder} has several checkpoints, and nothing tells which is the latest; name one, such as {prefix}"
         raise UsageError(printable(cause))
     if not doubt:
-        return Latest(prefix)
+        return prefix, ()
     message = f"the file {quote(STATE_FILE)} {doubt}, so {quote(name)} is taken as the latest"
     advice = f"for tf.train.latest_checkpoint to find it, set model_checkpoint_path to {quote(name)}"
-    return Latest(prefix, (Diagnostic("latest-checkpoint", message, severity="note", help=advice),))
+    return prefix, (Diagnostic("latest-checkpoint", message, severity="note", help=advice),)
 
 
 def _recorded_path(state_file: str) -> str:
     """Its `model_checkpoint_path`, or "" if that cannot be read."""
     from google.protobuf.text_format import ParseError, Tokenizer
-
-    from irdump.files.reading import as_text, read_bytes
 
     path = ""
     try:

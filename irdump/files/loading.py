@@ -7,16 +7,16 @@ import shlex
 from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
-import attrs
-
 from irdump.errors import InputError, NotAGraphError, UsageError, counted
 from irdump.files import saved_model
-from irdump.files.locating import Located, locate, locate_checkpoint, of_graph_file, refuse_folder
+from irdump.files.locating import Located, locate, locate_checkpoint, refuse_folder, with_files_beside
+from irdump.files.not_graphs import refuse_chunked
+from irdump.files.reading import display_name
 from irdump.files.recognition import TFG, Content, read_message, recognise
 from irdump.graphdef.importer import import_graph_def, import_meta_graph
 from irdump.graphdef.locations import locate_every_node
 from irdump.ir import Diagnostic, Module
-from irdump.ir.module import OpSources
+from irdump.ir.module import OpSources, Origin
 from irdump.protos.messages import DecodeError, raw_class
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -33,7 +33,7 @@ def load(
     builtin_ops: bool = True,
     checkpoint: Path | None = None,
 ) -> Module:
-    """Load a GraphDef, SavedModel, MetaGraphDef, FunctionDef or TFG text, from a file, a folder or `-`.
+    """Load a GraphDef, SavedModel, MetaGraphDef, FunctionDef or TFG text, from a file, a folder, an archive or `-`.
 
     `tags` picks a SavedModel's meta graph. `debug_info` is a GraphDebugInfo file that gives source locations, or "auto"
     for the model's own. `op_defs` are OpList files; without `builtin_ops`, theirs are the only ops known.
@@ -65,14 +65,16 @@ def load_located(
     )
     traces = b"" if debug_info in (None, AUTO) else read_message("GraphDebugInfo", os.fspath(debug_info or ""))
     content = _recognise(located)
-    if not located.checkpoint and os.path.isfile(located.graph):
-        located = attrs.evolve(of_graph_file(located.graph, content.kind), notes=located.notes)
+    is_misnamed = located.is_model_folder and content.kind != "SavedModel"
+    located = Located(located.graph, notes=located.notes) if is_misnamed else with_files_beside(located, content.kind)
     if checkpoint is not None:
-        located = attrs.evolve(located, checkpoint=locate_checkpoint(os.fspath(checkpoint)), notes=())
+        located = Located(located.graph, locate_checkpoint(os.fspath(checkpoint)), located.assets)
     try:
         module = (
             _parse(content, op_sources, traces) if content.kind == TFG else _import(content, tags, op_sources, traces)
         )
+        if content.kind in ("SavedModel", "MetaGraphDef"):
+            _add_debug_info_beside(module.origin, located.graph)
         if debug_info == AUTO:
             locate_every_node(module)
     except DecodeError as error:
@@ -82,6 +84,7 @@ def load_located(
     module.origin.file = content.file
     module.origin.checkpoint, module.origin.assets = located.checkpoint, located.assets
     module.origin.notes = located.notes
+    module.origin.in_place_of_saved_model = content.kind if is_misnamed else ""
     module.origin.format = f"{content.kind} ({'text' if content.is_text else 'binary'})"
     module.origin.warnings += content.warnings
     if content.unknown_fields:
@@ -92,10 +95,12 @@ def load_located(
 def _recognise(located: Located) -> Content:
     if os.path.isdir(located.graph):
         refuse_folder(located.graph)
+    refuse_chunked(display_name(located.graph))
     if located.graph:
         return recognise(located.graph)
-    advice = f"irdump variables {shlex.quote(located.checkpoint)} lists them"
-    raise NotAGraphError("this is a checkpoint, which holds weights and no graph", file=located.checkpoint, help=advice)
+    prefix = display_name(located.checkpoint)
+    advice = f"name its .meta file or its SavedModel; irdump variables {shlex.quote(prefix)} lists the weights"
+    raise NotAGraphError("this is a checkpoint, which holds weights and no graph", file=prefix, help=advice)
 
 
 def _parse(content: Content, op_sources: OpSources, traces: bytes) -> Module:
@@ -124,15 +129,16 @@ def _import(content: Content, tags: Collection[str] | None, op_sources: OpSource
     meta_graph = saved_model.pick_meta_graph(
         message.meta_graphs[:] if content.kind == "SavedModel" else [message], tags, content.file
     )
-    module = import_meta_graph(meta_graph, op_sources, traces)
-    origin = module.origin
-    if not origin.debug_info and (beside := saved_model.debug_info_file(content.file)):
+    return import_meta_graph(meta_graph, op_sources, traces)
+
+
+def _add_debug_info_beside(origin: Origin, graph_file: str) -> None:
+    if not origin.debug_info and (beside := saved_model.debug_info_file(graph_file)):
         try:
             origin.debug_info = read_message("GraphDebugInfo", beside)
         except InputError as error:
-            cause = f"{beside} is ignored: {error.cause}"
+            cause = f"{display_name(beside)} is ignored: {error.cause}"
             origin.warnings += (Diagnostic("debug-info", cause, severity="warning"),)
-    return module
 
 
 def _unknown_fields_warning(fields: list[str]) -> Diagnostic:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from typing import NoReturn
 
 import attrs
 
-from irdump.errors import FileAccessError, NotAGraphError
+from irdump.errors import FileAccessError, NotAGraphError, UsageError, printable
 from irdump.files import checkpoints, saved_model
+from irdump.files.archives import enclosing_archive, naming_archives, unpacked
 from irdump.files.folders import folder_entries, graph_paths
 from irdump.files.reading import STANDARD_INPUT
 from irdump.files.versions import highest_version
 from irdump.ir.diagnostics import Diagnostic
+
+_GRAPH_SUFFIXES = ".pb", ".pbtxt", ".mlir"
 
 
 @attrs.frozen
@@ -29,20 +33,25 @@ class Located:
     """Whether it was named as a SavedModel, and not as a file."""
 
 
-def locate(path: str) -> Located:
-    """The model that a file, a folder or a checkpoint's prefix stands for. Raises InputError or FileAccessError.
+@naming_archives()
+def locate(path: str, *, weights: bool = True) -> Located:
+    """The model that a file, a folder, an archive or a checkpoint's prefix stands for.
 
-    Any other path is taken for a graph alone, so that reading it says what is wrong with it.
+    Any other path is taken for a graph alone, so that reading it says what is wrong with it. Without `weights`, the
+    shards in an archive are not unpacked. Raises InputError, UsageError or FileAccessError.
     """
     if path == STANDARD_INPUT:
         return Located(path)
-    if os.path.isdir(path):
-        return in_folder(path) or refuse_folder(path)
-    if os.path.isfile(path):
-        return _of_file(path)
-    if checkpoints.is_checkpoint(path) or os.path.isfile(f"{path}.meta"):
-        return of_checkpoint(path)
-    return Located(path)
+    real = unpacked(path, weights=weights)
+    if os.path.isdir(real) and real != path:
+        return _in_archive(real)
+    if os.path.isdir(real):
+        return in_folder(real) or refuse_folder(real)
+    if os.path.isfile(real):
+        return _of_file(real)
+    if not os.path.exists(real) and (checkpoints.is_checkpoint(real) or os.path.isfile(f"{real}.meta")):
+        return _of_checkpoint(real)
+    return Located(real)
 
 
 def locate_checkpoint(path: str) -> str:
@@ -50,21 +59,22 @@ def locate_checkpoint(path: str) -> str:
     if prefix := locate(path).checkpoint:
         return prefix
     try:
-        os.stat(path)
+        os.stat(enclosing_archive(path) or path)
     except OSError as error:
         raise FileAccessError.of("open", path, error) from None
     advice = "name a checkpoint's prefix, its .index, its folder, or a SavedModel"
     raise NotAGraphError("this is no checkpoint, and has none beside it", file=path, help=advice)
 
 
-def of_graph_file(file: str, kind: str = "") -> Located:
-    """With what is beside it. Until its `kind` is known, its name tells whether it is a SavedModel or a meta graph."""
-    folder, name = os.path.split(file)
-    if kind == "SavedModel" or name in saved_model.MODEL_FILES:
-        return _of_saved_model(file) if os.path.lexists(os.path.join(folder, "variables")) else Located(file)
+def with_files_beside(located: Located, kind: str) -> Located:
+    """For a graph alone whose content shows that it is a SavedModel or a meta graph, whatever its name."""
+    file = located.graph
+    if located.checkpoint or not os.path.isfile(file):
+        return located
+    if kind == "SavedModel" and os.path.lexists(os.path.join(os.path.dirname(file), "variables")):
+        return _of_saved_model(file)
     prefix = os.path.splitext(file)[0]
-    is_meta_graph = kind == "MetaGraphDef" or name.endswith(".meta")
-    return Located(file, prefix if is_meta_graph and checkpoints.is_checkpoint(prefix) else "")
+    return Located(file, prefix) if kind == "MetaGraphDef" and os.path.isfile(f"{prefix}.index") else located
 
 
 def of_model_folder(folder: str) -> Located | None:
@@ -73,11 +83,11 @@ def of_model_folder(folder: str) -> Located | None:
     return attrs.evolve(_of_saved_model(file), is_model_folder=True) if file else None
 
 
-def of_checkpoint(prefix: str) -> Located:
+def _of_checkpoint(prefix: str) -> Located:
     """With the graph that goes with it, if there is one."""
     folder, name = os.path.split(prefix)
     if os.path.isfile(f"{prefix}.meta"):
-        return of_graph_file(f"{prefix}.meta")
+        return Located(f"{prefix}.meta", prefix if checkpoints.is_checkpoint(prefix) else "")
     if name == "variables" == os.path.basename(folder) and (model := of_model_folder(os.path.dirname(folder))):
         return model
     # A training loop often writes its graph just once.
@@ -99,8 +109,38 @@ def in_folder(folder: str) -> Located | None:
     files = {entry.name for entry in entries if os.path.isfile(entry.path) and not entry.name.startswith(".")}
     if saved_model.CHUNKED_FILE in files:
         return _of_saved_model(os.path.join(folder, saved_model.CHUNKED_FILE))
-    latest = checkpoints.latest_checkpoint(folder, files)
-    return attrs.evolve(of_checkpoint(latest.prefix), notes=latest.notes) if latest else None
+    return of_latest_checkpoint(folder, files)
+
+
+def of_latest_checkpoint(folder: str, files: Collection[str]) -> Located | None:
+    """If the folder, whose files have these names, is a training folder."""
+    prefix, notes = checkpoints.latest_checkpoint(folder, files)
+    return attrs.evolve(_of_checkpoint(prefix), notes=notes) if prefix else None
+
+
+def _in_archive(top: str) -> Located:
+    """Its one model, however deeply that is wrapped; else its one graph, or its one checkpoint."""
+    models: dict[str, Located] = {}
+    graphs: dict[str, Located] = {}
+    lone_checkpoints: dict[str, Located] = {}
+    pending = [top]
+    while pending:
+        folder = pending.pop()
+        located = in_folder(folder)
+        if located and located.graph:
+            models[folder] = located
+            continue
+        if located:
+            lone_checkpoints[folder] = located
+        entries = [entry for entry in folder_entries(folder) if not entry.name.startswith(".")]
+        graphs |= {entry.path: Located(entry.path) for entry in entries if entry.name.endswith(_GRAPH_SUFFIXES)}
+        pending += [entry.path for entry in entries if entry.is_dir()]
+    found = models or graphs or lone_checkpoints
+    if not found:
+        raise NotAGraphError("this archive holds no SavedModel, checkpoint or graph", file=top)
+    if len(found) > 1:
+        raise UsageError(printable(f"{top} holds {len(found):,} models; name one, such as {min(found)}"))
+    return found.popitem()[1]
 
 
 def _of_saved_model(file: str) -> Located:
@@ -110,13 +150,14 @@ def _of_saved_model(file: str) -> Located:
 
 def _of_file(file: str) -> Located:
     folder, name = os.path.split(file)
-    if prefix := checkpoints.prefix_of(file):
-        return of_checkpoint(prefix)
-    if checkpoints.is_single_file(file):
-        return of_checkpoint(file)
+    if name.endswith(".meta"):
+        return _of_checkpoint(file.removesuffix(".meta"))
+    if prefix := checkpoints.prefix_of_file(file):
+        return _of_checkpoint(prefix)
     if name == checkpoints.STATE_FILE and (latest := in_folder(folder or os.curdir)):
         return latest
-    return of_graph_file(file)
+    is_model_file = name in (*saved_model.MODEL_FILES, saved_model.CHUNKED_FILE)
+    return with_files_beside(Located(file), "SavedModel" if is_model_file else "")
 
 
 def refuse_folder(folder: str) -> NoReturn:

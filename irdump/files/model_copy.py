@@ -7,9 +7,10 @@ import shutil
 from collections.abc import Collection
 
 from irdump.errors import FileAccessError, UsageError, printable
-from irdump.files import saved_model
 from irdump.files.folders import folder_entries
 from irdump.files.graph_replacement import with_graph_replaced
+from irdump.files.locating import in_folder, locate
+from irdump.files.not_graphs import refuse_chunked
 from irdump.files.recognition import recognise
 from irdump.files.saving import as_text_proto
 from irdump.files.writing import mode_of, writing_folder
@@ -20,12 +21,12 @@ def write_into_saved_model(
     module: Module, source: str, target: str, *, tags: Collection[str] | None = None, strip_default_attrs: bool = False
 ) -> None:
     """Copy the SavedModel at `source` to the new folder `target`, with a well-formed module as its graph."""
-    file = saved_model.model_file(source) or source
-    if os.path.isdir(file):
-        folder_entries(file)  # One that cannot be read only seems to have no model.
-    if os.path.isdir(file) or (content := recognise(file)).kind != "SavedModel":
+    is_bare_folder = os.path.isdir(source) and not in_folder(source)
+    file = "" if is_bare_folder else locate(source).graph
+    refuse_chunked(file)
+    if not file or (content := recognise(file)).kind != "SavedModel":
         raise UsageError(f"{printable(source)} is not a SavedModel")
-    folder, target = os.path.dirname(os.path.abspath(file)), os.path.abspath(target)
+    folder, target = os.path.dirname(file) or os.curdir, os.path.abspath(target)
     if os.path.lexists(target) and (not os.path.isdir(target) or folder_entries(target)):
         raise UsageError(f"{printable(target)} exists already; name a new or empty folder")
     if os.path.realpath(target).startswith(os.path.join(os.path.realpath(folder), "")):

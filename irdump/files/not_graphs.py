@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import itertools
+import os
 import re
 
 from irdump.errors import NotAGraphError
+from irdump.files.archives import KERAS_START
+from irdump.files.saved_model import CHUNKED_FILE
 from irdump.protos import wire
 from irdump.protos.messages import DecodeError, sample
 
 _BESIDE = "pass the SavedModel's folder, or the saved_model.pb in it"
 _EXPORT = "load it in Keras and call model.export(FOLDER), then pass that folder"
 _SOURCE = "pass the SavedModel or GraphDef that it was converted from"
+_NAME_IT = "an archive is opened only where it is named as a file"
 _DOWNLOAD = "the download probably failed or needed a login; fetch the raw file again"
 
 _EMPTY = "the file is empty", "check the step that wrote it"
@@ -23,6 +27,10 @@ _CHECKPOINT = (
     "this is part of a checkpoint, which holds weights and no graph",
     "pass its .meta file or its SavedModel; irdump variables lists the weights",
 )
+_CHUNKED = (
+    "this is a chunked SavedModel, which is not supported",
+    "save it without experimental_image_format, with its large constants as variables",
+)
 _DEBUG_INFO = "this is debug info (a GraphDebugInfo)", "pass its graph, and this file with --debug-info"
 _OP_LIST = "this is a list of op signatures (an OpList)", "pass a graph, and this file with --op-defs"
 _ONNX = "this is an ONNX model", _SOURCE
@@ -33,9 +41,9 @@ _BY_START: list[tuple[bytes, tuple[str, str]]] = [
     (rb"(?i)\s*<(?:!doctype html|html|head|body|!--)", _HTML),
     (rb"\s*<(?:\?xml|Error>)", _XML),
     (rb"\x89HDF\r\n", ("this is an HDF5 file, such as a Keras .h5 model", _EXPORT)),
-    (rb"(?s)PK\x03\x04.{26}(?:metadata|config)\.json", ("this is a Keras .keras archive", _EXPORT)),
-    (rb"PK\x03\x04", ("this is a zip archive", "unpack it; if it is a Keras model, " + _EXPORT)),
-    (rb"(?s).{257}ustar(?:\x0000|  \0)", ("this is a tar archive", "unpack it, and pass the model in it")),
+    (KERAS_START, ("this is a Keras .keras archive", _EXPORT)),
+    (rb"PK\x03\x04", ("this is a zip archive", _NAME_IT)),
+    (rb"(?s).{257}ustar(?:\x0000|  \0)", ("this is a tar archive", _NAME_IT)),
     (rb"(?s)..\0\0TFL3", ("this is a TFLite model", _SOURCE)),
     (rb"ML\xefR", ("this is MLIR bytecode", "print it as text first, with the tool that wrote it")),
     (rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd", ("this is compressed, and not with gzip", "decompress it first")),
@@ -68,6 +76,12 @@ class MissingContentError(NotAGraphError):
 def _refusal(file: str, finding: tuple[str, str]) -> NotAGraphError:
     error = MissingContentError if finding in (_EMPTY, _LFS_POINTER, _HTML, _XML, _ZEROS) else NotAGraphError
     return error(finding[0], file=file, help=finding[1])
+
+
+def refuse_chunked(file: str) -> None:
+    """By its name, as TensorFlow tells, and before it is read, since it is likely to be past our limit of size."""
+    if os.path.basename(file) == CHUNKED_FILE:
+        raise _refusal(file, _CHUNKED)
 
 
 def refuse_by_signature(data: bytes, file: str) -> None:

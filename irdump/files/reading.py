@@ -8,6 +8,7 @@ import sys
 from typing import BinaryIO
 
 from irdump.errors import FileAccessError, InputError
+from irdump.files.archives import as_shown
 from irdump.protos.messages import MAX_BYTES
 
 STANDARD_INPUT = "-"
@@ -19,7 +20,7 @@ _ASCII_START = re.compile(r"[\t-~]{8}")
 
 
 def display_name(path: str) -> str:
-    return "<stdin>" if path == STANDARD_INPUT else path
+    return "<stdin>" if path == STANDARD_INPUT else as_shown(path)
 
 
 def _too_large(file: str, when: str = "") -> InputError:

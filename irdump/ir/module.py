@@ -109,6 +109,8 @@ class Origin:
     """Likewise the folder of a SavedModel's assets."""
     notes: tuple[Diagnostic, ...] = ()
     """On the way in which the model is laid out."""
+    in_place_of_saved_model: str = ""
+    """What the file holds instead, such as `GraphDef`, if its folder was given as a SavedModel and is none."""
     warnings: tuple[Diagnostic, ...] = ()
     """About the file as a whole, so that no edit of the module changes them."""
     debug_info: bytes = b""

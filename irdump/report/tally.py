@@ -27,6 +27,11 @@ class Tally:
             return 2
         return 1 if self._failed or not self._files else 0
 
+    @property
+    def file_count(self) -> int:
+        """Those that were not skipped."""
+        return len(self._files)
+
     def verified(
         self, module: Module, diagnostics: Sequence[Diagnostic], unchecked: Sequence[str], notes: Sequence[Diagnostic]
     ) -> list[str]:

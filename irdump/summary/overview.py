@@ -15,6 +15,7 @@ from irdump.ir import Function, Graph, Module, Operation, Shape, Tensor, TensorT
 from irdump.ir.dims import fixed_dims
 from irdump.ir.model import Endpoint, ModelSignature
 from irdump.ir.operations import ARGUMENT
+from irdump.summary.model_files import AssetSummary, CheckpointSummary, asset_summaries, checkpoint_summary
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
 
@@ -61,6 +62,8 @@ class Overview:
     constants: TensorCount
     """Those that could be weights: floating-point or quantized, and no scalars."""
     largest_constants: Sequence[Constant]
+    checkpoint: CheckpointSummary | None
+    assets: Sequence[AssetSummary]
 
     @property
     def parameter_count(self) -> int:
@@ -98,6 +101,8 @@ def overview_of(module: Module) -> Overview:
             Constant(body.name if isinstance(body, Function) else None, op.name, value.type, value.byte_count)
             for body, op, value in heapq.nlargest(_LARGEST_CONSTANTS, constants, key=lambda found: found[2].byte_count)
         ],
+        checkpoint=checkpoint_summary(module),
+        assets=asset_summaries(module),
     )
 
 

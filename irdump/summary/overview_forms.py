@@ -12,6 +12,7 @@ from irdump.ir import TensorType
 from irdump.ir.dims import shape_text
 from irdump.ir.model import Endpoint, Model, ModelSignature
 from irdump.ir.types import dtype_text
+from irdump.summary.model_files import AssetSummary, CheckpointSummary
 from irdump.summary.overview import Overview
 
 _MOST_ROWS = 5
@@ -46,9 +47,28 @@ def _counts(counts: Mapping[str, int], noun: str) -> list[str]:
     return _table(rows) + _rest(len(counts), _MOST_ROWS)
 
 
-def _op_counts(counts: Mapping[str, int]) -> list[str]:
-    listed = [f"{printable(op)} {count:,}" for op, count in itertools.islice(counts.items(), _MOST_OPS)]
-    return [", ".join(listed[start : start + 6]) for start in range(0, len(listed), 6)] + _rest(len(counts), _MOST_OPS)
+def _op_counts(counts: Mapping[str, int], most: int) -> list[str]:
+    listed = [f"{printable(op)} {count:,}" for op, count in itertools.islice(counts.items(), most)]
+    rest = [f"{line}; --all-ops shows them" for line in _rest(len(counts), most)]
+    return [", ".join(listed[start : start + 6]) for start in range(0, len(listed), 6)] + rest
+
+
+def _checkpoint(summary: CheckpointSummary) -> list[str]:
+    lines = [summary.prefix]
+    if contents := summary.contents:
+        counts = counted(contents.tensors, "tensor"), counted(contents.elements, "element")
+        lines.append(f"{', '.join(counts)}, {_size_text(contents.byte_count)} in {counted(contents.shards, 'shard')}")
+    return [*map(printable, [*lines, *summary.faults[:_MOST_ROWS]]), *_rest(len(summary.faults), _MOST_ROWS)]
+
+
+def _asset_state(asset: AssetSummary) -> str:
+    if asset.byte_count is not None:
+        return _size_text(asset.byte_count)
+    return "missing" if asset.is_missing else ""
+
+
+def _assets(assets: Sequence[AssetSummary]) -> list[str]:
+    return _table((asset.name, _asset_state(asset)) for asset in assets[:_MOST_ROWS]) + _rest(len(assets), _MOST_ROWS)
 
 
 def _endpoints(ends: Mapping[str, Endpoint], *, with_tensors: bool) -> list[str]:
@@ -57,7 +77,7 @@ def _endpoints(ends: Mapping[str, Endpoint], *, with_tensors: bool) -> list[str]
     return _table(rows) + _rest(len(ends), _MOST_ROWS) or ["none"]
 
 
-def _sections(overview: Overview) -> Iterator[tuple[str, list[str]]]:
+def _sections(overview: Overview, most_ops: int) -> Iterator[tuple[str, list[str]]]:
     module, origin, model = overview.module, overview.module.origin, overview.module.model or Model()
     yield "file", [printable(origin.file)]
     yield "format", [origin.format + (f", tags {printable(','.join(model.tags))}" if model.tags else "")]
@@ -78,8 +98,8 @@ def _sections(overview: Overview) -> Iterator[tuple[str, list[str]]]:
     if overview.functions:
         sizes.append(f"{sum(overview.functions.values()):,} in {counted(len(module.functions), 'function')}")
     yield "nodes", [", ".join(sizes) or "none"]
-    yield "ops", _op_counts(overview.ops)
-    yield "custom ops", _op_counts(overview.custom_ops)
+    yield "ops", _op_counts(overview.ops, most_ops)
+    yield "custom ops", _op_counts(overview.custom_ops, most_ops)
     yield "functions", _counts(overview.functions, "node")
     yield "devices", _counts(overview.devices, "node")
     weights, noun = (overview.variables, "variable") if overview.variables.tensors else (overview.constants, "constant")
@@ -89,11 +109,14 @@ def _sections(overview: Overview) -> Iterator[tuple[str, list[str]]]:
         for c in overview.largest_constants
     )
     yield "largest constants", _table(rows)
+    yield "checkpoint", _checkpoint(overview.checkpoint) if overview.checkpoint else []
+    yield "assets", _assets(overview.assets)
 
 
-def overview_lines(overview: Overview) -> Iterator[str]:
+def overview_lines(overview: Overview, *, all_ops: bool = False) -> Iterator[str]:
     """Long lists are cut short, and what the module has none of is left out."""
-    sections = [(title, lines) for title, lines in _sections(overview) if lines]
+    most_ops = len(overview.ops) if all_ops else _MOST_OPS
+    sections = [(title, lines) for title, lines in _sections(overview, most_ops) if lines]
     width = max(len(title) for title, _ in sections)
     for title, lines in sections:
         yield from (f"{'' if position else title:{width}}  {line}" for position, line in enumerate(lines))
@@ -133,4 +156,6 @@ def overview_as_json(overview: Overview) -> dict[str, object]:
             {"function": c.function, "node": c.node, **_type_as_json(c.type), "byte_count": c.byte_count}
             for c in overview.largest_constants
         ],
+        "checkpoint": overview.checkpoint and attrs.asdict(overview.checkpoint),
+        "assets": [attrs.asdict(asset) for asset in overview.assets],
     }

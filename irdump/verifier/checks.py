@@ -13,6 +13,7 @@ Loadable, which TensorFlow's runtime demands on top:
 - imported.py: control inputs come after data inputs, and each input is spelled as its place demands.
 - versions.py: this TensorFlow may consume the graph, and no op has been removed.
 - names.py: node names are legal and unique.
+- layout.py: a folder that is given as a SavedModel holds one.
 - model.py: what a model's signatures, saver, assets, collections and objects name exists.
 - placement.py: device strings parse, and colocation targets exist.
 - attributes.py: none is missing, unknown, of the wrong kind or out of range; a constant holds its dtype.
@@ -42,6 +43,7 @@ from irdump.verifier.calls import check_calls, has_whole_library
 from irdump.verifier.exportable import as_read_back, check_exportable, is_from_text, moved_to_text
 from irdump.verifier.imported import check_spellings
 from irdump.verifier.inputs import check_inputs
+from irdump.verifier.layout import check_layout
 from irdump.verifier.library import check_library
 from irdump.verifier.loops import check_loops
 from irdump.verifier.model import check_model
@@ -107,7 +109,13 @@ def _load_faults(
     if shapes:
         found += _shape_faults(subject, input_shapes)
     unknown = check_unknown_ops(subject) if subject.module.op_sources.builtin else check_ops_of_runtime(subject)
-    return [*check_library(subject), *check_model(subject), *_spare_unused_functions(subject, found), *unknown]
+    return [
+        *check_layout(subject),
+        *check_library(subject),
+        *check_model(subject),
+        *_spare_unused_functions(subject, found),
+        *unknown,
+    ]
 
 
 def _export_faults(subject: Subject, known: list[Diagnostic], shapes: bool) -> list[Diagnostic]:

@@ -33,11 +33,17 @@ def inputs(tmp_path, monkeypatch):
         "ckpt.meta": parse_text_proto("MetaGraphDef", f"graph_def {{ {NODE} }}"),
         "ckpt.data-00000-of-00001": b"\0\1",
         "text/saved_model.pbtxt": f"meta_graphs {{ graph_def {{ {NODE} }} }}".encode(),
+        "train/graph.pbtxt": NODE.encode(),
+        "train/checkpoint": b'model_checkpoint_path: "model-1"',
+        "train/model-1.index": b"\0\1",
+        "train/model-1.data-00000-of-00001": b"\0\1",
         "nodes/node_defs_1": b"\1\0\0\0",
     }
     for name, data in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(data)
+    shutil.copytree("scaler", "versions/1")
+    shutil.make_archive("packed", "zip", ".", "scaler")
     (tmp_path / "link.pb").symlink_to("m.pb")
     (tmp_path / "graph_of_scaler.pb").symlink_to("scaler/saved_model.pb")
     (tmp_path / "scaler/variables/linked").symlink_to("../../weights")
@@ -70,6 +76,16 @@ REFUSED = [
     "export ckpt.meta -o ckpt.data-00000-of-00001",
     "info scaler -o scaler/assets/words.txt",
     "info scaler -o weights",
+    "export packed.zip -o packed.zip",
+    "info packed.zip/scaler -o packed.zip",
+    "info ckpt -o ckpt.meta",
+    "dump train/model-1 -o train/graph.pbtxt",
+    "info train/model-1.index -o train/model-1.data-00000-of-00001",
+    "info train/checkpoint -o train/model-1.index",
+    "verify train -o train/checkpoint",
+    "export versions -o versions/1/saved_model.pb",
+    "info m.pb --checkpoint train/model-1 -o train/model-1.index",
+    "verify m.pb --checkpoint packed.zip -o packed.zip",
     "verify models -o models/nameless",
     "verify models -o models/scaler/variables/variables.index",
     "trace dumps -o dumps/irdump_index.txt",

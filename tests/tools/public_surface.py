@@ -34,7 +34,7 @@ JSON_SAMPLES = {
         "{examples}/dense.pbtxt --xla --cache-dir {scratch}/cache",
     ],
     "diff": ["{examples}/dense.pbtxt {scratch}/changed.pbtxt"],
-    "info": ["{examples}/scaler", "{examples}/dense.pbtxt"],
+    "info": ["{examples}/scaler", "{data}/whole_models/vocabulary", "{examples}/dense.pbtxt"],
     "nodes show": ["{data}/node_files"],
     "nodes write": ["{examples}/dense.pbtxt -o {scratch}/nodes"],
     "resources": ["{examples}/scaler --all", "{data}/resources/nested_calls.pb", "{scratch}/unused.pbtxt --all"],

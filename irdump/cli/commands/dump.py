@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
 import attrs
@@ -10,12 +11,14 @@ import click
 from irdump.cli import options, output
 from irdump.errors import UsageError, VerificationError, counted, printable
 from irdump.files.folders import is_plain_folder
-from irdump.files.locating import Located
+from irdump.files.locating import Located, in_folder
 from irdump.ir import Diagnostic, Module
 from irdump.ir.types import Dims
 from irdump.text.flags import PrintFlags
 from irdump.text.printing.printer import Printer
 from irdump.verifier.well_formed import check_well_formed
+
+_SUFFIXES = ".mlir", ".dot"
 
 
 @attrs.frozen(kw_only=True)
@@ -68,6 +71,14 @@ class _Request:
         return Printer(module, self.flags, comments=comments, only=only).chunks()
 
 
+def _is_one_model(file: str, target: str | None) -> bool:
+    """A training folder or a folder of versions is one, unless the output is a folder."""
+    if not is_plain_folder(file):
+        return True
+    is_to_folder = target and not output.is_stdout(target) and (os.path.isdir(target) or not target.endswith(_SUFFIXES))
+    return not is_to_folder and in_folder(file) is not None
+
+
 @click.command("dump", short_help="Print a graph as TFG text.")
 @click.argument("file", type=options.INPUT)
 @click.option(
@@ -88,14 +99,14 @@ class _Request:
 @click.option(
     "--format", "output_format", type=click.Choice(["text", "dot"]), default="text", help="dot is for Graphviz."
 )
-@options.load_options
+@options.graph_load_options
 @options.debug_info_option
 @options.print_options
 @options.color_option
 def command(file: str, target: str | None, color: str, **asked: object) -> None:
     """Print a graph as TFG text, byte for byte as TensorFlow does.
 
-    If FILE is a folder of graphs, each is converted to a file in the folder given by -o.
+    If FILE is a folder of graphs and -o names a folder, each graph is converted to a file in that.
 
     \b
     Examples:
@@ -107,7 +118,7 @@ def command(file: str, target: str | None, color: str, **asked: object) -> None:
     has_depth = click.get_current_context().get_parameter_source("depth") != click.core.ParameterSource.DEFAULT
     if has_depth and not request.around:
         raise click.UsageError("--depth has no effect without --around")
-    if not is_plain_folder(file):
+    if _is_one_model(file, target):
         options.protect_inputs([target], request.kind)
         module, diagnostics, chunks = request(file)
         output.warn(module, diagnostics)

@@ -26,7 +26,7 @@ from irdump.verifier.well_formed import require_well_formed
     "--into", type=options.INPUT, metavar="SAVED_MODEL", help="Write a copy of this model with FILE as its graph."
 )
 @click.option("--strip-default-attrs", is_flag=True, help="Leave out default attributes, for an older runtime.")
-@options.load_options
+@options.graph_load_options
 @options.debug_info_option
 def command(file: str, target: str, into: str | None, strip_default_attrs: bool, load: options.Load) -> None:
     """Write a graph as a GraphDef: as text if the output ends in .pbtxt, and else as binary.

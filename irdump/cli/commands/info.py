@@ -11,11 +11,13 @@ from irdump.summary.overview_forms import overview_as_json, overview_lines
 
 @click.command("info", short_help="Sum up a graph on one screen.")
 @click.argument("file", type=options.INPUT)
+@click.option("--all-ops", is_flag=True, help="List every op, and not just the commonest.")
 @options.format_option
 @options.output_option
+@options.checkpoint_option
 @options.load_options
-def command(file: str, output_format: str, target: str | None, load: options.Load) -> None:
-    """Sum up a graph: its inputs and outputs, ops, functions, devices, parameters and largest constants.
+def command(file: str, all_ops: bool, output_format: str, target: str | None, load: options.Load) -> None:
+    """Sum up a model: its inputs and outputs, ops, functions, devices, parameters, checkpoint and assets.
 
     The text cuts long lists short, and the JSON has them whole. A broken graph is summed up too.
 
@@ -27,4 +29,4 @@ def command(file: str, output_format: str, target: str | None, load: options.Loa
     if output_format == "json":
         output.write_json(overview_as_json(overview), target)
     else:
-        output.write((f"{line}\n" for line in overview_lines(overview)), target)
+        output.write((f"{line}\n" for line in overview_lines(overview, all_ops=all_ops)), target)

@@ -50,7 +50,7 @@ def show(paths: tuple[str, ...], output_format: str, target: str | None, color: 
 @click.option("-o", "--output", "folder", required=True, type=options.OUTPUT, metavar="DIR", help="For the new file.")
 @options.input_shape_option
 @options.format_option
-@options.load_options
+@options.graph_load_options
 def write(file: str, folder: str, input_shapes: dict[str, Dims], output_format: str, load: options.Load) -> None:
     """Write the records that a run of FILE would leave, from inferred shapes, and count the nodes that lack them.
 

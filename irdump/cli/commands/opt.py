@@ -81,7 +81,7 @@ def _warn_of_unfilled_variables(module: Module) -> None:
 @click.option("--mlir-print-ir-after-all", "after_all", is_flag=True, help="Print the IR after each pass.")
 @click.option("--mlir-print-ir-after-change", "after_change", is_flag=True, help="Print it after those that change it.")
 @click.option("--mlir-timing", "timing", is_flag=True, help="Report the time that each pass takes.")
-@options.load_options
+@options.graph_load_options
 @options.debug_info_option
 @options.print_options
 @options.color_option

@@ -23,7 +23,7 @@ from irdump.errors import printable
 )
 @options.format_option
 @options.output_option
-@options.load_options
+@options.graph_load_options
 @options.color_option
 def command(
     folder: str,
@@ -45,11 +45,11 @@ def command(
       irdump trace dumps
       irdump trace dumps --node dense/MatMul
     """
-    load = options.collecting(load)
+    load_dump = options.of_found_files(load)
     found = (
-        trace(folder, graph=graph, ignore=ignore, load=load)
+        trace(folder, graph=graph, ignore=ignore, load=load_dump)
         if node is None
-        else follow(folder, node, graph=graph, ignore=ignore, load=load)
+        else follow(folder, node, graph=graph, ignore=ignore, load=load_dump)
     )
     if output_format == "json":
         output.write_json(

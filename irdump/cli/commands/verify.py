@@ -5,23 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import attrs
 import click
 
 from irdump.cli import options, output
 from irdump.errors import InputError, IrdumpError, NotAGraphError
-from irdump.files.folders import graph_paths, is_plain_folder
-from irdump.files.found_models import as_found
+from irdump.files.archives import unpacked
+from irdump.files.folders import is_plain_folder
+from irdump.files.found_models import found_models
+from irdump.files.locating import Located
 from irdump.files.not_graphs import MissingContentError
+from irdump.files.reading import display_name
 from irdump.ir import Module
 from irdump.ir.types import Dims
 from irdump.report.tally import Tally
 from irdump.verifier.checks import Verdict, examine
-
-
-def _paths(files: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
-    """Each input, and whether it was merely found in a folder."""
-    for file in files:
-        yield from ((path, True) for path in graph_paths(file)) if is_plain_folder(file) else [(file, False)]
 
 
 def _is_lost_graph(error: NotAGraphError) -> bool:
@@ -31,20 +29,53 @@ def _is_lost_graph(error: NotAGraphError) -> bool:
     return isinstance(error, MissingContentError) and (has_graph_suffix(error.file) or error.file.endswith(".meta"))
 
 
-def _report(
-    tally: Tally, path: str, is_found: bool, load: options.Load, check: Callable[[Module], Verdict]
-) -> list[str]:
-    try:
-        module = load(as_found(path) if is_found else path)
-        verdict = check(module)
-    except IrdumpError as error:
-        if is_found and isinstance(error, NotAGraphError) and error.file == path:
-            is_refused = tally.is_strict and _is_lost_graph(error)
-            return tally.refused(path, error) if is_refused else tally.skipped(path, error)
+@attrs.frozen
+class _Run:
+    """Verifies inputs one by one. Its methods give the text to show for each graph."""
+
+    tally: Tally
+    load: options.Load
+    check: Callable[[Module], Verdict]
+
+    def one_model(self, path: str) -> Iterator[list[str]]:
+        try:
+            yield self._verified(path)
+        except IrdumpError as error:
+            yield self._refused(path, error)
+
+    def every_model(self, path: str) -> Iterator[list[str]]:
+        """Of a folder or an archive. Any other input is one model."""
+        try:
+            folder = unpacked(path)
+        except IrdumpError as error:
+            yield self._refused(path, error)
+            return
+        if not is_plain_folder(folder):
+            yield from self.one_model(path)
+            return
+        before = self.tally.file_count
+        yield from (self._found(display_name(found), located) for found, located in found_models(folder))
+        if folder != path and self.tally.file_count == before:
+            yield self._refused(path, NotAGraphError("this archive holds no graph", file=path))
+
+    def _found(self, path: str, located: Located) -> list[str]:
+        try:
+            return self._verified(located)
+        except NotAGraphError as error:
+            is_refused = error.file != path or (self.tally.is_strict and _is_lost_graph(error))
+            return self._refused(path, error) if is_refused else self.tally.skipped(path, error)
+        except IrdumpError as error:
+            return self._refused(path, error)
+
+    def _verified(self, source: str | Located) -> list[str]:
+        module = self.load(source)
+        verdict = self.check(module)
+        return self.tally.verified(module, verdict.diagnostics, verdict.unchecked, verdict.notes)
+
+    def _refused(self, path: str, error: IrdumpError) -> list[str]:
         if not isinstance(error, InputError):
             output.report_error(error)
-        return tally.refused(path, error)
-    return tally.verified(module, verdict.diagnostics, verdict.unchecked, verdict.notes)
+        return self.tally.refused(path, error)
 
 
 @click.command("verify", short_help="Report every fault that would keep a model from loading.")
@@ -56,6 +87,7 @@ def _report(
 @options.input_shape_option
 @options.format_option
 @options.output_option
+@options.checkpoint_option
 @options.load_options
 @options.no_builtin_ops_option
 @options.debug_info_option
@@ -74,12 +106,13 @@ def command(
 ) -> None:
     """Report every fault that would keep a model from loading or running in TensorFlow.
 
-    Each FILE may be a folder, in which files that are not graphs are skipped. The last line says what could not be
-    checked.
+    Each FILE may be a folder or an archive, in which files that are not graphs are skipped. The last line says what
+    could not be checked.
 
     \b
     Examples:
       irdump verify frozen.pb
+      irdump verify model.tar.gz
       irdump verify --internal dumps
       irdump verify saved_model_dir --op-defs server_ops.pbtxt --no-builtin-ops
     """
@@ -89,10 +122,12 @@ def command(
     check = partial(
         examine, internal=internal, shapes=not no_shapes, input_shapes=input_shapes, checksums=not no_checksums
     )
-    load = options.collecting(load)
+    run = _Run(tally, options.collecting(load), check)
+    is_paired = click.get_current_context().params["checkpoint"] is not None
 
     def parts() -> Iterator[list[str]]:
-        yield from (_report(tally, path, is_found, load, check) for path, is_found in _paths(files))
+        for file in files:
+            yield from run.one_model(file) if is_paired else run.every_model(file)
         yield output.json_chunks(tally.json()) if output_format == "json" else [tally.last_line()]
 
     output.write_in_parts(parts(), target)

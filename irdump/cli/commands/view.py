@@ -5,10 +5,27 @@ from __future__ import annotations
 import click
 
 from irdump.cli import options, output
-from irdump.errors import UsageError
-from irdump.files.folders import is_plain_folder
+from irdump.errors import IrdumpError, UsageError
+from irdump.files.checkpoints import TRAINING_GRAPH
+from irdump.files.folders import folder_entries, is_plain_folder
+from irdump.files.locating import in_folder
 from irdump.ir.types import Dims
 from irdump.viewer.graph_page import graph_page
+
+
+def _is_dump_folder(path: str) -> bool:
+    """A training folder or a folder of versions is one model, unless there are dumps in it too."""
+    if not is_plain_folder(path):
+        return False
+    from irdump.compare.history.dump_names import has_graph_suffix
+
+    if any(has_graph_suffix(entry.name) and entry.name != TRAINING_GRAPH for entry in folder_entries(path)):
+        return True
+    try:
+        located = in_folder(path)
+    except IrdumpError:  # No one model stands out, so the page shows them all.
+        return True
+    return not (located and located.graph)
 
 
 @click.command("view", short_help="Write a page for browsing a graph or a dump folder.")
@@ -16,6 +33,7 @@ from irdump.viewer.graph_page import graph_page
 @options.output_file_option("The HTML file.", required=True)
 @click.option("--shapes", is_flag=True, help="Infer shapes, and show ranked types.")
 @options.input_shape_option
+@options.checkpoint_option
 @options.load_options
 @options.no_builtin_ops_option
 @options.debug_info_option
@@ -30,7 +48,7 @@ def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims],
       irdump view saved_model_dir --shapes -o model.html
       irdump view dumps -o passes.html
     """
-    if not is_plain_folder(file):
+    if click.get_current_context().params["checkpoint"] is not None or not _is_dump_folder(file):
         output.write([graph_page(load(file), input_shapes if shapes or input_shapes else None)], target)
         return
     if input_shapes:
@@ -38,9 +56,9 @@ def command(file: str, target: str, shapes: bool, input_shapes: dict[str, Dims],
     from irdump.compare import trace
     from irdump.viewer.folder_page import folder_page
 
-    load = options.collecting(load)
-    found = trace(file, load=load)
-    page = folder_page(found, load, shapes=shapes)
+    load_dump = options.of_found_files(load)
+    found = trace(file, load=load_dump)
+    page = folder_page(found, load_dump, shapes=shapes)
     for warning in page.warnings:
         output.warn_of(warning)
     output.write([page.html], target)

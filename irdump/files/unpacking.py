@@ -1,0 +1,184 @@
+"""Unpacks a tar or zip archive into a new folder, within limits.
+
+Only folders and regular files are made, under checked names and with no mode or owner from the archive. That is less
+than tarfile's `data` filter allows, and it holds for zip files too, and on the Pythons that lack the filter.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import io
+import os
+import posixpath
+import shutil
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from irdump.errors import InputError, quote
+from irdump.files.archives import archive_format
+from irdump.files.checkpoints import is_shard
+from irdump.files.reading import display_name
+
+MOST_MEMBERS = 100_000
+MOST_LEVELS = 64
+MOST_EXPANSION = 100
+ANY_EXPANSION_BYTES = 1 << 30
+"""Up to this size, an archive may expand by any factor. Weights hardly compress, but zeros do a thousandfold."""
+
+_BLOCK_BYTES = 1 << 20
+_LONGEST_LINK = 4096
+_ZIP_ENCRYPTED = 1
+_DAMAGE = tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, ValueError, RuntimeError
+_NAME_CLASH = FileExistsError, IsADirectoryError, NotADirectoryError
+
+
+class _RefusedError(Exception):
+    """The archive is whole, but is not unpacked."""
+
+
+class _Member(NamedTuple):
+    """A file if it has `contents`, a link if it has a `target`, and else a folder, a device or the like."""
+
+    name: str
+    size: int = 0
+    contents: Callable[[], Any] | None = None
+    target: str = ""
+    """From the top of the archive."""
+    is_folder: bool = False
+
+
+def unpack(archive: str, folder: str, *, weights: bool) -> None:
+    """Raises InputError for an archive that is damaged or past a limit, and OSError."""
+    file, form = display_name(archive), archive_format(archive)
+    most_bytes = max(ANY_EXPANSION_BYTES, MOST_EXPANSION * os.path.getsize(archive))
+    try:
+        with gzip.open(archive) if form == "tar.gz" else open(archive, "rb") as stream:
+            members = _zip_members(stream) if form == "zip" else _tar_members(stream, most_bytes)
+            _write_members(members, folder, most_bytes, weights)
+    except _RefusedError as error:
+        raise InputError(str(error), file=file, help="if you trust it, unpack it yourself") from None
+    except EOFError:
+        raise InputError("the archive is truncated", file=file, help="copy or download it again") from None
+    except _DAMAGE as error:
+        cause = f"the archive is truncated or damaged: {str(error)[:200]}"
+        raise InputError(cause, file=file, help="copy or download it again") from None
+
+
+def _write_members(members: Iterator[_Member], folder: str, most_bytes: int, weights: bool) -> None:
+    links: dict[str, str] = {}
+    total = 0
+    for count, member in enumerate(members, 1):
+        total += member.size
+        _check_limits(count, total, most_bytes)
+        path = _path_in(folder, member.name)
+        if not path:
+            raise _RefusedError(f"the member {quote(member.name)} would be unpacked outside the archive's folder")
+        if _is_litter(member.name) or (not weights and is_shard(path)):
+            continue
+        try:
+            os.makedirs(path if member.is_folder else os.path.dirname(path), exist_ok=True)
+            if member.contents:
+                with member.contents() as source, open(path, "wb") as copy:
+                    shutil.copyfileobj(source, copy, _BLOCK_BYTES)
+        except _NAME_CLASH:
+            raise _RefusedError(f"the member {quote(member.name)} uses one name for a file and a folder") from None
+        if member.target and not posixpath.isabs(member.target):
+            links[path] = _path_in(folder, posixpath.normpath(member.target))
+    for path, target in links.items():
+        with contextlib.suppress(FileExistsError):
+            if os.path.isfile(target):
+                os.link(target, path)
+
+
+def _check_limits(count: int, byte_count: int, most_bytes: int) -> None:
+    if count > MOST_MEMBERS:
+        raise _RefusedError(f"the archive has more than {MOST_MEMBERS:,} members, which is our limit")
+    if byte_count > most_bytes:
+        raise _RefusedError(f"the archive expands more than {MOST_EXPANSION} times and past 1 GiB, which is our limit")
+
+
+def _path_in(folder: str, name: str) -> str:
+    """It is "" if the name leads out of the folder. A leading slash is dropped, as tar drops it."""
+    parts = [part for part in name.split("/") if part not in ("", os.curdir)]
+    if len(parts) > MOST_LEVELS:
+        raise _RefusedError(f"the member {quote(name)} is more than {MOST_LEVELS} folders deep, which is our limit")
+    # On Windows, a part may also hold a drive or a backslash.
+    leads_out = any(part == os.pardir or part != os.path.basename(part) for part in parts)
+    return "" if leads_out else os.path.join(folder, *parts)
+
+
+def _is_litter(name: str) -> bool:
+    """What macOS adds to an archive."""
+    return any(part == "__MACOSX" or part.startswith("._") for part in name.split("/"))
+
+
+def _link_target(name: str, target: str) -> str:
+    return posixpath.join(posixpath.dirname(name.lstrip("/")), target)
+
+
+def _zip_members(stream: io.BufferedIOBase) -> Iterator[_Member]:
+    with zipfile.ZipFile(stream) as archive:
+        for info in archive.infolist():
+            name = info.filename.replace("\\", "/")  # As PowerShell writes them.
+            if info.flag_bits & _ZIP_ENCRYPTED:
+                raise _RefusedError(f"the member {quote(name)} is encrypted")
+            # zipfile does not bound the memory that the other methods take.
+            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise _RefusedError(f"the member {quote(name)} is compressed, and not with deflate")
+            if info.header_offset < 0:
+                raise zipfile.BadZipFile("a member starts before the file does")
+            if name.endswith("/"):
+                yield _Member(name, is_folder=True)
+            elif stat.S_ISLNK(info.external_attr >> 16):
+                with archive.open(info) as link:
+                    yield _Member(name, target=_link_target(name, os.fsdecode(link.read(_LONGEST_LINK))))
+            else:
+                yield _Member(name, info.file_size, partial(archive.open, info))
+
+
+class _TarStream:
+    """Bounds what tarfile reads, since it takes a header into memory whatever size that claims."""
+
+    def __init__(self, stream: io.BufferedIOBase, most_bytes: int) -> None:
+        self._stream = stream
+        self._most_bytes = most_bytes
+        self.tell = stream.tell
+        self.last_read = b""
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, position: int) -> int:
+        _check_limits(0, position, self._most_bytes)
+        return self._stream.seek(position)
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= _BLOCK_BYTES:
+            raise tarfile.ReadError(f"a header claims {size:,} bytes")
+        _check_limits(0, self.tell(), self._most_bytes)
+        self.last_read = self._stream.read(size)
+        return self.last_read
+
+
+def _tar_members(stream: io.BufferedIOBase, most_bytes: int) -> Iterator[_Member]:
+    bounded: Any = _TarStream(stream, most_bytes)
+    with tarfile.TarFile(fileobj=bounded) as archive:
+        for info in archive:
+            if info.size < 0:
+                raise tarfile.ReadError("a member has a negative size")
+            if info.isreg():
+                yield _Member(info.name, info.size, partial(archive.extractfile, info))
+            elif info.issym():
+                yield _Member(info.name, target=_link_target(info.name, info.linkname))
+            else:
+                yield _Member(info.name, target=info.linkname if info.islnk() else "", is_folder=info.isdir())
+    if any(bounded.last_read):  # tarfile takes a header that it cannot read for the end.
+        raise tarfile.ReadError("a header cannot be read")
+    while bounded.read(_BLOCK_BYTES):  # gzip's checksum comes last.
+        pass
