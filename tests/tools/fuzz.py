@@ -1,18 +1,23 @@
 """Coverage-guided fuzzing of irdump's own readers: `tox -e fuzz -- TARGET CORPUS_FOLDER -max_total_time=600`.
 
-TARGET is `text`, for the TFG parser, or `proto`, for the fast path for text protos. An empty corpus folder is seeded
-from the tests' inputs. Keep each finding as a case in tests/text/test_parser.py or tests/protos/test_text_fast_path.py.
+TARGET is `text`, for the TFG parser, `proto`, for the fast path for text protos, or `index`, for the checkpoint reader.
+An empty corpus folder is seeded from the tests' inputs. Keep each finding as a case in tests/text/test_parser.py,
+tests/protos/test_text_fast_path.py or tests/model/checkpoint/test_index.py.
 """
 
+import functools
 import itertools
 import pathlib
 import sys
+import tempfile
 
 import atheris
 
 with atheris.instrument_imports(include=["irdump"]):
     from irdump.errors import IrdumpError
     from irdump.graphdef.exporter import export_bytes
+    from irdump.model.checkpoint import values  # noqa: F401 (imported lazily, which would leave it uninstrumented)
+    from irdump.model.checkpoint.table import MAGIC
     from irdump.protos.messages import message_class
     from irdump.protos.text_fast_path import encode_quickly
     from irdump.protos.text_proto import format_text_proto, parse_text_proto, parse_with_library
@@ -20,10 +25,12 @@ with atheris.instrument_imports(include=["irdump"]):
     from irdump.text.parsing.parser import parse_text
     from irdump.text.printing.printer import Printer
     from irdump.verifier.well_formed import check_well_formed
+    from tests.model.checkpoint import damaged, writer
 
 DATA = pathlib.Path(__file__).resolve().parents[1] / "data"
 GraphDef = message_class("GraphDef")
 FLAGS = PrintFlags(debug_info=True)
+SEPARATOR = b"\xfe\xfd"
 
 
 def printed(module, flags=FLAGS):
@@ -62,7 +69,36 @@ def proto(data):
         )
 
 
+@functools.cache
+def shards():
+    """A folder that lasts as long as the process, and the prefix of the shards in it."""
+    folder = tempfile.TemporaryDirectory()
+    return folder, damaged.sample().write(pathlib.Path(folder.name, "fuzzed"))
+
+
+def index(data):
+    """A whole index, whose checksums are put right, or just its keys and values, which are free to change in length."""
+    if data.endswith(MAGIC):
+        damaged.exercise(shards()[1], damaged.with_checksums(data))
+    else:
+        pieces = data.split(SEPARATOR)
+        entries = dict(zip(pieces[::2], pieces[1::2], strict=False))
+        damaged.exercise(shards()[1], writer.table(sorted(entries.items())))
+
+
+def index_seeds():
+    entries = damaged.sample().table_entries()
+    subsets = [entries, *([entries[0], entry] for entry in entries[1:])]
+    return [
+        *(path.read_bytes() for path in DATA.rglob("*.index")),
+        *(writer.table(subset, compressed=compressed) for subset in subsets for compressed in (False, True)),
+        *(SEPARATOR.join(itertools.chain(*subset)) for subset in subsets),
+    ]
+
+
 def seeds(target):
+    if target == "index":
+        return index_seeds()
     if target == "text":
         return [path.read_text() for path in DATA.glob("*/**/*.mlir")]
     graphs = [GraphDef.FromString(parse_text_proto("GraphDef", path.read_text())) for path in DATA.glob("edge/valid/*")]
@@ -76,6 +112,6 @@ if __name__ == "__main__":
     corpus.mkdir(exist_ok=True)
     if not any(corpus.iterdir()):
         for number, seed in enumerate(seeds(target)):
-            (corpus / f"seed-{number}").write_text(seed)
-    atheris.Setup([*sys.argv, "-max_len=2500"], {"text": text, "proto": proto}[target])
+            (corpus / f"seed-{number}").write_bytes(seed if isinstance(seed, bytes) else seed.encode())
+    atheris.Setup([*sys.argv, "-max_len=2500"], {"text": text, "proto": proto, "index": index}[target])
     atheris.Fuzz()

@@ -90,7 +90,14 @@ class Checkpoint:
         """Whether the stored slices hold all of a box. For an entry that is damaged, whether its shape does."""
         entry = self._entries[key]
         box = slices.box_of(extents, entry.shape)
-        return box is not None and (bool(entry.fault) or slices.fill([part.box for part in entry.parts], box))
+        return box is not None and (bool(entry.fault) or box in entry.boxes or slices.fill(entry.boxes, box))
+
+    def can_reslice(self, key: str, extents: slices.Extents) -> bool:
+        """False if a box is not stored as one piece, and TensorFlow cannot join or cut slices of the tensor's dtype."""
+        entry = self._entries[key]
+        if entry.fault or entry.dtype.name in slices.RESLICEABLE:
+            return True
+        return slices.box_of(extents, entry.shape) in entry.boxes
 
     def inspect(self, keys: Iterable[str], *, checksums: bool) -> Inspection:
         """What keeps TensorFlow from reading the stored bytes of these tensors. Only `checksums` reads them."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import os
 
@@ -50,6 +51,10 @@ class Entry:
     fault: DamagedTensorError | None = None
     """Why it cannot be read. TensorFlow minds that only when the tensor is asked for."""
 
+    @functools.cached_property
+    def boxes(self) -> frozenset[slices.Box]:
+        return frozenset(part.box for part in self.parts)
+
 
 def index_path(prefix: str) -> str:
     return f"{prefix}.index"
@@ -64,9 +69,8 @@ def read_index(prefix: str) -> dict[str, Entry]:
     except TableError as error:
         raise CheckpointError(f"{_called(path)} is damaged: {error}", file=path, help=COPY_AGAIN) from None
     decoder = _Decoder(prefix, header, table)
-    # A slice's key starts with a zero byte, so going backwards meets each tensor before its slices.
-    entries = [decoder.entry(key) for key in reversed(table) if key not in decoder.slice_keys]
-    return {entry.key: entry for entry in reversed(entries)}
+    entries = [decoder.entry(key) for key in table if not slices.is_slice_key(key)]
+    return {entry.key: entry for entry in entries}
 
 
 def _called(path: str) -> str:
@@ -128,12 +132,14 @@ def _decode(data: bytes) -> tuple[Message, DType, tuple[int, ...]]:
         raise MalformedError("the tensor's rank is unknown")
     shape = tuple([dim.size for dim in proto.shape.dim])
     check_tensor_shape(shape)
+    if 0 in shape:  # TensorFlow's running product must not overflow before it comes to the zero.
+        check_tensor_shape(shape[: shape.index(0)])
     return proto, dtype, shape
 
 
 def _extents(proto: Message) -> slices.Extents:
     spans = [(extent.start, extent.length if extent.HasField("length") else -1) for extent in proto.extent]
-    return [None if span == (0, -1) else span for span in spans]
+    return tuple([None if span == (0, -1) else span for span in spans])
 
 
 class _Decoder:
@@ -142,7 +148,6 @@ class _Decoder:
         self._shard_count: int = header.num_shards
         self._is_big_endian: bool = header.endianness == _BIG_ENDIAN
         self._table = table
-        self.slice_keys: set[bytes] = set()
 
     def entry(self, stored_key: bytes) -> Entry:
         key = string_from_bytes(stored_key)
@@ -163,10 +168,12 @@ class _Decoder:
         return DamagedTensorError("entry", index_path(self._prefix), key, f"has a bad entry for it: {error}")
 
     def _slices(self, key: str, proto: Message, dtype: DType, shape: tuple[int, ...]) -> tuple[Part, ...]:
-        listed = [_extents(each) for each in proto.slices]
-        self.slice_keys.update(slices.slice_key(key, extents) for extents in listed)
         parts = []
-        for extents in listed:
+        seen = set()
+        for extents in map(_extents, proto.slices):
+            if extents in seen:
+                raise MalformedError("it lists a slice twice")
+            seen.add(extents)
             box = slices.box_of(extents, shape)
             if box is None:
                 raise MalformedError("one of its slices lies outside its shape")
@@ -192,7 +199,7 @@ class _Decoder:
         fits = size >= count if dtype in (STRING, VARIANT) else size == count * dtype.size
         if not fits:
             raise MalformedError(f"{size:,} bytes are not the size of a {TensorType(dtype, slices.shape_of(box))}")
-        if dtype is VARIANT and self._is_big_endian:
-            raise MalformedError("a big-endian variant cannot be read")
+        if self._is_big_endian and (dtype is VARIANT or dtype.kind == "narrow"):
+            raise MalformedError(f"TensorFlow cannot read {dtype.name} from a big-endian checkpoint")
         shard = f"{self._prefix}.data-{proto.shard_id:05}-of-{self._shard_count:05}"
         return Part(box, shard, proto.offset, size, proto.crc32c)

@@ -34,7 +34,8 @@ class Cursor:
             raise self._unreadable(error.strerror) from None
         if not os.path.isfile(part.shard):
             raise self._unreadable("it is not a regular file")
-        if self._file_size < _POINTER_BYTES and part.size and is_lfs_pointer(self._read(0, self._file_size)):
+        start = self._read(0, min(self._file_size, _POINTER_BYTES))
+        if part.size and self._file_size < _POINTER_BYTES and is_lfs_pointer(start):
             raise self._damage("pointer", "is a Git LFS pointer, not the weights themselves")
         self._require(part.size)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from irdump.ir.attributes import string_to_bytes
@@ -15,6 +15,12 @@ Box: TypeAlias = tuple[range, ...]
 
 MAX_ABREAST = 256
 """The limit on slices that share an index of the most divided axis. It keeps the search for overlaps linear."""
+
+RESLICEABLE = frozenset(
+    {"float", "double", "bfloat16", "complex64", "complex128", "bool", "qint8", "quint8", "qint32"}
+    | {"int4", "uint4", "int8", "uint8", "int16", "int32", "int64"}
+)
+"""The types whose slices TensorFlow can join and cut. Of any other, it restores only a slice just as it is stored."""
 
 
 def _unsigned(value: int) -> bytes:
@@ -33,6 +39,10 @@ def slice_key(key: str, extents: Extents) -> bytes:
     escaped = b"\0\xff".join(run.replace(b"\xff", b"\xff\0") for run in string_to_bytes(key).split(b"\0"))
     numbers = [_signed(number) for extent in extents for number in extent or (0, -1)]
     return b"".join([_unsigned(0), escaped, b"\0\1", _unsigned(len(extents)), *numbers])
+
+
+def is_slice_key(key: bytes) -> bool:
+    return key.startswith(b"\0") and b"\0\1" in key
 
 
 def whole(shape: Sequence[int]) -> Box:
@@ -60,7 +70,7 @@ def intersection(first: Box, second: Box) -> Box:
     return tuple([range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True)])
 
 
-def fill(boxes: Sequence[Box], wanted: Box) -> bool:
+def fill(boxes: Iterable[Box], wanted: Box) -> bool:
     """Whether boxes that do not overlap hold all of `wanted`."""
     return sum(volume(intersection(box, wanted)) for box in boxes) == volume(wanted)
 

@@ -19,6 +19,7 @@ MAGIC = bytes.fromhex("57fb808b247547db")
 MAX_TABLE_BYTES = 256 << 20
 """The limit on the file, on its decompressed blocks, and on its keys once they are spelled out."""
 MAX_ENTRIES = 2_000_000
+MAX_VALUE_BYTES = 8 << 20
 
 _FOOTER_BYTES = 48
 _TRAILER = struct.Struct("<BI")
@@ -101,6 +102,8 @@ class _Reader:
             value_start = position + added
             if shared > (0 if is_restart else len(key)) or value_start + value_size > end:
                 raise TableError("an entry does not fit its block")
+            if value_size > MAX_VALUE_BYTES:
+                raise TableError(f"an entry is over {MAX_VALUE_BYTES >> 20} MiB, which is the limit")
             self._key_bytes += shared + added
             self._entry_count += 1
             if self._key_bytes > MAX_TABLE_BYTES or self._entry_count > MAX_ENTRIES:
