@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from irdump.graphdef.importer import import_graph
     from irdump.ir import Diagnostic, Module
     from irdump.node_files.writer import NodeFileWriter
+    from irdump.summary.variables import variables
     from irdump.text.flags import PrintFlags
     from irdump.text.parsing.parser import parse
     from irdump.text.printing.printer import to_text
@@ -51,6 +52,7 @@ _HOMES = {
     "execution.state": "GraphExecutionState",
     "execution.grappler": "grappler",
     "node_files.writer": "NodeFileWriter",
+    "summary.variables": "variables",
     "tfg.builder": "Builder",
     "text.flags": "PrintFlags",
     "text.parsing.parser": "parse",
@@ -89,6 +91,7 @@ __all__ = [
     "set_graph_dumper",
     "to_text",
     "use_mlir_for_graph_dump",
+    "variables",
     "verify",
 ]
 

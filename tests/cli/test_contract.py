@@ -32,6 +32,7 @@ REPORTERS = [
     ("verify", DENSE),
     ("info", DENSE),
     ("resources", DENSE),
+    ("variables", EXAMPLES / "scaler"),
     ("diff", DENSE, DENSE),
     ("trace", EXAMPLES / "dumps"),
     ("cache", "list", EXAMPLES / "xla_cache"),

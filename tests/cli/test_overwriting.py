@@ -76,6 +76,7 @@ REFUSED = [
     "export ckpt.meta -o ckpt.data-00000-of-00001",
     "info scaler -o scaler/assets/words.txt",
     "info scaler -o weights",
+    "variables scaler/variables/variables -o scaler/saved_model.pb",
     "export packed.zip -o packed.zip",
     "info packed.zip/scaler -o packed.zip",
     "info ckpt -o ckpt.meta",

@@ -39,6 +39,7 @@ JSON_SAMPLES = {
     "nodes write": ["{examples}/dense.pbtxt -o {scratch}/nodes"],
     "resources": ["{examples}/scaler --all", "{data}/resources/nested_calls.pb", "{scratch}/unused.pbtxt --all"],
     "trace": ["{scratch}/dumps --changes", "{scratch}/dumps --node weights"],
+    "variables": ["{examples}/scaler --stats", "{examples}/scaler offset --values"],
     "verify": ["{examples}/frozen_in_training.pbtxt"],
 }
 """For each command, arguments that together make it write every key."""
