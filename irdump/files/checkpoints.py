@@ -21,7 +21,7 @@ _OLD_SHARD = re.compile(r"-[0-9]{5}-of-[0-9]{5}\Z")
 _STEP = re.compile(r"-([0-9]+)(?:\.ckpt)?\Z")
 
 
-def _prefix_by_name(path: str) -> str:
+def prefix_of(path: str) -> str:
     """The prefix of an index or a shard, going by its name. It is "" for any other file."""
     part = _PART.fullmatch(path)
     return part[1] if part else ""
@@ -29,11 +29,11 @@ def _prefix_by_name(path: str) -> str:
 
 def prefix_of_file(path: str) -> str:
     """The prefix of the checkpoint that a file is part of, or ""."""
-    return _prefix_by_name(path) or (_OLD_SHARD.sub("", path) if _is_old_format(path) else "")
+    return prefix_of(path) or (_OLD_SHARD.sub("", path) if _is_old_format(path) else "")
 
 
 def is_shard(path: str) -> bool:
-    return bool(_prefix_by_name(path)) and not path.endswith(".index")
+    return bool(prefix_of(path)) and not path.endswith(".index")
 
 
 def _is_old_format(path: str) -> bool:
@@ -87,7 +87,7 @@ def latest_checkpoint(folder: str, files: Collection[str]) -> tuple[str, tuple[D
         doubt = f"names {quote(recorded)}, which is not in this folder" if recorded else "names no checkpoint"
 
     graphs = {file.removesuffix(".meta") for file in files if file.endswith(".meta")}
-    indexed = {_prefix_by_name(file) for file in files if file.endswith(".index")}
+    indexed = {prefix_of(file) for file in files if file.endswith(".index")}
     partial = (os.path.basename(prefix_of_file(os.path.join(folder, file))) for file in files)
     candidates = indexed - {""} or set(partial) - {""} or graphs
     if not candidates:

@@ -119,7 +119,7 @@ def of_latest_checkpoint(folder: str, files: Collection[str]) -> Located | None:
 
 
 def _in_archive(top: str) -> Located:
-    """Its one model, however deeply that is wrapped; else its one graph, or its one checkpoint."""
+    """Its one model, however deeply that is wrapped; else its one checkpoint, or its one graph."""
     models: dict[str, Located] = {}
     graphs: dict[str, Located] = {}
     lone_checkpoints: dict[str, Located] = {}
@@ -135,7 +135,7 @@ def _in_archive(top: str) -> Located:
         entries = [entry for entry in folder_entries(folder) if not entry.name.startswith(".")]
         graphs |= {entry.path: Located(entry.path) for entry in entries if entry.name.endswith(_GRAPH_SUFFIXES)}
         pending += [entry.path for entry in entries if entry.is_dir()]
-    found = models or graphs or lone_checkpoints
+    found = models or lone_checkpoints or graphs
     if not found:
         raise NotAGraphError("this archive holds no SavedModel, checkpoint or graph", file=top)
     if len(found) > 1:

@@ -127,6 +127,14 @@ def test_an_archive_with_no_model_fails_even_beside_a_good_one():
     assert "m.zip: error[not-a-graph]" in said("dump", "m.zip", status=1)
 
 
+def test_a_checkpoint_by_itself_is_found_among_other_files():
+    checkpoints("top/ckpt-1", meta=False)
+    write("top/label_map.pbtxt", "item { id: 1 }")
+    shutil.make_archive("m", "zip", "top")
+    assert "m.zip/ckpt-1\n" in said("info", MODEL, "--checkpoint", "m.zip")
+    assert "irdump variables m.zip/ckpt-1 " in said("dump", "m.zip", status=1)
+
+
 def test_only_a_command_that_reads_weights_unpacks_them(monkeypatch):
     pack("m.tar.gz", FILES)
     written, copy = [], shutil.copyfileobj
