@@ -53,4 +53,6 @@ def _fits(resolved: Resolved, registry: Registry) -> bool:
 def drop_dangling(module: Module) -> None:
     """For a pass that removes named nodes by design: drop the parts of the model that have lost one."""
     if module.model and (lost := [resolved.reference for resolved in dangling(module.model, module)]):
-        module.model = module.model.without(lost)
+        whole, module.model = module.model, module.model.without(lost)
+        if (module.model.saver, module.model.init_op) != (whole.saver, whole.init_op):
+            module.origin.checkpoint = module.origin.assets = ""  # With nothing to load them, it is a graph alone.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from irdump.analysis.storage import NEED_NO_VALUE, Storage, storage_of
+from irdump.tfg.dialect import RESTORE_OPS
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
@@ -12,8 +14,6 @@ from irdump.tfg.dialect import ASSIGN_OPS, VARIABLE_OPS
 if TYPE_CHECKING:
     from irdump.analysis.resources.groups import ResourceUser
 
-_NEED_NO_VALUE = frozenset({"IsVariableInitialized", "VarIsInitializedOp", "DisableCopyOnRead", "DestroyResourceOp"})
-_RESTORES = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
 
 
 def unfilled_variables(module: Module) -> list[str]:
@@ -42,27 +42,22 @@ def unfilled_variables(module: Module) -> list[str]:
 
     usage = GroupedUsage(module, all_kinds=True)
     storages = {
-        source: _storage(nodes[source.function, source.node]) for source in usage.sources if source.op in VARIABLE_OPS
+        source: storage_of(nodes[source.function, source.node]) for source in usage.sources if source.op in VARIABLE_OPS
     }
     read = {storages.get(source) for source in usage.sources_with(_reads)}
     filled = {storages.get(source) for source in usage.sources_with(fills)}
-    names: dict[Hashable, str] = {}
+    names: dict[Storage, str] = {}
     for source, storage in storages.items():
         if storage in read and storage not in filled:
             names.setdefault(storage, source.node)
     return list(names.values())
 
 
-def _storage(variable: Operation) -> Hashable:
-    """Nodes with one shared name are one variable."""
-    return variable.attributes.get("container") or "", variable.attributes.get("shared_name") or variable.name
-
-
 def _reads(user: ResourceUser) -> bool:
     """An update such as AssignAdd needs a value too."""
     if user.access == "write":
-        return user.op not in ASSIGN_OPS and user.op not in _NEED_NO_VALUE
-    return user.access == "read" and user.op not in _NEED_NO_VALUE
+        return user.op not in ASSIGN_OPS and user.op not in NEED_NO_VALUE
+    return user.access == "read" and user.op not in NEED_NO_VALUE
 
 
 def _is_restored(op: Operation, known: dict[Operation, bool]) -> bool:
@@ -71,6 +66,6 @@ def _is_restored(op: Operation, known: dict[Operation, bool]) -> bool:
     while op not in known and op not in chain and op.op_type in ("Identity", GET_RESULT) and op.inputs:
         chain.add(op)
         op = op.inputs[0].op
-    answer = known.get(op, op.op_type in _RESTORES)
+    answer = known.get(op, op.op_type in RESTORE_OPS)
     known.update(dict.fromkeys(chain, answer))
     return answer

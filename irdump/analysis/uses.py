@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from irdump.analysis.order import topological_order
@@ -41,12 +41,13 @@ class Uses:
         return list(dict.fromkeys([*data_users, *self.of_control(op)]))
 
 
-def needed_by(roots: Iterable[Operation]) -> set[Operation]:
-    """The roots, and all that they depend on through data and control edges."""
+def needed_by(roots: Iterable[Operation], fed: Container[Value] = ()) -> set[Operation]:
+    """The roots, and all that they depend on through data and control edges, but for what gives only `fed` values."""
     needed = set(roots)
     pending = list(needed)
     while pending:
-        for source in pending.pop().sources():
+        op = pending.pop()
+        for source in (*(value.op for value in op.inputs if value not in fed), *op.controls):
             if source not in needed:
                 needed.add(source)
                 pending.append(source)

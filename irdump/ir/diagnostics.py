@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import attrs
 
@@ -13,6 +13,8 @@ from irdump.ir.operations import RETURN, Operation
 if TYPE_CHECKING:
     from irdump.codes import Code
     from irdump.ir.module import Function
+
+Severity: TypeAlias = Literal["error", "warning", "note"]
 
 
 @attrs.frozen
@@ -26,7 +28,7 @@ class Diagnostic:
     operation: Operation | None = None
     function: Function | None = None
     """The function that holds the fault; None for the graph or the module as a whole."""
-    severity: Literal["error", "warning", "note"] = attrs.field(default="error", kw_only=True)
+    severity: Severity = attrs.field(default="error", kw_only=True)
     """A note is advice on a model that works. It is never among the diagnostics, and never changes an exit status."""
     operand: int | None = attrs.field(default=None, kw_only=True)
     """The input to underline, counting the data inputs and then the control inputs."""

@@ -237,6 +237,13 @@ class SavedObject(_Part):
     """Those that it calls, or for a captured tensor the one that holds it."""
     tensor: str = ""
     """The node of a captured constant, or a captured tensor."""
+    # The rest is for reading: the writer takes it from `stored`.
+    children: Mapping[str, int] = attrs.field(factory=dict, kw_only=True)
+    name: str = attrs.field(default="", kw_only=True)
+    type: TensorType | None = attrs.field(default=None, kw_only=True)
+    """With `name`, of a variable."""
+    asset: int | None = attrs.field(default=None, kw_only=True)
+    """Of an asset, its position in `asset_file_def`."""
 
     def mapped(self, name: _Mapper) -> Self:
         if self.kind == "constant":
@@ -254,6 +261,8 @@ class ObjectGraph(_Part):
     objects: tuple[SavedObject, ...]
     described_functions: tuple[str, ...]
     """Those for which it holds captures and Python signatures, in the order of `stored`."""
+    captures: tuple[tuple[int, ...], ...] = ()
+    """For each of those, the objects that are its last arguments. For reading: the writer takes them from `stored`."""
 
     def mapped(self, name: _Mapper) -> Self:
         return attrs.evolve(

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable
 
 from irdump.ir import TensorType
+from irdump.ir.dims import known_dims
 from irdump.ir.model import (
     Asset,
     Collection,
@@ -128,23 +130,30 @@ def _collection(key: str, proto: Message) -> Collection:
 
 
 def _object(proto: Message) -> SavedObject:
-    kind, stored = proto.WhichOneof("kind") or "", proto.SerializeToString()
+    kind = proto.WhichOneof("kind") or ""
+    children = {child.local_name: child.node_id for child in proto.children}
+    saved = functools.partial(SavedObject, kind, children=children, stored=proto.SerializeToString())
     match kind:
         case "constant":
-            return SavedObject(kind, tensor=proto.constant.operation, stored=stored)
+            return saved(tensor=proto.constant.operation)
         case "function":
-            return SavedObject(kind, tuple(proto.function.concrete_functions), stored=stored)
+            return saved(tuple(proto.function.concrete_functions))
         case "bare_concrete_function":
-            return SavedObject(kind, (proto.bare_concrete_function.concrete_function_name,), stored=stored)
+            return saved((proto.bare_concrete_function.concrete_function_name,))
         case "captured_tensor":
-            captured = proto.captured_tensor
-            return SavedObject(kind, (captured.concrete_function,), captured.name, stored=stored)
-    return SavedObject(kind, stored=stored)
+            return saved((proto.captured_tensor.concrete_function,), proto.captured_tensor.name)
+        case "variable":
+            variable = proto.variable
+            dims = known_dims(decode_shape(variable.shape).dims)
+            return saved(name=variable.name, type=TensorType(DTYPES.get(variable.dtype, UNKNOWN_DTYPE), dims))
+        case "asset":
+            return saved(asset=proto.asset.asset_file_def_index)
+    return saved()
 
 
 def _object_graph(proto: Message) -> ObjectGraph:
     objects = tuple(map(_object, proto.nodes))
     proto.ClearField("nodes")
-    return ObjectGraph(
-        objects, tuple(entry.key for entry in proto.concrete_functions), stored=proto.SerializeToString()
-    )
+    names = tuple(entry.key for entry in proto.concrete_functions)
+    captures = tuple(tuple(entry.value.bound_inputs) for entry in proto.concrete_functions)
+    return ObjectGraph(objects, names, captures, stored=proto.SerializeToString())

@@ -83,6 +83,15 @@ TRANSFER_OPS = RECEIVE_OPS | {"_Send", "_HostSend", "Send"}
 VARIABLE_OPS = frozenset({"VarHandleOp", "Variable", "VariableV2"})
 REF_VARIABLE_OPS = frozenset({"Variable", "VariableV2", "TemporaryVariable"})
 ASSIGN_OPS = frozenset({"Assign", "AssignVariableOp"})
+RESTORE_OPS = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
+STATIC_TABLE_OPS = frozenset({"HashTable", "HashTableV2"})
+"""The tables that cannot be read until they are filled."""
+TABLE_FILLING_OPS = frozenset(
+    {"InitializeTable", "InitializeTableFromTextFile", "InitializeTableFromDataset", "LookupTableImport"}
+    | {"InitializeTableV2", "InitializeTableFromTextFileV2", "LookupTableImportV2"}
+)
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The `shared_name` that asks TensorFlow for a resource that is not shared."""
 
 
 def visible_attributes(op: Operation) -> Attributes:

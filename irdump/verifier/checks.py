@@ -13,8 +13,6 @@ Loadable, which TensorFlow's runtime demands on top:
 - imported.py: control inputs come after data inputs, and each input is spelled as its place demands.
 - versions.py: this TensorFlow may consume the graph, and no op has been removed.
 - names.py: node names are legal and unique.
-- layout.py: a folder that is given as a SavedModel holds one.
-- model.py: what a model's signatures, saver, assets, collections and objects name exists.
 - placement.py: device strings parse, and colocation targets exist.
 - attributes.py: none is missing, unknown, of the wrong kind or out of range; a constant holds its dtype.
 - inputs.py: a node has the number and dtypes of inputs that its op takes, variables where it needs them, and the
@@ -24,6 +22,14 @@ Loadable, which TensorFlow's runtime demands on top:
 - loops.py: every cycle is a v1 loop, and every edge keeps to its frame.
 - shapes.py: the shapes of a node's inputs fit each other.
 - exportable.py: a GraphDef can hold all that TFG text says, and passes these checks too.
+
+The model around the graph, in `model/`:
+
+- ../layout.py: a folder that is given as a SavedModel holds one.
+- references.py: what its signatures, saver, assets, collections and objects name exists.
+- checkpoints.py: the checkpoint holds, undamaged, each tensor that a loader asks for, with the right dtype and shape.
+- assets.py: each asset that something opens is there.
+- signatures.py: each run is fed what it needs, and reads only variables and tables that have been given a value.
 
 An error is what TensorFlow refuses at import or fails on when it runs. What it tolerates is at most a warning.
 """
@@ -36,7 +42,7 @@ import attrs
 
 from irdump.analysis.calls import CallGraph
 from irdump.analysis.order import topological_order
-from irdump.ir import Diagnostic, Module, Operation, Tensor
+from irdump.ir import Diagnostic, Graph, Module, Operation, Tensor
 from irdump.ir.types import Dims
 from irdump.verifier.attributes import check_attributes
 from irdump.verifier.calls import check_calls, has_whole_library
@@ -46,11 +52,11 @@ from irdump.verifier.inputs import check_inputs
 from irdump.verifier.layout import check_layout
 from irdump.verifier.library import check_library
 from irdump.verifier.loops import check_loops
-from irdump.verifier.model import check_model
 from irdump.verifier.names import check_names
 from irdump.verifier.placement import check_placement
 from irdump.verifier.subject import Subject
 from irdump.verifier.unknown_ops import check_ops_of_runtime, check_unknown_ops, unknown_ops
+from irdump.verifier.variables import note_variables
 from irdump.verifier.versions import check_versions
 from irdump.verifier.well_formed import well_formed_faults, with_next_steps
 
@@ -68,12 +74,13 @@ class Verdict:
     notes: list[Diagnostic]
 
 
-def verify(module: Module, *, internal: bool = False, shapes: bool = True) -> list[Diagnostic]:
+def verify(module: Module, *, internal: bool = False, shapes: bool = True, checksums: bool = True) -> list[Diagnostic]:
     """Every fault of a module, the errors first. It would load and run if none `is_error`.
 
     `internal` allows what is normal between two of TensorFlow's passes, and `shapes` also infers and checks shapes.
+    Without `checksums`, a model's weights are not read.
     """
-    return examine(module, internal=internal, shapes=shapes).diagnostics
+    return examine(module, internal=internal, shapes=shapes, checksums=checksums).diagnostics
 
 
 def examine(
@@ -92,8 +99,14 @@ def examine(
     diagnostics = [*malformed, *_load_faults(subject, malformed, shapes, input_shapes)]
     if is_well_formed and is_from_text(subject):
         diagnostics += _export_faults(subject, diagnostics, shapes)
+    if module.graph and not internal:
+        diagnostics += _model_faults(subject, module.graph, is_well_formed and not subject.blamed, checksums)
+    elif module.model:
+        subject.skipped.append("the model around the graph")
+    notes = [*module.origin.notes, *(one for one in diagnostics if one.severity == "note")]
+    diagnostics = [one for one in diagnostics if one.severity != "note"]
     diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
-    return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)), list(module.origin.notes))
+    return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)), notes)
 
 
 def _load_faults(
@@ -109,13 +122,15 @@ def _load_faults(
     if shapes:
         found += _shape_faults(subject, input_shapes)
     unknown = check_unknown_ops(subject) if subject.module.op_sources.builtin else check_ops_of_runtime(subject)
-    return [
-        *check_layout(subject),
-        *check_library(subject),
-        *check_model(subject),
-        *_spare_unused_functions(subject, found),
-        *unknown,
-    ]
+    return [*check_layout(subject), *check_library(subject), *_spare_unused_functions(subject, found), *unknown]
+
+
+def _model_faults(subject: Subject, graph: Graph, is_sound: bool, checksums: bool) -> Iterator[Diagnostic]:
+    if subject.module.model is None and not subject.module.origin.checkpoint:
+        return note_variables(subject)
+    from irdump.verifier.model.checks import check_model  # A bare graph does not pay for importing these.
+
+    return check_model(subject, graph, can_follow=is_sound, checksums=checksums)
 
 
 def _export_faults(subject: Subject, known: list[Diagnostic], shapes: bool) -> list[Diagnostic]:
@@ -179,4 +194,5 @@ def _unchecked(subject: Subject, has_checked_shapes: bool) -> Iterator[str]:
     values = (alike[0].attributes.get("value") for body in subject.bodies for alike in body.kinds.values())
     if any(isinstance(value, Tensor) and value.is_elided for value in values):
         yield "elided constants"
+    yield from subject.skipped
     yield "kernels and run-time values"

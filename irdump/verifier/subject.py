@@ -45,6 +45,8 @@ class Subject:
         self.bodies = [Body(region) for region in module.bodies()]
         self.blamed: dict[Operation, list[Diagnostic]] = {}
         """The errors found so far, which later rules must not repeat or follow downstream."""
+        self.skipped: list[str] = []
+        """What a rule could not check, each in a few words."""
         self._suggestions: dict[tuple[str, Hashable], str] = {}
 
     def suggest(self, name: str, among: Hashable, candidates: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from irdump.viewer.snapshot import snapshot
 
 def graph_page(module: Module, input_shapes: Mapping[str, Dims] | None = None) -> str:
     """With `input_shapes`, even empty, shapes are inferred, and the module is left with ranked types."""
-    verdict = examine(module, input_shapes=input_shapes)
+    verdict = examine(module, input_shapes=input_shapes, checksums=False)
     if input_shapes is not None:
         apply_shapes(module, input_shapes)
     page = Page()

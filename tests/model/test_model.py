@@ -17,7 +17,7 @@ from irdump.model.writing import write_model
 from irdump.protos.messages import message_class, model_class
 from irdump.protos.text_proto import parse_text_proto
 from tests.support import EXAMPLES
-from tests.whole_models import FOLDER, NAMES, called, meta_graph_of, served
+from tests.whole_models import FOLDER, NAMES, called, in_session, meta_graph_of
 
 MetaGraphDef = message_class("MetaGraphDef")
 
@@ -100,7 +100,7 @@ def test_tensorflow_runs_a_model_whose_nodes_are_all_renamed(name, tmp_path):
     (tmp_path / "new/saved_model.pb").write_bytes(
         message_class("SavedModel")(meta_graphs=[meta_graph]).SerializeToString()
     )
-    assert served(tmp_path / "new") == served(FOLDER / name)
+    assert in_session(tmp_path / "new") == in_session(FOLDER / name)
     assert called(tmp_path / "new") == called(FOLDER / name)
 
 

@@ -10,7 +10,7 @@ from irdump.execution.state import ALL_PASSES
 from irdump.passes import PASSES, Endpoints, PassManager
 from irdump.protos.messages import message_class
 from tests.support import run
-from tests.whole_models import FOLDER, NAMES, called, meta_graph_of, served
+from tests.whole_models import FOLDER, NAMES, called, in_session, meta_graph_of, served
 
 CLEAN_UPS = "inline,remove-identities,fold-constants,cse,remove-dead-functions"
 LOSING = {"prune", "functionalize"}
@@ -38,7 +38,7 @@ def test_the_whole_pipeline_drops_the_parts_of_the_model_that_it_has_emptied(nam
 
 @functools.cache
 def original_outputs(name):
-    return served(FOLDER / name), called(FOLDER / name)
+    return in_session(FOLDER / name), called(FOLDER / name)
 
 
 @pytest.mark.tensorflow
@@ -48,11 +48,12 @@ def test_both_loaders_run_what_into_writes(name, passes, tmp_path):
     signature = ["--signature", "serving_default"] if passes == "prune" else []
     assert run("opt", FOLDER / name, "-p", passes, *signature, "-o", tmp_path / "g.pb").exit_code == 0
     result = run("export", tmp_path / "g.pb", "--into", FOLDER / name, "-o", tmp_path / "out")
-    if passes == "prune" or (passes == "functionalize" and name.startswith("v1")):
+    if passes == "prune" or (passes == "functionalize" and name in ("v1_cond", "v1_nested")):
         assert (result.exit_code, "which the SavedModel needs" in result.stderr) == (1, True)
     else:
         assert result.exit_code == 0, result.stderr
-        assert (served(tmp_path / "out"), called(tmp_path / "out")) == original_outputs(name)
+        assert (in_session(tmp_path / "out"), called(tmp_path / "out")) == original_outputs(name)
+        served(tmp_path / "out")
 
 
 LOSSES = [
@@ -98,7 +99,7 @@ def test_tensorflow_fails_on_each_of_those(name, node, holder, tmp_path):
         message_class("SavedModel")(meta_graphs=[meta_graph]).SerializeToString()
     )
     with pytest.raises(Exception, match=node):
-        (called if holder == "object graph" else served)(tmp_path / "m")
+        (called if holder == "object graph" else in_session)(tmp_path / "m")
 
 
 def test_a_captured_constant_must_stay_a_constant():

@@ -329,7 +329,10 @@ def test_the_writer_takes_tensorflows_objects(writer):
 def test_a_model_with_calls_gives_the_records_of_a_real_run(tmp_path):
     environment = {**os.environ, DIRECTORY_VARIABLE: str(tmp_path / "real"), "TF_ENABLE_ONEDNN_OPTS": "0"}
     model, shape = DATA / "models/convnet", "keras_tensor_11=3,32,32,3"
-    command = [sys.executable, "-m", "irdump", "check", model, model, "--input-shape", shape]
+    graph = tmp_path / "graph.pb"  # The model has no variables folder, so only its bare graph can be checked.
+    assert run("export", model, "-o", graph).exit_code == 0
+    options = "--input-shape", f"serving_default_{shape}", "--fetch", "StatefulPartitionedCall_1"
+    command = [sys.executable, "-m", "irdump", "check", graph, graph, *options]
     subprocess.run(command, env=environment, check=True)
 
     def executions(path):

@@ -30,6 +30,8 @@ def main():
     shutil.rmtree(EXAMPLES / "scaler", ignore_errors=True)
     model = Scaler()
     tf.saved_model.save(model, str(EXAMPLES / "scaler"), signatures=model.scale)
+    prefix, kernel = str(EXAMPLES / "diverged/model.ckpt"), tf.constant([0.5, float("nan")])
+    tf.raw_ops.SaveV2(prefix=prefix, tensor_names=["kernel"], shape_and_slices=[""], tensors=[kernel])
 
 
 if __name__ == "__main__":

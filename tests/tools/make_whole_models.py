@@ -1,4 +1,4 @@
-"""Rewrite the models of tests/data/whole_models that hold the rarer kinds of name: `tox -e make-examples`."""
+"""Rewrite the models of tests/data/whole_models that hold the rarer kinds of part: `tox -e make-examples`."""
 
 import contextlib
 import pathlib
@@ -62,8 +62,48 @@ def custom_gradient(path):
     tf.saved_model.save(module, str(path), module.serve, options)
 
 
+def v1_sliced(path):
+    """A partitioned variable in two shards, a local variable that the main op fills, and two signatures."""
+    with tf.Graph().as_default(), v1.Session(config=v1.ConfigProto(device_count={"CPU": 2})) as session:
+        ids, rate = v1.placeholder(tf.int32, [None], name="ids"), v1.placeholder(tf.float32, [], name="rate")
+        with v1.variable_scope("net", initializer=v1.random_normal_initializer(seed=1)):
+            table = v1.get_variable("table", [6, 4], partitioner=v1.fixed_size_partitioner(2))
+            with tf.device("/cpu:1"):
+                kernel, bias = v1.get_variable("kernel", [4, 3]), v1.get_variable("bias", [3], use_resource=False)
+        offset = v1.Variable(1.0, name="offset", collections=[v1.GraphKeys.LOCAL_VARIABLES])
+        logits = tf.add(v1.nn.embedding_lookup(table, ids) @ kernel, bias, name="logits")
+        scaled = tf.add(logits * rate, offset, name="scaled")
+        session.run(v1.global_variables_initializer())
+        signatures = {
+            "serving_default": v1.saved_model.predict_signature_def({"ids": ids}, {"logits": logits}),
+            "scaled": v1.saved_model.predict_signature_def({"ids": ids, "rate": rate}, {"scaled": scaled}),
+        }
+        builder = v1.saved_model.Builder(str(path))
+        main_op = v1.local_variables_initializer()
+        builder.add_meta_graph_and_variables(session, ["serve"], signatures, main_op=main_op, clear_devices=True)
+        builder.save()
+
+
+def stateful(path):
+    """Variables in a list and in a branch, one that nothing reads, a mutable table, and an asset that nothing opens."""
+    module = tf.Module()
+    module.layers = [tf.Variable([[1.0, 2.0], [3.0, 4.0]], name="kernel"), tf.Variable([0.5, 1.5], name="bias")]
+    module.steps = tf.Variable(7, dtype=tf.int64, name="steps")
+    module.counts = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, 0.0)
+    module.counts.insert(tf.constant([1], tf.int64), [2.0])
+    pathlib.Path("labels.txt").write_text("cat\ndog\n")
+    module.labels = tf.saved_model.Asset("labels.txt")
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 2], name="x")])
+    def serve(x):
+        y = tf.cond(tf.reduce_sum(x) > 0, lambda: x @ module.layers[0], lambda: -x @ module.layers[0])
+        return {"y": y + module.layers[1] + module.counts.lookup(tf.constant(1, tf.int64))}
+
+    tf.saved_model.save(module, str(path), serve)
+
+
 if __name__ == "__main__":
-    for make in v1_nested, custom_gradient:
+    for make in v1_nested, custom_gradient, v1_sliced, stateful:
         shutil.rmtree(FOLDER / make.__name__, ignore_errors=True)
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             make(FOLDER / make.__name__)

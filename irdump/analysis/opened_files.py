@@ -1,0 +1,51 @@
+"""Finds the node that opens the file whose path a tensor holds."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterable
+
+from irdump.analysis.calls import CallGraph
+from irdump.ir import Function, Module, Operation, Value
+from irdump.ir.operations import GET_RESULT, RETURN
+from irdump.tfg import dialect
+from irdump.tfg.registry import Registry
+
+_opens_a_file = re.compile(
+    r"InitializeTableFromTextFile|ReadFile|GenerateVocabRemapping|LoadAndRemapMatrix|Restore"
+    r"|(Experimental)?(TextLine|TFRecord|FixedLengthRecord|CSV|LMDB|Load)Dataset"
+).match
+
+
+def openers(module: Module, paths: Iterable[Value], running: Container[Operation]) -> dict[Value, Operation]:
+    """For each of the `paths` that reaches one, an op that opens files, or an unknown op, which may.
+
+    It goes backwards from those ops, through every string, variable and call. Of the graph, only `running` counts.
+    """
+    calls, registry = CallGraph(module), Registry.of(module)
+    comes_from: dict[Operation | Function, list[Operation | Function]] = defaultdict(list)
+    found: dict[Operation | Function, Operation] = {}
+    for body in module.bodies():
+        for op in body.walk() if isinstance(body, Function) else filter(running.__contains__, body):
+            carriers = [value.op for value in op.inputs if value.dtype.kind in ("string", "handle", "unknown")]
+            if isinstance(body, Function) and op.op_type == RETURN:
+                comes_from[body] += carriers
+            elif op.op_type in dialect.ASSIGN_OPS and op.inputs:
+                comes_from[op.inputs[0].op] += carriers
+            elif node_calls := calls.calls(op):
+                for call in node_calls:
+                    comes_from[op].append(call.callee)
+                    for position, argument in call.arguments.items():
+                        comes_from[argument] += [value.op for value in op.inputs[position : position + 1]]
+            else:
+                comes_from[op] += carriers
+                if _opens_a_file(op.op_type) or not (registry.find(op.op_type) or op.op_type == GET_RESULT):
+                    found[op] = op
+    pending = list(found)
+    for user in pending:
+        for source in comes_from.get(user, ()):
+            if source not in found:
+                found[source] = found[user]
+                pending.append(source)
+    return {path: found[path.op] for path in paths if path.op in found}

@@ -1,0 +1,239 @@
+"""What one run of some nodes does to variables and tables, and what it takes from a checkpoint.
+
+Each function is summed up once, in terms of its *sources*: its arguments, and the nodes in it that make a variable or a
+table. A call then maps what the callee does to its arguments onto the caller's own sources.
+"""
+
+from __future__ import annotations
+
+from irdump.analysis.storage import NEED_NO_VALUE
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import attrs
+
+from irdump.analysis.calls import Call, CallGraph
+from irdump.analysis.order import topological_order
+from irdump.analysis.resources.ops import handed_on, handle_access, ref_access
+from irdump.analysis.uses import needed_by
+from irdump.ir import DType, Function, Graph, Module, Operation, Tensor, Value
+from irdump.ir.attributes import string_from_bytes
+from irdump.ir.operations import ARGUMENT
+from irdump.ir.types import RESOURCE, STRING
+from irdump.tfg import dialect
+from irdump.tfg.registry import Registry
+
+_STATE_OPS = dialect.VARIABLE_OPS | dialect.STATIC_TABLE_OPS
+_FILLING_OPS = dialect.ASSIGN_OPS | dialect.TABLE_FILLING_OPS
+
+
+class Restored(NamedTuple):
+    """One tensor that a RestoreV2 takes from a checkpoint."""
+
+    key: str
+    slice_spec: str
+    """Such as `6 4 0,3:-`: the whole shape, then each axis's start and length. "" for the whole tensor."""
+    dtype: DType
+
+
+class Assignment(NamedTuple):
+    """A restored tensor that becomes a variable's value as it is."""
+
+    tensor: Restored
+    op: Operation
+
+
+@attrs.define
+class Run:
+    """What a run does, in the functions that it calls too. The keys are the nodes that make variables and tables."""
+
+    reads: dict[Operation, bool] = attrs.Factory(dict)
+    """Whether each is needed whatever the inputs, and not just in one branch of a conditional."""
+    fills: set[Operation] = attrs.Factory(set)
+    """Those that it gives a value of its own, or hands to something that may."""
+    assignments: dict[Operation, list[Assignment]] = attrs.Factory(dict)
+    """Those that it gives a value from a checkpoint."""
+    restored: list[Restored] = attrs.Factory(list)
+    has_computed_keys: bool = False
+    """Whether it also restores tensors whose keys are no constants, or in the old way. Those have the key ""."""
+
+    def read(self, source: Operation, is_certain: bool) -> None:
+        self.reads[source] = is_certain or self.reads.get(source, False)
+
+    def assign(self, source: Operation, assignments: Iterable[Assignment]) -> None:
+        self.assignments[source] = list(dict.fromkeys([*self.assignments.get(source, ()), *assignments]))
+
+
+@attrs.define
+class _Summary(Run):
+    """Of one body alone."""
+
+    callees: dict[Function, bool] = attrs.Factory(dict)
+    """Whether each is called whatever the inputs."""
+    returns: list[Operation | None] = attrs.Factory(list)
+    """The source that each result is a handle of."""
+
+
+class Runs:
+    """Answers for one well-formed module that has a graph, and no regions."""
+
+    def __init__(self, module: Module, graph: Graph) -> None:
+        self.calls = CallGraph(module)
+        self.registry = Registry.of(module)
+        self.summaries: dict[Function, _Summary] = {}
+        self._rank = {op: position for position, op in enumerate(topological_order(graph))}
+
+    def of(self, operations: Collection[Operation]) -> Run:
+        """`operations` are all the nodes of the graph that run, as `needed_by` gives them."""
+        order = sorted(operations, key=self._rank.__getitem__)
+        callees = [callee for op in order for callee in self.calls.named_by(op) if callee]
+        for function in self.calls.reachable(callee for callee in callees if callee not in self.summaries):
+            assert isinstance(function, Function) and function.terminator, "nothing calls the graph"
+            if function not in self.summaries and not function.is_generic:
+                needed = needed_by(function.terminator.sources())
+                self.summaries[function] = _Walk(self, function.arguments, needed).over(
+                    topological_order(function), function.terminator
+                )
+        return self._gathered(_Walk(self, (), operations).over(order, None))
+
+    def _gathered(self, outermost: _Summary) -> Run:
+        run = Run()
+        entered: dict[Function, bool] = {}
+        pending = [(outermost, True, True)]
+        while pending:
+            summary, is_certain, is_new = pending.pop()
+            for source, is_sure in summary.reads.items():
+                if source.op_type != ARGUMENT:
+                    run.read(source, is_certain and is_sure)
+            if is_new:
+                run.fills.update(source for source in summary.fills if source.op_type != ARGUMENT)
+                run.restored += summary.restored
+                run.has_computed_keys |= summary.has_computed_keys
+                for source, assignments in summary.assignments.items():
+                    if source.op_type != ARGUMENT:
+                        run.assign(source, assignments)
+            for callee, is_sure in summary.callees.items():
+                if callee not in entered or (is_certain and is_sure and not entered[callee]):
+                    pending.append((self.summaries[callee], is_certain and is_sure, callee not in entered))
+                    entered[callee] = is_certain and is_sure
+        return run
+
+
+class _Walk:
+    """Sums up one body. An operation that is not `needed` may or may not run, depending on TensorFlow's executor."""
+
+    def __init__(self, runs: Runs, arguments: Sequence[Operation], needed: Collection[Operation]) -> None:
+        self._runs = runs
+        self._needed = needed
+        self._summary = _Summary()
+        self._sources = {Value(argument): argument for argument in arguments if Value(argument).dtype is RESOURCE}
+        self._restored: dict[Value, Restored] = {}
+        self._guarded: set[Operation] = set()
+        """Those in one branch of a v1 conditional, and the Switches that open it."""
+
+    def over(self, order: Iterable[Operation], terminator: Operation | None) -> _Summary:
+        sources, guarded = self._sources, self._guarded
+        for op in order:
+            is_certain = op in self._needed
+            if guarded and op.op_type not in dialect.MERGE_OPS and not guarded.isdisjoint(op.sources()):
+                guarded.add(op)
+                is_certain = False
+            if op.op_type in dialect.SWITCH_OPS and op.inputs and op.inputs[-1].op.op_type != "LoopCond":
+                guarded.add(op)
+            if op.op_type in _STATE_OPS:
+                sources[Value(op)] = op
+            elif op.op_type in dialect.RESTORE_OPS and op in self._needed:
+                self._restore(op)
+            elif op.op_type == "Identity" and op.inputs and op.inputs[0] in self._restored:
+                self._restored[Value(op)] = self._restored[op.inputs[0]]
+            elif calls := self._runs.calls.calls(op):
+                self._call(op, calls, is_certain)
+            else:
+                for position, value in enumerate(op.inputs):
+                    if value in sources:
+                        self._use(op, position, is_certain)
+        self._summary.returns = [sources.get(value) for value in terminator.inputs] if terminator else []
+        return self._summary
+
+    def _restore(self, op: Operation) -> None:
+        count = len(op.result_types)
+        keys, slice_specs = (_strings(op.inputs[n], count) if n < len(op.inputs) else None for n in (1, 2))
+        if keys is None or slice_specs is None or op.op_type != "RestoreV2":
+            self._restored |= {value: Restored("", "", value.dtype) for value in op.results}
+            self._summary.has_computed_keys = True
+            return
+        for value, key, slice_spec in zip(op.results, keys, slice_specs, strict=True):
+            self._restored[value] = Restored(key, slice_spec, value.dtype)
+            self._summary.restored.append(self._restored[value])
+
+    def _use(self, op: Operation, position: int, is_certain: bool) -> None:
+        summary, registry, value = self._summary, self._runs.registry, op.inputs[position]
+        source = self._sources[value]
+        if value.dtype is RESOURCE:
+            ports = handed_on(op, position, registry.find(op.op_type))
+            access = "pass" if ports else handle_access(op.op_type)
+        else:
+            access, ports = ref_access(op, position, registry)
+        for port in ports:
+            self._hand_on(Value(op, port), source)
+        if op.op_type in dialect.ASSIGN_OPS and position == 0 and op.inputs[-1] in self._restored:
+            summary.assign(source, [Assignment(self._restored[op.inputs[-1]], op)])
+        elif access == "unknown" or (op.op_type in _FILLING_OPS and position == 0):
+            summary.fills.add(source)
+        elif access != "pass" and op.op_type not in NEED_NO_VALUE:
+            summary.read(source, is_certain)
+
+    def _call(self, op: Operation, calls: list[Call], is_certain: bool) -> None:
+        summary = self._summary
+        convention = self._runs.calls.convention(op)
+        assert convention, "it has calls"
+        handles = {}
+        for position, value in enumerate(op.inputs):
+            if value in self._sources and value.dtype is RESOURCE:
+                handles[position] = self._sources[value]
+            elif value in self._sources:  # A call reads a ref.
+                summary.read(self._sources[value], is_certain)
+        followed = [(call, self._runs.summaries[call.callee]) for call in calls if call.callee in self._runs.summaries]
+        for position, source in handles.items():
+            if len(followed) < len(calls) or not all(position in call.arguments for call in calls):
+                summary.fills.add(source)
+        needs: dict[Operation, list[bool]] = defaultdict(list)
+        for call, callee in followed:
+            summary.callees[call.callee] = summary.callees.get(call.callee) or (
+                is_certain and convention.kind != "branch"
+            )
+            outer = {argument: handles[at] for at, argument in call.arguments.items() if at in handles}
+            for source, is_sure in self._take_over(callee, outer).items():
+                needs[source].append(is_sure)
+            for port, returned in enumerate(callee.returns if call.gives != "nothing" else ()):
+                if result := (outer.get(returned) if returned and returned.op_type == ARGUMENT else returned):
+                    self._hand_on(Value(op, port), result)
+        for source, verdicts in needs.items():
+            always = sum(verdicts) == len(calls) if convention.kind == "branch" else any(verdicts)
+            summary.read(source, is_certain and always)
+
+    def _take_over(self, callee: _Summary, outer: dict[Operation, Operation]) -> dict[Operation, bool]:
+        """Note what the callee writes to its arguments. Returns what it reads of them, by the sources here."""
+        reads: dict[Operation, bool] = {}
+        for argument, source in outer.items():
+            if argument in callee.fills:
+                self._summary.fills.add(source)
+            if argument in callee.assignments:
+                self._summary.assign(source, callee.assignments[argument])
+            if argument in callee.reads:
+                reads[source] = callee.reads[argument] or reads.get(source, False)
+        return reads
+
+    def _hand_on(self, value: Value, source: Operation) -> None:
+        other = self._sources.setdefault(value, source)
+        if other is not source:  # Which of the two gets written from here on is not followed.
+            self._summary.fills |= {source, other}
+
+
+def _strings(value: Value, count: int) -> Iterator[str] | None:
+    """The elements of a constant, if it is a list of so many strings."""
+    tensor = value.op.attributes.get("value") if value.op.op_type == "Const" else None
+    if not isinstance(tensor, Tensor) or tensor.dtype is not STRING or tensor.is_elided or tensor.count != count:
+        return None
+    return map(string_from_bytes, tensor.values())

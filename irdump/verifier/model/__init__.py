@@ -1,0 +1,1 @@
+"""The rules for what surrounds a graph. `checks.py` runs them."""

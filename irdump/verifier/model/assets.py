@@ -1,0 +1,33 @@
+"""Each asset that a model opens is there."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from irdump.analysis.opened_files import openers
+from irdump.errors import quote
+from irdump.ir import Diagnostic, Module
+from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.model import Model
+from irdump.verifier.model.entry_points import EntryPoints
+
+
+def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]:
+    """A loader only feeds the path, so an asset that nothing opens may be missing."""
+    folder = module.origin.assets
+    missing = [asset for asset in model.assets if not os.path.exists(os.path.join(folder, asset.filename))]
+    if not missing:
+        return
+    paths = {asset: entry_points.tensor(asset.tensor) for asset in missing}
+    runs = filter(None, [entry_points.restore, entry_points.init, *entry_points.signatures])
+    opened = openers(module, filter(None, paths.values()), set().union(*(one.operations for one in runs)))
+    present = [name for _, _, names in os.walk(folder) for name in names]
+    for asset, path in paths.items():
+        message = f"the asset {quote(asset.filename)} is not in the model's assets folder"
+        advice = did_you_mean(asset.filename, present) or "copy the model again, with its assets folder"
+        if path in opened:
+            notes = (f"{opened[path].label} ({opened[path].op_type}) opens it",)
+            yield Diagnostic("missing-asset", message, notes=notes, help=advice)
+        else:
+            yield Diagnostic("missing-asset", f"{message}, but nothing opens it", severity="note", help=advice)

@@ -1,0 +1,184 @@
+"""A checkpoint holds, undamaged, each tensor that a loader asks of it, with the right dtype and shape."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from irdump.codes import Code
+from irdump.errors import counted, quote
+from irdump.ir import Diagnostic
+from irdump.ir.dims import compatible, shape_text
+from irdump.ir.model import ObjectGraph
+from irdump.ir.types import Dims, dtype_text
+from irdump.model.checkpoint.bundle import Checkpoint, CheckpointError
+from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
+from irdump.verifier.model.wanted_tensors import Wanted, wanted_by_objects
+from irdump.verifier.subject import Subject
+
+_SLICE_SPEC = re.compile(r"((?:[0-9]{1,18} )+)((?:-|[0-9]{1,18},[0-9]{1,18})(?::(?:-|[0-9]{1,18},[0-9]{1,18}))*)")
+_LISTING_HELP = "irdump variables lists what the checkpoint holds"
+_MOST_PREFIX_CANDIDATES = 20
+
+
+class _Misfit(NamedTuple):
+    code: Code
+    message: str
+    wanted: Wanted
+
+
+def check_checkpoint(
+    subject: Subject, by_session: Sequence[Wanted] | None, objects: ObjectGraph | None, *, checksums: bool
+) -> Iterator[Diagnostic]:
+    """`by_session` is what the restore op asks for, if that is known. With `objects`, Python asks in its own way."""
+    try:
+        checkpoint = Checkpoint(subject.module.origin.checkpoint)
+    except CheckpointError as error:
+        subject.skipped.append("the checkpoint's tensors")
+        is_absent = not os.path.lexists(f"{subject.module.origin.checkpoint}.index")
+        # Serving's loader skips the restore if there is no index.
+        is_harmless = is_absent and objects and by_session is not None and not any(one.variable for one in by_session)
+        yield Diagnostic(error.code, error.cause, notes=(ONLY_PYTHON_FAILS,) * bool(is_harmless), help=error.help)
+        return
+    by_python: list[Wanted] = []
+    try:
+        by_python = list(wanted_by_objects(objects, checkpoint.objects)) if objects and checkpoint.objects else []
+    except CheckpointError as error:
+        unreadable_objects = [Diagnostic(error.code, error.cause, help=error.help)]
+    else:
+        unreadable_objects = []
+    keys = [wanted.key for wanted in (*(by_session or ()), *by_python) if wanted.key in checkpoint.tensors]
+    if by_session is None:
+        subject.skipped.append("the keys that the restore asks for")
+        by_session, keys = [], list(checkpoint.tensors)
+    inspection = checkpoint.inspect(dict.fromkeys(keys), checksums=checksums)
+    yield from [
+        Diagnostic("checkpoint-file", one.cause, help=one.help) for one in inspection.damage
+    ] or unreadable_objects
+    if unreadable_objects:
+        subject.skipped.append("the checkpoint's objects")
+    if not checksums:
+        subject.skipped.append("checksums and the weights' values")
+    yield from _misfits(subject, checkpoint, by_session, by_python)
+    if spoilt := [checkpoint.tensors[key].name for key in inspection.non_finite]:
+        more = f", as do those of {counted(len(spoilt) - 1, 'other variable')}" if spoilt[1:] else ""
+        message = f"the weights of {quote(spoilt[0])} hold NaN or infinity{more}"
+        advice = "irdump variables --stats shows them; training may have diverged"
+        yield Diagnostic("non-finite-weights", message, severity="note", help=advice)
+
+
+def _misfits(
+    subject: Subject, checkpoint: Checkpoint, by_session: Sequence[Wanted], by_python: Sequence[Wanted]
+) -> Iterator[Diagnostic]:
+    """One for each key, whichever loaders ask for it."""
+    of_session, of_python = (
+        {wanted.key: misfit for wanted in reversed(asked) if (misfit := _misfit(checkpoint, wanted))}
+        for asked in (by_session, by_python)
+    )
+    asked_keys = dict.fromkeys(wanted.key for wanted in (*by_session, *by_python))
+    misfits = [misfit for key in asked_keys if (misfit := of_session.get(key) or of_python.get(key))]
+    if not misfits:
+        return
+    spare = [key for key in checkpoint.tensors if key not in asked_keys]
+    missing = [misfit.wanted.key for misfit in misfits if misfit.wanted.key not in checkpoint.tensors]
+    renamed, prefix_note = _moved_prefix(missing, spare)
+    fitting = len({wanted.key for wanted in (*by_session, *by_python) if wanted.variable} - {*of_session, *of_python})
+    for code, message, wanted in misfits:
+        notes, advice = [], _LISTING_HELP
+        if wanted.key in renamed:
+            notes, advice = [prefix_note], f"did you mean {quote(renamed[wanted.key])}?"
+        elif wanted.key not in checkpoint.tensors:
+            advice = _suggestion(subject, checkpoint, wanted, spare) or advice
+        elif code == "checkpoint-shape" and fitting > len(misfits):
+            notes = [
+                f"{counted(fitting, 'other variable')} fit, so the checkpoint is probably from a variant of this model"
+            ]
+        if wanted.key not in of_session:
+            notes.append(ONLY_PYTHON_FAILS)
+        elif by_python and wanted.variable and not of_python:
+            notes.append(ONLY_SERVING_FAILS)
+        yield Diagnostic(code, message, wanted.operation, notes=tuple(notes), help=advice)
+
+
+def _misfit(checkpoint: Checkpoint, wanted: Wanted) -> _Misfit | None:
+    stored = checkpoint.tensors.get(wanted.key)
+    what = f"the variable {quote(wanted.variable)}" if wanted.variable else f"the tensor {quote(wanted.key)}"
+    if stored is None:
+        purpose = f", for {what}" if wanted.variable not in ("", wanted.key) else ", which the restore asks for"
+        return _Misfit("checkpoint-key", f"the checkpoint has no key {quote(wanted.key)}{purpose}", wanted)
+    if not wanted.is_matched:
+        return _Misfit("checkpoint-key", f"the checkpoint's object graph has no object for {what}", wanted)
+    if stored.dtype is not wanted.dtype.base:
+        message = f"{what} is {dtype_text(wanted.dtype)}, but the checkpoint holds {dtype_text(stored.dtype)}"
+        return _Misfit("checkpoint-type", message, wanted)
+    shape: Dims = stored.shape
+    if wanted.slice_spec:
+        whole, extents = _parse_slice(wanted.slice_spec)
+        if whole != stored.shape or not checkpoint.covers(wanted.key, extents):
+            held = (
+                f"lacks that part of {quote(wanted.key)}"
+                if whole == stored.shape
+                else f"holds {shape_text(stored.shape)}"
+            )
+            message = f"{what} is the slice {quote(wanted.slice_spec)}, but the checkpoint {held}"
+            return _Misfit("checkpoint-shape", message, wanted)
+        shape = tuple(extent[1] if extent else size for extent, size in zip(extents, stored.shape, strict=True))
+    if not compatible(wanted.shape, shape):
+        declared = f"{dtype_text(wanted.dtype)} {shape_text(wanted.shape)}"
+        return _Misfit(
+            "checkpoint-shape", f"{what} is {declared}, but the checkpoint holds {shape_text(shape)}", wanted
+        )
+    return None
+
+
+def _parse_slice(spec: str) -> tuple[tuple[int, ...] | None, list[tuple[int, int] | None]]:
+    """The whole shape, or None if the spec is malformed; and each axis's start and length, or None for all of it."""
+    found = _SLICE_SPEC.fullmatch(spec)
+    if not found:
+        return None, []
+    whole = tuple(map(int, found[1].split()))
+    pairs = [part.split(",") for part in found[2].split(":")]
+    extents = [None if pair == ["-"] else (int(pair[0]), int(pair[1])) for pair in pairs]
+    return whole if len(whole) == len(extents) else None, extents
+
+
+def _suggestion(subject: Subject, checkpoint: Checkpoint, wanted: Wanted, spare: Sequence[str]) -> str:
+    """A spare key that is spelled alike, or else the only one whose tensor would fit."""
+    ending = "/.ATTRIBUTES/VARIABLE_VALUE"  # All of an object graph's keys have it, which would make any two alike.
+    stems = (key.removesuffix(ending) for key in spare)
+    if suggestion := subject.suggest(wanted.key.removesuffix(ending), checkpoint, stems):
+        return suggestion
+    tensors = map(checkpoint.tensors.__getitem__, spare[:_MOST_PREFIX_CANDIDATES])
+    fitting = [one for one in tensors if (one.dtype, one.shape) == (wanted.dtype, wanted.shape)]
+    return f"did you mean {quote(fitting[0].key)}, which has the same type and shape?" if len(fitting) == 1 else ""
+
+
+def _moved_prefix(missing: Sequence[str], spare: Collection[str]) -> tuple[dict[str, str], str]:
+    """The spare key for each missing one that differs from it by one prefix, if several do; and a note that says so."""
+    guesses: dict[tuple[str, str], None] = {}
+    for key in (*missing[:3], *missing[-3:]) if missing[1:] else ():
+        backwards = key.split("/")[::-1]
+        shared = {other: _shared_length(backwards, other.split("/")[::-1]) for other in spare}
+        for other in sorted(shared, key=shared.__getitem__, reverse=True)[:_MOST_PREFIX_CANDIDATES]:
+            if length := len("/".join(backwards[: shared[other]])):
+                guesses[key[:-length], other[:-length]] = None
+    available = set(spare)
+    best: dict[str, str] = {}
+    note = ""
+    for ours, theirs in guesses:
+        moved = {key: theirs + key.removeprefix(ours) for key in missing if key.startswith(ours)}
+        moved = {key: other for key, other in moved.items() if other in available}
+        if len(moved) > max(1, len(best)):
+            best = moved
+            held = f"start with {quote(theirs)}" if theirs else "have no prefix"
+            asked = f"for {quote(ours)}" if ours else "for none"
+            note = f"{len(moved):,} of the checkpoint's keys {held} where the model asks {asked}"
+    return best, note
+
+
+def _shared_length(first: Sequence[str], second: Sequence[str]) -> int:
+    return len(list(itertools.takewhile(bool, map(operator.eq, first, second))))

@@ -1,0 +1,101 @@
+"""The runs that a session makes of a model: the restore, the init op, and each signature."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+
+import attrs
+
+from irdump.analysis.running import Run, Runs
+from irdump.analysis.uses import Uses, needed_by
+from irdump.errors import quote
+from irdump.ir import Function, Graph, Module, Operation, Value
+from irdump.ir.model import Model
+from irdump.tfg.dialect import PLACEHOLDER_OPS
+from irdump.tfg.names import parse_input
+
+
+@attrs.frozen
+class EntryPoint:
+    """One way of running the graph."""
+
+    title: str
+    """Such as `the signature 'serving_default'`."""
+    operations: set[Operation]
+    """The nodes of the graph that run."""
+    unfed: list[Operation]
+    """The placeholders that it needs and is not given."""
+    run: Run
+
+
+class EntryPoints:
+    """Of a sound graph. A name that stands for nothing is left out, since another rule reports it."""
+
+    def __init__(self, module: Module, graph: Graph, model: Model) -> None:
+        self._graph = graph
+        self._model = model
+        self._nodes = {op.name: op for op in graph}
+        self._runs = Runs(module, graph)
+        self._uses = functools.cache(Uses)
+
+    def tensor(self, name: str) -> Value | None:
+        node, _, port = parse_input(name)
+        return Value(self._nodes[node], max(port, 0)) if node in self._nodes else None
+
+    @functools.cached_property
+    def restore(self) -> EntryPoint | None:
+        saver = self._model.saver
+        if not saver or not self.tensor(saver.restore_op):
+            return None
+        feeds = [saver.filename_tensor, *(asset.tensor for asset in self._model.assets)]
+        return self._entry_point("the restore", [saver.restore_op], feeds)
+
+    @functools.cached_property
+    def init(self) -> EntryPoint | None:
+        if not self.tensor(self._model.init_op):
+            return None
+        return self._entry_point("the init op", [self._model.init_op], (asset.tensor for asset in self._model.assets))
+
+    @functools.cached_property
+    def signatures(self) -> list[EntryPoint]:
+        return [
+            self._entry_point(
+                f"the signature {quote(key)}",
+                [end.tensor for end in signature.outputs.values()],
+                [end.tensor for end in signature.inputs.values()],
+            )
+            for key, signature in self._model.callable_signatures.items()
+            if all(self.tensor(end.tensor) for end in signature.inputs.values())
+        ]
+
+    def whole_graph(self) -> Run:
+        """For a graph that names no entry point."""
+        return self._runs.of(set(self._graph))
+
+    def _entry_point(self, title: str, fetches: Iterable[str], feeds: Iterable[str]) -> EntryPoint:
+        fed = set(filter(None, map(self.tensor, feeds)))
+        fetched = set(filter(None, map(self.tensor, fetches))) - fed
+        operations = needed_by([value.op for value in fetched], fed)
+        placeholders = [op for op in operations if op.op_type in PLACEHOLDER_OPS and Value(op) not in fed]
+        unfed = [op for op in placeholders if Value(op) in fetched or self._is_consumed(op, operations)]
+        return EntryPoint(title, operations, sorted(unfed, key=lambda op: op.name), self._runs.of(operations))
+
+    def _is_consumed(self, placeholder: Operation, running: set[Operation]) -> bool:
+        """Not if it is only passed to calls that ignore it, since TensorFlow inlines those and then prunes it."""
+        pending: list[tuple[Operation, Graph | Function]] = [(placeholder, self._graph)]
+        seen = {placeholder}
+        for source, body in pending:
+            uses = self._uses(body)
+            if any(body is not self._graph or user in running for user in uses.of_control(source)):
+                return True
+            for user, position in uses.of_value(Value(source)):
+                if body is self._graph and user not in running:
+                    continue
+                callee = self._runs.calls.direct_callee(user)
+                if callee is None or position >= len(callee.arguments):
+                    return True
+                if callee.arguments[position] not in seen:
+                    seen.add(callee.arguments[position])
+                    pending.append((callee.arguments[position], callee))
+        return False

@@ -1,0 +1,307 @@
+"""`verify` on a model with its checkpoint and assets. TensorFlow's loaders confirm each verdict."""
+
+import json
+import random
+import shutil
+
+import pytest
+
+import irdump
+from irdump.verifier.checks import examine
+from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
+from tests.model import mutations
+from tests.model.mutations import DOUBLE, INT32, LFS_POINTER, add_no_op, meta_graph_in
+from tests.support import DATA, run
+from tests.whole_models import FOLDER, NAMES, called, served
+
+SHARD = "variables/variables.data-00000-of-00001"
+CASES = {}
+
+
+def case(model, codes, words, who=None):
+    """`who` is the note on the one loader that fails, and `codes` ends in ? for a note on a model that runs."""
+
+    def register(edit):
+        CASES[edit.__name__] = model, edit, codes, words, who
+        return edit
+
+    return register
+
+
+def on_meta_graph(edit):
+    def edit_folder(folder):
+        with meta_graph_in(folder) as meta_graph:
+            edit(meta_graph)
+
+    edit_folder.__name__ = edit.__name__
+    return edit_folder
+
+
+def node(meta_graph, name):
+    return next(one for one in meta_graph.graph_def.node if one.name == name)
+
+
+def restored_keys(meta_graph):
+    graph = meta_graph.graph_def
+    nodes = [*graph.node, *(one for function in graph.library.function for one in function.node_def)]
+    names = [one for one in nodes if "RestoreV2" in one.name and one.name.endswith("tensor_names")]
+    return [one.attr["value"].tensor.string_val for one in names]
+
+
+def saved_variable(meta_graph, name):
+    return next(one.variable for one in meta_graph.object_graph_def.nodes if one.variable.name == name)
+
+
+@case("stateful", "checkpoint-file", "variables.data-00000-of-00001 is missing")
+def missing_shard(folder):
+    (folder / SHARD).unlink()
+
+
+@case("stateful", "checkpoint-file", "is cut short")
+def short_shard(folder):
+    (folder / SHARD).write_bytes((folder / SHARD).read_bytes()[:9])
+
+
+@case("stateful", "checkpoint-file", "Git LFS pointer")
+def shard_is_a_pointer(folder):
+    (folder / SHARD).write_bytes(LFS_POINTER)
+
+
+@case("v1_nested", "checkpoint-file", "checksum")
+def flipped_weight(folder):
+    (folder / SHARD).write_bytes(b"\x01" + (folder / SHARD).read_bytes()[1:])
+
+
+@case("v1_nested", "checkpoint-file", "variables")
+def no_variables_folder(folder):
+    shutil.rmtree(folder / "variables")
+
+
+@case("custom_gradient", "checkpoint-file", "variables", ONLY_PYTHON_FAILS)
+def no_variables_folder_and_no_variables(folder):
+    shutil.rmtree(folder / "variables")
+
+
+@case("v1_nested", "checkpoint-key", "did you mean 'scale'?")
+@on_meta_graph
+def misspelt_key(meta_graph):
+    restored_keys(meta_graph)[0][0] = b"scales"
+
+
+@case(
+    "v1_nested",
+    "checkpoint-key checkpoint-key",
+    "2 of the checkpoint's keys have no prefix where the model asks for 'new/'",
+)
+@on_meta_graph
+def other_prefix(meta_graph):
+    for keys in restored_keys(meta_graph):
+        keys[:] = [b"new/" + key for key in keys]
+
+
+@case("stateful", "checkpoint-key", "for the variable 'steps'", ONLY_SERVING_FAILS)
+@on_meta_graph
+def key_that_only_the_saver_asks_for(meta_graph):
+    (keys,) = restored_keys(meta_graph)
+    keys[:] = [key.replace(b"steps/", b"step/") for key in keys]
+
+
+@case("stateful", "checkpoint-key", "'count/.ATTRIBUTES/VARIABLE_VALUE', for the variable 'steps'", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def object_that_the_checkpoint_lacks(meta_graph):
+    next(one for one in meta_graph.object_graph_def.nodes[0].children if one.local_name == "steps").local_name = "count"
+
+
+@case("stateful", "checkpoint-type", "the variable 'steps' is f64, but the checkpoint holds i64", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def object_of_another_type(meta_graph):
+    saved_variable(meta_graph, "steps").dtype = DOUBLE
+
+
+@case(
+    "stateful", "checkpoint-shape", "the variable 'steps' is i64 5, but the checkpoint holds scalar", ONLY_PYTHON_FAILS
+)
+@on_meta_graph
+def object_of_another_shape(meta_graph):
+    saved_variable(meta_graph, "steps").shape.dim.add(size=5)
+
+
+@case("v1_sliced", "checkpoint-shape", "the variable 'net/bias' is f32 3, but the checkpoint holds 4x3")
+@on_meta_graph
+def key_of_another_shape(meta_graph):
+    for keys in restored_keys(meta_graph):
+        keys[:] = [key.replace(b"bias", b"kernel") for key in keys]
+
+
+@case("v1_sliced", "checkpoint-shape", "is the slice '7 4 0,3:0,4', but the checkpoint holds 6x4")
+@on_meta_graph
+def slice_of_another_shape(meta_graph):
+    for one in meta_graph.graph_def.node:
+        if one.name.endswith("shape_and_slices"):
+            specs = one.attr["value"].tensor.string_val
+            specs[:] = [spec.replace(b"6 4 0,3", b"7 4 0,3") for spec in specs]
+
+
+@case("vocabulary", "missing-asset", "did you mean 'vocab2.txt'?")
+def missing_vocabulary(folder):
+    (folder / "assets/vocab.txt").rename(folder / "assets/vocab2.txt")
+
+
+@case("stateful", "missing-asset?", "but nothing opens it")
+def missing_asset_that_nothing_opens(folder):
+    shutil.rmtree(folder / "assets")
+
+
+@case("v1_sliced", "model-signature", "the signature 'scaled' needs the placeholder 'rate'")
+@on_meta_graph
+def omitted_input(meta_graph):
+    del meta_graph.signature_def["scaled"].inputs["rate"]
+
+
+@case("stateful", "model-signature", "needs the placeholder 'serving_default_x'", ONLY_SERVING_FAILS)
+@on_meta_graph
+def omitted_input_of_a_call(meta_graph):
+    del meta_graph.signature_def["serving_default"].inputs["x"]
+
+
+@case("v1_sliced", "model-signature", "says that 'rate' is i32, but 'rate:0' is f32", ONLY_SERVING_FAILS)
+@on_meta_graph
+def input_of_another_type(meta_graph):
+    meta_graph.signature_def["scaled"].inputs["rate"].dtype = INT32
+
+
+@case("v1_sliced", "model-signature?", "says that 'scaled' is i32")
+@on_meta_graph
+def output_of_another_type(meta_graph):
+    meta_graph.signature_def["scaled"].outputs["scaled"].dtype = INT32
+
+
+@case("v1_sliced", "uninitialized-variable", "the signature 'scaled' reads the variable 'offset', which nothing")
+@on_meta_graph
+def idle_main_op(meta_graph):
+    meta_graph.collection_def["saved_model_main_op"].node_list.value[:] = [add_no_op(meta_graph)]
+
+
+@case("v1_nested", "uninitialized-table", "which nothing fills", ONLY_SERVING_FAILS)
+@on_meta_graph
+def no_main_op(meta_graph):
+    del meta_graph.collection_def["saved_model_main_op"]
+
+
+@case("vocabulary", "uninitialized-variable", "reads the variable 'emb'", ONLY_SERVING_FAILS)
+@on_meta_graph
+def idle_restore(meta_graph):
+    meta_graph.saver_def.restore_op_name = add_no_op(meta_graph)
+
+
+@case("v1_nested", "model-reference", "must hold one init op, and holds 2")
+@on_meta_graph
+def two_main_ops(meta_graph):
+    meta_graph.collection_def["saved_model_main_op"].node_list.value.append(add_no_op(meta_graph))
+
+
+@case("vocabulary", "model-reference model-reference", "the init op needs the placeholder 'asset_path_initializer'")
+@on_meta_graph
+def unlisted_asset(meta_graph):
+    del meta_graph.asset_file_def[:]
+
+
+@case("stateful", "model-reference", "a child 'labels' that is no object", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def child_that_names_nothing(meta_graph):
+    next(one for one in meta_graph.object_graph_def.nodes[0].children if one.local_name == "labels").node_id = 999
+
+
+@case("v1_sliced", "serving-signature?", "no signature 'serving_default', only 'scaled'")
+@on_meta_graph
+def no_default_signature(meta_graph):
+    del meta_graph.signature_def["serving_default"]
+
+
+def edited(name, tmp_path):
+    model, edit, *_ = CASES[name]
+    shutil.copytree(FOLDER / model, tmp_path / "m")
+    edit(tmp_path / "m")
+    return tmp_path / "m"
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_fault_is_reported_once_with_its_cause(name, tmp_path):
+    _, _, codes, words, who = CASES[name]
+    verdict = examine(irdump.load(edited(name, tmp_path)))
+    found = [*verdict.diagnostics, *verdict.notes]
+    assert " ".join(one.code + "?" * (one.severity == "note") for one in found) == codes
+    assert words in " ".join(part for one in found for part in (one.message, *one.notes, one.help))
+    assert all(one.help for one in found)
+    if len(found) == 1:
+        assert [note for note in found[0].notes if note in (ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS)] == [who] * bool(who)
+
+
+def fails(loader, folder):
+    try:
+        loader(folder)
+    except Exception:
+        return True
+    return False
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("name", CASES)
+def test_just_the_loaders_that_are_said_to_fail_do(name, tmp_path):
+    _, _, codes, _, who = CASES[name]
+    folder, is_error = edited(name, tmp_path), not codes.endswith("?")
+    assert fails(served, folder) == (is_error and who != ONLY_PYTHON_FAILS)
+    assert fails(called, folder) == (is_error and who != ONLY_SERVING_FAILS)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_sound_model_raises_nothing(name):
+    verdict = examine(irdump.load(FOLDER / name))
+    assert (verdict.diagnostics, verdict.notes) == ([], [])
+
+
+def test_all_faults_come_at_once(tmp_path):
+    folder = edited("missing_vocabulary", tmp_path)
+    missing_shard(folder)
+    with meta_graph_in(folder) as meta_graph:
+        meta_graph.signature_def["serving_default"].inputs.clear()
+    codes = {fault.code for fault in irdump.verify(irdump.load(folder))}
+    assert codes == {"missing-asset", "checkpoint-file", "model-signature"}
+
+
+def not_checked(*arguments):
+    result = run("verify", *arguments, "--strict", "--format", "json")
+    assert result.exit_code == 0
+    return json.loads(result.stdout)["files"][0]["not_checked"][:-1]
+
+
+def test_the_last_line_says_what_was_skipped(tmp_path):
+    assert not_checked(FOLDER / "v1_cond") == []
+    assert not_checked(FOLDER / "vocabulary") == ["the assets' contents"]
+    assert not_checked(DATA / "models/convnet/saved_model.pb") == ["variables and assets"]
+    assert "checksums and the weights' values" in not_checked(edited("flipped_weight", tmp_path), "--no-checksums")
+
+
+def test_a_note_is_no_diagnostic(tmp_path):
+    result = run("verify", edited("no_default_signature", tmp_path), "--strict", "--format", "json")
+    (report,) = json.loads(result.stdout)["files"]
+    assert (result.exit_code, report["diagnostics"], report["warnings"]) == (0, [], 0)
+    assert [note["code"] for note in report["notes"]] == ["serving-signature"]
+
+
+def test_a_bare_graph_with_variables_gets_a_note(tmp_path):
+    irdump.save(irdump.load(FOLDER / "v1_nested"), tmp_path / "g.pb")
+    verdict = examine(irdump.load(tmp_path / "g.pb"))
+    assert (verdict.diagnostics, [note.code for note in verdict.notes]) == ([], ["needs-variables"])
+    assert "variables" in verdict.unchecked
+
+
+WITHOUT_TENSORFLOW = [edit for edit in mutations.EDITS if "checkpoint_of" not in edit.__code__.co_names]
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_no_mutant_is_a_crash(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(mutations, "EDITS", WITHOUT_TENSORFLOW)
+    mutations.mutate(FOLDER / NAMES[seed % len(NAMES)], tmp_path / "m", random.Random(seed))
+    result = run("verify", tmp_path / "m")
+    assert result.exit_code == ("error[" in result.stdout)
