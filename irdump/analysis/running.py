@@ -6,7 +6,6 @@ table. A call then maps what the callee does to its arguments onto the caller's 
 
 from __future__ import annotations
 
-from irdump.analysis.storage import NEED_NO_VALUE
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -16,6 +15,7 @@ import attrs
 from irdump.analysis.calls import Call, CallGraph
 from irdump.analysis.order import topological_order
 from irdump.analysis.resources.ops import handed_on, handle_access, ref_access
+from irdump.analysis.storage import NEED_NO_VALUE
 from irdump.analysis.uses import needed_by
 from irdump.ir import DType, Function, Graph, Module, Operation, Tensor, Value
 from irdump.ir.attributes import string_from_bytes

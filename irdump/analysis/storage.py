@@ -26,5 +26,3 @@ def storage_of(op: Operation) -> Storage:
     container, shared = op.attributes.get("container"), op.attributes.get("shared_name")
     name = shared if shared and shared != dialect.ANONYMOUS else op.name
     return Storage(op.op_type in dialect.STATIC_TABLE_OPS, str(container or ""), str(name))
-
-

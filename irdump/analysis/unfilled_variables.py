@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from irdump.analysis.storage import NEED_NO_VALUE, Storage, storage_of
-from irdump.tfg.dialect import RESTORE_OPS
-from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+from irdump.analysis.storage import NEED_NO_VALUE, Storage, storage_of
 from irdump.ir import Function, Module, Operation
 from irdump.ir.operations import GET_RESULT
-from irdump.tfg.dialect import ASSIGN_OPS, VARIABLE_OPS
+from irdump.tfg.dialect import ASSIGN_OPS, RESTORE_OPS, VARIABLE_OPS
 
 if TYPE_CHECKING:
     from irdump.analysis.resources.groups import ResourceUser
-
 
 
 def unfilled_variables(module: Module) -> list[str]:

@@ -83,7 +83,8 @@ def _misfits(
     misfits = [misfit for key in asked_keys if (misfit := of_session.get(key) or of_python.get(key))]
     if not misfits:
         return
-    spare = [key for key in checkpoint.tensors if key not in asked_keys]
+    taken = {wanted.key for wanted in (by_session if of_session else by_python)}
+    spare = [key for key in checkpoint.tensors if key not in taken]
     missing = [misfit.wanted.key for misfit in misfits if misfit.wanted.key not in checkpoint.tensors]
     renamed, prefix_note = _moved_prefix(missing, spare)
     fitting = len({wanted.key for wanted in (*by_session, *by_python) if wanted.variable} - {*of_session, *of_python})
