@@ -25,7 +25,7 @@ Loadable, which TensorFlow's runtime demands on top:
 
 The model around the graph, in `model/`:
 
-- ../layout.py: a folder that is given as a SavedModel holds one.
+- layout.py: a folder that is given as a SavedModel holds one.
 - references.py: what its signatures, saver, assets, collections and objects name exists.
 - checkpoints.py: the checkpoint holds, undamaged, each tensor that a loader asks for, with the right dtype and shape.
 - assets.py: each asset that something opens is there.
@@ -49,9 +49,9 @@ from irdump.verifier.calls import check_calls, has_whole_library
 from irdump.verifier.exportable import as_read_back, check_exportable, is_from_text, moved_to_text
 from irdump.verifier.imported import check_spellings
 from irdump.verifier.inputs import check_inputs
-from irdump.verifier.layout import check_layout
 from irdump.verifier.library import check_library
 from irdump.verifier.loops import check_loops
+from irdump.verifier.model.layout import check_layout
 from irdump.verifier.names import check_names
 from irdump.verifier.placement import check_placement
 from irdump.verifier.subject import Subject

@@ -33,6 +33,17 @@ def training_graph(layers: int) -> tf.compat.v1.GraphDef:
     return graph.as_graph_def()
 
 
+def heavy_model() -> tf.Module:
+    """3 GB of weights, two thirds of them in one tensor."""
+    model = tf.Module()
+    model.tables = [tf.Variable(tf.random.uniform([rows, 1024])) for rows in (1 << 19, 1 << 18)]
+    model.lookup = tf.function(
+        lambda ids: tf.add_n([tf.gather(table, ids) for table in model.tables]),
+        input_signature=[tf.TensorSpec([None], tf.int32)],
+    )
+    return model
+
+
 def main(out: pathlib.Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     keras.utils.set_random_seed(0)
@@ -48,6 +59,8 @@ def main(out: pathlib.Path) -> None:
     (out / "train_10k.pb").write_bytes(small.SerializeToString())
     (out / "train_10k.pbtxt").write_text(text_format.MessageToString(small))
     (out / "train_100k.pb").write_bytes(training_graph(122).SerializeToString())
+    heavy = heavy_model()
+    tf.saved_model.save(heavy, str(out / "heavy"), heavy.lookup)
 
 
 if __name__ == "__main__":

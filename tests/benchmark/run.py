@@ -28,12 +28,12 @@ PASSES += ["build-xla-launch", "inline", "remove-identities", "cse", "fold-const
 
 
 class Row(NamedTuple):
-    """`peer` is the command to compare with; with none, `most_time` is in seconds."""
+    """`peer` is the command to compare with; with none, `most_time` is in seconds and `most_memory` in MB."""
 
     work: str
     ours: list
     peer: list | None
-    most_time: float
+    most_time: float | None
     most_memory: float | None = None
     compare: str = ""
     """`text` if the outputs must be identical, `graph` if they must be the same graph to TensorFlow."""
@@ -66,6 +66,10 @@ def rows():
         0.5,
     )
     yield Row("`verify train_100k.pb`, to its dump", [*IRDUMP, "verify", LARGE], their_dump, 2.5)
+    their_load = [*TFREF, "python", "-c", "import tensorflow as tf; tf.saved_model.load('resnet50')"]
+    verify = [*IRDUMP, "verify", "resnet50"]
+    yield Row("`verify` the ResNet-50 SavedModel, to `tf.saved_model.load`", verify, their_load, 0.1, 0.2)
+    yield Row("`verify` a model with 3 GB of weights", [*IRDUMP, "verify", "heavy"], None, None, 200)
 
     yield Row("dump a million nodes, to our dump of 100,000", [*IRDUMP, "dump", "train_1m.pb"], our_dump, 12, 12)
     yield Row(
@@ -123,7 +127,8 @@ def run_row(row, seconds, scratch):
     ours, *peer = (Run(*map(statistics.median, zip(*results, strict=True))) for results in zip(*turns, strict=True))
     cells = [row.work, f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB"]
     if not peer:
-        return [*cells, "", f"{ratio(ours.seconds, 1, row.most_time)} s", ""]
+        seconds, megabytes = ratio(ours.seconds, 1, row.most_time), ratio(ours.megabytes, 1, row.most_memory)
+        return [*cells, "", f"{seconds} s" if row.most_time else "", f"{megabytes} MB" if row.most_memory else ""]
     cells += [f"{peer[0].seconds:.2f} s, {peer[0].megabytes:.0f} MB" + ("" if agree(row, *commands) else " DIFFERS")]
     return [
         *cells,
@@ -134,7 +139,7 @@ def run_row(row, seconds, scratch):
 
 def prepare(inputs):
     """Make what is missing, in other processes, since a child inherits its parent's peak memory."""
-    if not (inputs / LARGE).exists():
+    if not (inputs / "heavy").exists():
         subprocess.run([*TFREF, "python", HERE / "make_inputs.py", inputs], check=True)
     os.chdir(inputs)
     if not (inputs / "train_1m.pb").exists():
