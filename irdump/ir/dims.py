@@ -21,7 +21,9 @@ def known_dims(dims: Iterable[int | None] | None) -> Dims | None:
 
 def proto_dims(dims: Iterable[int | None] | None) -> Dims | None:
     """With -1 for each None, as a GraphDef holds them."""
-    return None if dims is None else tuple([-1 if size is None else size for size in dims])
+    if dims is None:
+        return None
+    return tuple([-1 if size is None else size for size in dims])
 
 
 def fixed_dims(dims: Dims | None) -> tuple[int, ...] | None:

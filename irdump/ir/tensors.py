@@ -163,5 +163,6 @@ class Tensor:
         return stored + stored[-1:] * (self.count - len(stored))
 
     def __repr__(self) -> str:
-        stored = "elided" if self.is_elided else self.stored_values() if self.stored_count <= 8 else "..."
-        return f"<Tensor {self.type} {stored}>"
+        if self.is_elided:
+            return f"<Tensor {self.type} elided>"
+        return f"<Tensor {self.type} {self.stored_values() if self.stored_count <= 8 else '...'}>"

@@ -144,8 +144,10 @@ class TensorType:
     def _spell(self) -> str:
         if self.dtype.kind == "unknown":
             return self.dtype.spelling
-        dims = "*x" if self.shape is None else f"{dims_text(self.shape)}x" if self.shape else ""
-        return f"tensor<{dims}{_with_subtypes(self.dtype, self.subtypes)}>"
+        element = _with_subtypes(self.dtype, self.subtypes)
+        if self.shape is None:
+            return f"tensor<*x{element}>"
+        return f"tensor<{dims_text(self.shape)}x{element}>" if self.shape else f"tensor<{element}>"
 
     def __str__(self) -> str:
         return self.spelling

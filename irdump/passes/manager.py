@@ -55,10 +55,7 @@ class PassManager:
     """A pipeline. Each pass is the name of a built-in one, a function, or a `Pass`."""
 
     def __init__(self, passes: Iterable[str | Pass | Transform], *, observers: Iterable[Observer] = ()) -> None:
-        self._passes = [
-            find_pass(each) if isinstance(each, str) else each if isinstance(each, Pass) else named_pass(each)
-            for each in (passes.split(",") if isinstance(passes, str) else passes)
-        ]
+        self._passes = [_as_pass(each) for each in (passes.split(",") if isinstance(passes, str) else passes)]
         self._observers = list(observers)
 
     def run(self, module: Module, endpoints: Endpoints | None = None) -> PassResult:
@@ -102,3 +99,9 @@ class PassManager:
         for observer in self._observers:
             observer.after_pass(stage, module)
         return stage
+
+
+def _as_pass(given: str | Pass | Transform) -> Pass:
+    if isinstance(given, str):
+        return find_pass(given)
+    return given if isinstance(given, Pass) else named_pass(given)

@@ -29,7 +29,7 @@ from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.types import HandleType, dtype_text
 from irdump.tfg.registry import GRAPH_DEF_VERSION, builtin_signature
 from irdump.tfg.signatures import AttrDef, OpSignature, function_signature
-from irdump.verifier.subject import Body, Subject
+from irdump.verifier.subject import BodyIndex, Subject
 
 _KINDS: dict[type, str] = {
     str: "string",
@@ -84,7 +84,7 @@ def as_exported(signature: OpSignature, attributes: Attributes) -> Attributes:
 class _Checker:
     """Finds the faults of one body's kinds of node, each worded to follow the node's name."""
 
-    def __init__(self, subject: Subject, body: Body) -> None:
+    def __init__(self, subject: Subject, body: BodyIndex) -> None:
         self._subject = subject
         self._function = function = body.function
         self._parameters = function_signature(function).attributes if function and function.is_generic else None

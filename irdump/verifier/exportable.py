@@ -36,7 +36,7 @@ from irdump.tfg.outlining import without_regions
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import SignatureError, slots
 from irdump.verifier.attributes import as_exported
-from irdump.verifier.subject import Body, Subject
+from irdump.verifier.subject import BodyIndex, Subject
 
 _has_raw_bytes = re.compile("[\udc80-\udcff]").search
 _EMPTY_NAME = "has an attribute with an empty name"
@@ -64,7 +64,7 @@ def as_read_back(subject: Subject) -> Module | None:
     for function in filter(_is_only_marked_generic, module.functions):
         _make_concrete(function, registry)
     for region in module.bodies():
-        for op, result_types in _retyped(registry, Body(region)).items():
+        for op, result_types in _retyped(registry, BodyIndex(region)).items():
             op.result_types = result_types
     for function in module.functions:
         if not function.is_generic:
@@ -109,7 +109,7 @@ def _stated(value_type: TensorType, attributes: Attributes) -> TensorType:
     return declared.tensor if value_type is OPAQUE and isinstance(declared, DType) else value_type
 
 
-def _retyped(registry: Registry, body: Body) -> dict[Operation, tuple[TensorType, ...]]:
+def _retyped(registry: Registry, body: BodyIndex) -> dict[Operation, tuple[TensorType, ...]]:
     """The operations that state other dtypes than import would give them, with those."""
     if body.function and body.function.is_generic:
         return {}
@@ -180,7 +180,7 @@ def _faults_of_kind(subject: Subject, function: Function | None, op: Operation) 
             yield error.attribute, f"has results that cannot be worked out: {error}"
 
 
-def _faults_of_names(body: Body) -> Iterator[tuple[Operation, str]]:
+def _faults_of_names(body: BodyIndex) -> Iterator[tuple[Operation, str]]:
     sources = {source for op in body.operations for source in op.sources()}
     for op in (*body.region.arguments, *body.operations):
         if op.op_type in dialect.WITHOUT_CONTROL_RESULT:
@@ -195,7 +195,7 @@ def _faults_of_names(body: Body) -> Iterator[tuple[Operation, str]]:
             yield op, "has a location that is not UTF-8"
 
 
-def _unnamed_outputs(subject: Subject, body: Body) -> Iterator[tuple[Operation, str]]:
+def _unnamed_outputs(subject: Subject, body: BodyIndex) -> Iterator[tuple[Operation, str]]:
     """An input in a function names an output of its source, which for an unknown op only the text can tell."""
     if not body.function:
         return
@@ -212,7 +212,7 @@ def _unnamed_outputs(subject: Subject, body: Body) -> Iterator[tuple[Operation, 
             yield op, f"has an unknown op, so `{dialect.OUTPUT_NAMES}` must list the output name of each result"
 
 
-def _results_without_outputs(subject: Subject, body: Body) -> Iterator[tuple[Operation, str]]:
+def _results_without_outputs(subject: Subject, body: BodyIndex) -> Iterator[tuple[Operation, str]]:
     """In a generic function, an input that skips `get_result` relies on its source's attributes to name the output."""
     for op in body.operations:
         for source, port in op.inputs if op.op_type != GET_RESULT else ():

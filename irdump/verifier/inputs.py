@@ -18,7 +18,7 @@ from irdump.ir.types import RESOURCE, dtype_text
 from irdump.tfg import dialect
 from irdump.tfg.signatures import ArgDef, OpSignature, SignatureError, ports, slots
 from irdump.verifier.attributes import as_exported
-from irdump.verifier.subject import Body, Subject
+from irdump.verifier.subject import BodyIndex, Subject
 
 _VARIABLE_UPDATES = ("Assign", "Apply", "Scatter", "CountUpTo")
 
@@ -87,7 +87,7 @@ class _Layouts:
 
 
 class _Checker:
-    def __init__(self, subject: Subject, body: Body, layouts: _Layouts) -> None:
+    def __init__(self, subject: Subject, body: BodyIndex, layouts: _Layouts) -> None:
         self._subject = subject
         self._body = body
         self._layouts = layouts
@@ -255,7 +255,7 @@ class _Checker:
         )
 
 
-def _generic_picks(subject: Subject, body: Body) -> Iterator[Diagnostic]:
+def _generic_picks(subject: Subject, body: BodyIndex) -> Iterator[Diagnostic]:
     """Types wait for a call, and one input may be a whole list, but the names of outputs are known."""
     for pick in body.of_types({GET_RESULT}):
         source, output = pick.inputs[0].op if pick.inputs else pick, pick.attributes.get("name")

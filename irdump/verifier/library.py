@@ -11,7 +11,7 @@ from irdump.ir import Diagnostic, Function, Symbol
 from irdump.ir.diagnostics import function_fault
 from irdump.tfg import dialect
 from irdump.verifier.calls import has_whole_library
-from irdump.verifier.subject import Body, Subject
+from irdump.verifier.subject import BodyIndex, Subject
 
 
 def check_library(subject: Subject) -> Iterator[Diagnostic]:
@@ -31,7 +31,7 @@ def _name_faults(subject: Subject, function: Function) -> Iterator[Diagnostic]:
             yield function_fault("function-signature", function, cause, help="give each a name of its own")
 
 
-def _placeholders(subject: Subject, body: Body) -> Iterator[Diagnostic]:
+def _placeholders(subject: Subject, body: BodyIndex) -> Iterator[Diagnostic]:
     placeholders = [] if subject.internal else list(body.of_types(dialect.PLACEHOLDER_OPS))
     needed = needed_by([body.region.terminator]) if placeholders and body.region.terminator else set()
     for op in placeholders:

@@ -9,7 +9,7 @@ from irdump.errors import quote
 from irdump.ir import Diagnostic, Operation
 from irdump.ir.operations import ARGUMENT
 from irdump.tfg import dialect
-from irdump.verifier.subject import Body, Subject
+from irdump.verifier.subject import BodyIndex, Subject
 
 _REST = "[A-Za-z0-9_./-]*+(?:>[A-Za-z0-9.][A-Za-z0-9_./-]*+)*+"
 _NAME = re.compile(f"[A-Za-z0-9.]{_REST}")
@@ -29,7 +29,7 @@ def check_names(subject: Subject) -> Iterator[Diagnostic]:
                 yield from _repeated_names(subject, body, nodes)
 
 
-def _illegal_names(subject: Subject, body: Body, nodes: list[Operation]) -> Iterator[Diagnostic]:
+def _illegal_names(subject: Subject, body: BodyIndex, nodes: list[Operation]) -> Iterator[Diagnostic]:
     for op in nodes:
         advice = "a name is letters, digits and `_./-`, and starts with a letter, a digit or a dot"
         if not op.name:
@@ -51,7 +51,7 @@ def _illegal_names(subject: Subject, body: Body, nodes: list[Operation]) -> Iter
         yield Diagnostic("node-name", message, op, body.function, attribute=dialect.NAME, help=advice)
 
 
-def _repeated_names(subject: Subject, body: Body, nodes: list[Operation]) -> Iterator[Diagnostic]:
+def _repeated_names(subject: Subject, body: BodyIndex, nodes: list[Operation]) -> Iterator[Diagnostic]:
     by_name: dict[str, list[Operation]] = {}
     for op in nodes:
         by_name.setdefault(op.name, []).append(op)

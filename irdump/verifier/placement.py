@@ -9,7 +9,7 @@ from irdump.errors import quote
 from irdump.ir import Diagnostic, Graph
 from irdump.tfg import dialect
 from irdump.tfg.colocation import COLOCATION, colocated_with
-from irdump.verifier.subject import Body, Subject
+from irdump.verifier.subject import BodyIndex, Subject
 
 _WORD = r"(?:[A-Za-z][A-Za-z0-9_]*+|\*)"
 _ID = r"(?:[0-9]++|\*)"
@@ -39,7 +39,7 @@ def _device_fault(device: str, *, python_reads_it: bool) -> tuple[str, bool] | N
     return None if suits_runtime else ("which only TensorFlow's Python loader can parse", False)
 
 
-def _devices(subject: Subject, body: Body) -> Iterator[Diagnostic]:
+def _devices(subject: Subject, body: BodyIndex) -> Iterator[Diagnostic]:
     python_reads_it = not (body.function or subject.internal)
     devices = {op.device for op in body.operations}
     faults = {device: fault for device in devices if (fault := _device_fault(device, python_reads_it=python_reads_it))}
@@ -57,7 +57,7 @@ def _devices(subject: Subject, body: Body) -> Iterator[Diagnostic]:
             )
 
 
-def _colocations(subject: Subject, body: Body) -> Iterator[Diagnostic]:
+def _colocations(subject: Subject, body: BodyIndex) -> Iterator[Diagnostic]:
     colocated = [alike for alike in body.kinds.values() if COLOCATION in alike[0].attributes]
     names = {op.name: op for op in body.operations} if colocated else {}
     for alike in colocated:

@@ -14,7 +14,7 @@ from irdump.ir.operations import GET_RESULT, UNRESOLVED
 from irdump.tfg import dialect
 from irdump.tfg.names import CONTROL_PORT, parse_input
 from irdump.tfg.signatures import known_ports
-from irdump.verifier.subject import Body, Subject
+from irdump.verifier.subject import BodyIndex, Subject
 
 _RESERVED_ATTRIBUTES = frozenset({dialect.NAME, dialect.DEVICE})
 _MAYBE_UNDECODABLE = frozenset({Undecodable, Dictionary, dict})
@@ -77,7 +77,7 @@ def _check_get_result(op: Operation, function: Function | None) -> Iterator[Diag
 class _Inputs:
     """Checks the inputs within one body."""
 
-    def __init__(self, subject: Subject, body: Body) -> None:
+    def __init__(self, subject: Subject, body: BodyIndex) -> None:
         self._subject = subject
         self._body = body
 

@@ -14,8 +14,8 @@ _MOST_SUGGESTIONS = 10
 """Each takes a look at every name, so a module with thousands of misspellings gets only the first few."""
 
 
-class Body:
-    """The graph or a function."""
+class BodyIndex:
+    """The graph or a function, with its operations grouped for the rules."""
 
     def __init__(self, region: Graph | Function) -> None:
         self.region = region
@@ -42,7 +42,7 @@ class Subject:
         """Whether to allow what is normal between two of TensorFlow's passes."""
         self.registry = Registry.of(module)
         self.functions = module.functions_by_name()
-        self.bodies = [Body(region) for region in module.bodies()]
+        self.bodies = [BodyIndex(region) for region in module.bodies()]
         self.blamed: dict[Operation, list[Diagnostic]] = {}
         """The errors found so far, which later rules must not repeat or follow downstream."""
         self.skipped: list[str] = []
@@ -60,7 +60,7 @@ class Subject:
             if fault.is_error and fault.operation:
                 self.blamed.setdefault(fault.operation, []).append(fault)
 
-    def known_kinds(self, body: Body) -> Iterator[tuple[OpSignature, list[Operation]]]:
+    def known_kinds(self, body: BodyIndex) -> Iterator[tuple[OpSignature, list[Operation]]]:
         """The body's kinds of node whose op has a signature."""
         for (op_type, _), alike in body.kinds.items():
             if signature := self.registry.find(op_type):

@@ -16,9 +16,9 @@ def is_merged(make, **endpoints):
     random.returns(random.op("RandomUniform", [2], dtype="float"))
     random.function.attributes = {}
     unary_function(b, "calls_random", "random")
-    twins = [make(b, x, y, n) for n in range(2)]
-    twins[1].name = "second"
-    b.op("IdentityN", twins, name="out")
+    pair = [make(b, x, y, n) for n in range(2)]
+    pair[1].name = "second"
+    b.op("IdentityN", pair, name="out")
     first, second = edges(apply("cse", b.module, **{"fetches": "out", **endpoints}).graph)["out"]
     return first == second
 
@@ -76,11 +76,11 @@ def test_keeps_a_buffer_that_is_overwritten():
 
 def test_elided_constants_are_not_equal():
     b = Builder()
-    twins = [b.constant([1.0, 2.0]), b.constant([1.0, 2.0])]
-    elided = {**twins[0].attributes, "value": attrs.evolve(twins[0].attributes["value"], data=b"", is_elided=True)}
-    for op in twins:
+    pair = [b.constant([1.0, 2.0]), b.constant([1.0, 2.0])]
+    elided = {**pair[0].attributes, "value": attrs.evolve(pair[0].attributes["value"], data=b"", is_elided=True)}
+    for op in pair:
         op.attributes = elided
-    b.op("Sub", *twins, name="out")
+    b.op("Sub", *pair, name="out")
     assert edges(apply("cse,fold-constants", b.module, "out").graph)["out"] == ["Const", "Const_1"]
 
 

@@ -12,13 +12,13 @@ def reachable(edges, start):
 
 
 @given(st.dictionaries(st.integers(0, 9), st.lists(st.integers(0, 9), max_size=3), min_size=4))
-def test_there_is_one_true_cycle_for_each_tangle(edges):
+def test_there_is_one_true_cycle_for_each_component(edges):
     reach = {node: reachable(edges, node) for node in edges}
-    tangles = {frozenset(other for other in reach[node] if node in reach.get(other, ())) for node in edges}
-    tangles.discard(frozenset())
+    components = {frozenset(other for other in reach[node] if node in reach.get(other, ())) for node in edges}
+    components.discard(frozenset())
     cycles = find_cycles(edges)
-    assert len(cycles) == len(tangles)
-    assert all(any(cycle[0] in tangle for cycle in cycles) for tangle in tangles)
+    assert len(cycles) == len(components)
+    assert all(any(cycle[0] in component for cycle in cycles) for component in components)
     for cycle in cycles:
         assert len(set(cycle)) == len(cycle)
         assert all(after in edges[node] for node, after in zip(cycle, [*cycle[1:], cycle[0]], strict=True))

@@ -173,9 +173,13 @@ class _Splice:
         waits = [copies[op] for op in (*returns.controls, *(() if template.has_v1_control_flow else template.effects))]
         call.controls = list(dict.fromkeys([*waits, *gate]))
         dtypes = tuple(value.dtype for value in call.results)
-        call.op_type = "IdentityN" if len(dtypes) > 1 else "Identity" if dtypes else "NoOp"
         kept = {key: call.attributes[key] for key in _KEPT_ON_RESULT if key in call.attributes}
-        call.attributes = {**kept, "T": dtypes if len(dtypes) > 1 else dtypes[0]} if dtypes else kept
+        if len(dtypes) > 1:
+            call.op_type, call.attributes = "IdentityN", {**kept, "T": dtypes}
+        elif dtypes:
+            call.op_type, call.attributes = "Identity", {**kept, "T": dtypes[0]}
+        else:
+            call.op_type, call.attributes = "NoOp", kept
 
 
 def _placed(device: str, caller: str) -> str:
