@@ -17,7 +17,8 @@ TRAINING_GRAPH = "graph.pbtxt"
 """What an Estimator or a MonitoredTrainingSession calls the graph that it writes beside its checkpoints."""
 
 _PART = re.compile(r"(?s)(.+)\.(?:index|data-[0-9]{5}-of-[0-9]{5})")
-_OLD_SHARD = re.compile(r"-[0-9]{5}-of-[0-9]{5}\Z")
+_OLD_SHARD = re.compile(r"-[0-9?]{5}-of-[0-9]{5}\Z")
+"""The state file has question marks for the number."""
 _STEP = re.compile(r"-([0-9]+)(?:\.ckpt)?\Z")
 
 
@@ -124,7 +125,7 @@ def _recorded_path(state_file: str) -> str:
 
 def _in_folder(recorded: str, folder: str) -> str:
     """The recorded checkpoint, in this folder or below it. The path is often where it was on another machine."""
-    parts = [part for part in re.split(r"[/\\]", recorded) if part not in ("", os.curdir)]
+    parts = [part for part in re.split(r"[/\\]", _OLD_SHARD.sub("", recorded)) if part not in ("", os.curdir)]
     if not parts or "\0" in recorded:
         return ""
     is_below = not os.path.isabs(recorded) and os.pardir not in parts

@@ -111,6 +111,7 @@ def test_a_damaged_checkpoint_in_an_archive():
     pack("m.zip", FILES | {f"v1_nested/variables/variables.{SHARD}": b"\0"})
     checkpoint = json.loads(said("info", "m.zip", "--format", "json"))["checkpoint"]
     assert (checkpoint["prefix"], SHARD in checkpoint["faults"][0]) == ("m.zip/v1_nested/variables/variables", True)
+    assert SHARD in said("verify", "m.zip", status=1)
 
 
 def test_one_of_several_models_is_named_by_a_path_into_the_archive():

@@ -76,6 +76,7 @@ def test_a_meta_graph_is_alone_only_if_no_file_of_its_checkpoint_is_there():
         (None, 100, False),
         ('model_checkpoint_path: "model.ckpt-20"\nall_model_checkpoint_paths: "model.ckpt-100"', 20, False),
         ('model_checkpoint_path: "/gone/run/model.ckpt-20"', 20, False),
+        ('model_checkpoint_path: "model.ckpt-20-?????-of-00002"', 20, False),
         ('model_checkpoint_path: "gs://bucket/run/model.ckpt-20"', 20, False),
         ('model_checkpoint_path: "../elsewhere/model.ckpt-20"', 20, False),
         (r'model_checkpoint_path: "C:\\run\\model.ckpt-20"', 20, False),
@@ -140,6 +141,19 @@ def test_another_checkpoint():
         irdump.load("m", checkpoint="typo")
     with pytest.raises(NotAGraphError, match="no checkpoint"):
         irdump.load("m", checkpoint="m/assets/words.txt")
+
+
+@pytest.mark.parametrize("damaged", ["t/model-1", "t/model-2", "t/model-3"])
+def test_verify_reads_the_checkpoint_of_each_graph_and_the_latest(damaged):
+    checkpoints("t/model-1", "t/model-2")
+    checkpoints("t/model-3", meta=False)
+    saved_models("m")
+    assert verified("t")["ok"]
+    shard = pathlib.Path(f"{damaged}.{SHARD}")
+    shard.write_bytes(bytes(byte ^ 1 for byte in shard.read_bytes()))
+    assert not verified("t")["ok"]
+    assert not verified("m", "--checkpoint", damaged)["ok"]
+    assert verified("t", "--no-checksums")["ok"]
 
 
 def test_unsupported_formats_are_named():
