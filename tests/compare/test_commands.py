@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -134,6 +135,20 @@ def test_capture_sets_the_environment_and_records_the_order(tmp_path, monkeypatc
     assert (tmp_path / "dumps/log").read_text() == "TXT meta_optimizer=4,executor=1\n"
     assert (tmp_path / "dumps" / INDEX_FILE).read_text() == "b.pbtxt\na.pbtxt\n"
     assert "export TF_DUMP_GRAPH_NAME_FILTER='*'\n" in run("capture", "-o", tmp_path / "new", "--print-env").stdout
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_capture_ends_its_program_when_it_is_ended(tmp_path, number):
+    # The program sends the signal itself, once irdump has nothing left to do but wait.
+    program = (
+        "import os, signal, time; signal.signal(signal.SIGTERM, lambda *_: exit(print('terminated')));"
+        f" time.sleep(0.2); os.kill(os.getppid(), {number:d}); time.sleep(20)"
+    )
+    command = [sys.executable, "-m", "irdump", "capture", "-o", tmp_path, "--", sys.executable, "-c", program]
+    done = subprocess.run(
+        command, capture_output=True, text=True, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (-number, "terminated\n", "")
 
 
 def test_capture_says_what_went_wrong(tmp_path):

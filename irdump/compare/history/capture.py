@@ -44,10 +44,13 @@ def capture(folder: str, command: Sequence[str]) -> tuple[int, int]:
         program = subprocess.Popen(command, env=os.environ | dump_environment(folder, os.environ))
     except OSError as error:
         raise FileAccessError.of("run", command[0], error) from None
-    while program.returncode is None:
-        # Ctrl-C reaches the program too, and is the usual way to end a training run once its graphs are dumped.
-        with contextlib.suppress(KeyboardInterrupt):
-            program.wait()
+    try:
+        while program.returncode is None:
+            # Ctrl-C reaches the program too, and is the usual way to end a training run once its graphs are dumped.
+            with contextlib.suppress(KeyboardInterrupt):
+                program.wait()
+    finally:
+        program.terminate()  # Any other signal may have come to this process alone.
     return program.returncode if program.returncode >= 0 else 128 - program.returncode, _write_index(folder)
 
 
