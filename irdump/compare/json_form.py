@@ -13,13 +13,22 @@ if TYPE_CHECKING:
     from irdump.compare.history.story import Story
 
 
-def diff_as_json(diff: Diff, *, with_changes: bool = True) -> dict[str, object]:
+def _graph_diff(diff: Diff, *, with_changes: bool = True) -> dict[str, object]:
     return {
         "equal": diff.is_equal,
         "counts": diff.counts(),
         **({"changes": [attrs.asdict(change) for change in diff.changes]} if with_changes else {}),
         "renumbered": dict(diff.renumbered),
         "notes": diff.notes,
+    }
+
+
+def diff_as_json(diff: Diff, *, with_changes: bool = True) -> dict[str, object]:
+    return _graph_diff(diff, with_changes=with_changes) | {
+        **({"consequences": diff.consequences} if with_changes else {}),
+        "model_changes": [attrs.asdict(change) for change in diff.model_changes],
+        "not_compared": diff.not_compared,
+        "unreadable": diff.unreadable,
     }
 
 
@@ -40,7 +49,7 @@ def trace_as_json(trace: Trace, *, with_changes: bool) -> dict[str, object]:
     def as_json(step: Step) -> dict[str, object]:
         return _about_step(step) | {
             "node_count": step.node_count,
-            "diff": step.diff and diff_as_json(step.diff, with_changes=with_changes),
+            "diff": step.diff and _graph_diff(step.diff, with_changes=with_changes),
             "error_count": step.error_count,
             "first_error": step.first_error or None,
             "breaks": step.breaks,

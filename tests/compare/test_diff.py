@@ -1,5 +1,6 @@
 import math
 
+import attrs
 import pytest
 
 import irdump
@@ -7,7 +8,6 @@ from irdump.compare import Elements, diff
 from irdump.compare.differences import wording
 from irdump.compare.differences.constants import compare_elements
 from irdump.ir import Tensor, dtype_named
-from irdump.ir.model import Model
 from tests.compare.graphs import FLOAT, attr, call, compared, const, function, library, lines, node, placeholder
 from tests.support import DATA, EXAMPLES, module_from
 
@@ -116,9 +116,20 @@ def test_ignoring_devices_versions_and_attributes():
     assert compared(old, new, ignore=["device", "version", "_Xla*"]).is_equal
 
 
+def test_the_random_name_of_a_table_counts_only_for_which_nodes_share_it():
+    def tables(*digits):
+        names = (f"hash_table_{digit * 8}-0000-4000-8000-000000000000" for digit in digits)
+        return "".join(
+            node(f"t{n}", "HashTableV2", extra=attr("shared_name", f's: "{s}"')) for n, s in enumerate(names)
+        )
+
+    assert compared(tables("a", "b"), tables("d", "c")).is_equal
+    assert compared(tables("a", "b"), tables("c", "c")).counts() == {"changed": 1}
+
+
 def test_signatures_are_compared_where_both_have_them():
     old, new = irdump.load(EXAMPLES / "scaler"), irdump.load(EXAMPLES / "scaler")
-    new.model = Model(signatures={"other": new.signatures["serving_default"]})
+    new.model = attrs.evolve(new.model, signatures={"other": new.signatures["serving_default"]})
     assert "signature other input x: (none) -> serving_default_x:0 tensor<?x2xf32>" in lines(diff(old, new))
     assert diff(old, new, ignore="signature").is_equal
     assert diff(old, irdump.parse(irdump.to_text(old))).is_equal

@@ -38,7 +38,7 @@ def load():
         return diffs.get(key) or diffs.setdefault(key, diff(old, new, ignore=ignore))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tracing, "diff", diff_once)
+        patch.setattr(tracing, "diff_graphs", diff_once)
         yield load_once
 
 

@@ -33,7 +33,10 @@ JSON_SAMPLES = {
         "{examples}/dense.pbtxt {scratch}/changed.pbtxt",
         "{examples}/dense.pbtxt --xla --cache-dir {scratch}/cache",
     ],
-    "diff": ["{examples}/dense.pbtxt {scratch}/changed.pbtxt"],
+    "diff": [
+        "{examples}/dense.pbtxt {scratch}/changed.pbtxt",
+        "{data}/whole_models/vocabulary {data}/whole_models/custom_gradient",
+    ],
     "info": ["{examples}/scaler", "{data}/whole_models/vocabulary", "{examples}/dense.pbtxt"],
     "nodes show": ["{data}/node_files"],
     "nodes write": ["{examples}/dense.pbtxt -o {scratch}/nodes"],

@@ -6,12 +6,19 @@ Names are as the graph has them: whoever shows one must escape it.
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Literal, TypeAlias
 
 import attrs
 
 DetailKind: TypeAlias = Literal[
-    "name", "function", "op", "input", "control", "device", "attribute", "position", "result", "signature", "version"
+    "name", "function", "op", "input", "control", "device", "attribute", "position", "result", "signature", "version",
+    "key", "dtype", "shape", "value", "field",
+]  # fmt: skip
+"""The second row is of the parts of a model."""
+
+Part: TypeAlias = Literal[
+    "variable", "checkpoint", "asset", "asset list", "tags", "init op", "saver", "collection", "object graph", "file"
 ]
 
 _CATEGORIES: dict[DetailKind, str] = {
@@ -28,7 +35,7 @@ CATEGORIES = ("added", "removed", *dict.fromkeys(_CATEGORIES.values()), "changed
 
 @attrs.frozen
 class Elements:
-    """How two constants of one type and shape differ."""
+    """How two constants or variables of one type and shape differ."""
 
     differing: int
     total: int
@@ -38,7 +45,7 @@ class Elements:
 
 @attrs.frozen
 class Detail:
-    """One difference of a node, a function or the graph. `old` or `new` is None on the side that lacks the thing."""
+    """One difference of a node, a function, the graph or a part. `old` or `new` is None on the side that lacks it."""
 
     kind: DetailKind
     old: str | None
@@ -46,6 +53,13 @@ class Detail:
     key: str = ""
     """Which one: an attribute's name, an input's position, or the name of a result or a signature's endpoint."""
     elements: Elements | None = None
+
+
+def mapping_details(kind: DetailKind, old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Detail]:
+    """One for each key whose value differs."""
+    for key in {**old, **new}:
+        if old.get(key) != new.get(key):
+            yield Detail(kind, old.get(key), new.get(key), key)
 
 
 @attrs.frozen
@@ -73,20 +87,45 @@ class Change:
 
 
 @attrs.frozen
+class ModelChange:
+    """All that happened to one part of a model that is not in its graph."""
+
+    kind: Literal["added", "removed", "changed"]
+    part: Part
+    name: str = ""
+    """Of a variable, an asset or a collection: the new one, except for what was removed."""
+    details: tuple[Detail, ...] = ()
+
+
+@attrs.frozen(repr=False)
 class Diff:
-    """The differences between two modules: those of the graph first, then those of each function."""
+    """The differences between two models. It prints as `irdump diff` does."""
 
     changes: tuple[Change, ...] = ()
+    """Those of the graph first, then those of each function."""
     renumbered: tuple[tuple[str, str], ...] = ()
     """The old and new names of the functions that differ just in TensorFlow's numbering, which is no change."""
     notes: tuple[str, ...] = ()
     """What else was not counted as a change, or could not be compared."""
+    model_changes: tuple[ModelChange, ...] = ()
+    consequences: tuple[int, ...] = ()
+    """The positions in `changes` of the shapes that only follow from another change."""
+    not_compared: tuple[str, ...] = ()
+    """Any of `graphs`, `signatures`, `weights` and `assets` that a side does not have. A note says which side."""
+    unreadable: tuple[str, ...] = ()
+    """What is wrong with each checkpoint or asset that could not be read."""
 
     @property
     def is_equal(self) -> bool:
-        return not self.changes
+        """Whether all that both sides have was read, and is the same."""
+        return not (self.changes or self.model_changes or self.unreadable)
 
     def counts(self) -> dict[str, int]:
         """How many nodes fall in each of `CATEGORIES`, without the zeros. A node may be in several."""
         tally = Counter(name for change in self.changes if change.node is not None for name in change.categories)
         return {name: tally[name] for name in CATEGORIES if tally[name]}
+
+    def __repr__(self) -> str:
+        from irdump.compare.differences.wording import report
+
+        return "\n".join(report(self))

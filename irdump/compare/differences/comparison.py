@@ -1,11 +1,11 @@
-"""Compares two modules by what they mean, not by how they were written down."""
+"""Compares the graphs and functions of two modules by what they mean, not by how they were written down."""
 
 from __future__ import annotations
 
 import functools
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from irdump.analysis.calls import CallGraph
 from irdump.compare.differences.changes import Change, Detail, Diff
@@ -13,9 +13,14 @@ from irdump.compare.differences.details import Details
 from irdump.compare.differences.function_matching import match_functions
 from irdump.compare.differences.node_matching import Matching, match_nodes
 from irdump.compare.differences.normal_form import Forms, without_numbers
+from irdump.compare.differences.signatures import signature_details
 from irdump.ir import Function, Graph, Module, Operation
+from irdump.tfg.names import parse_input
 from irdump.tfg.outlining import without_regions
 from irdump.verifier.well_formed import check_well_formed
+
+if TYPE_CHECKING:
+    from irdump.ir.model import Reference
 
 _Body: TypeAlias = Graph | Function
 
@@ -26,12 +31,9 @@ class _Pair(NamedTuple):
     nodes: Matching
 
 
-def diff(old: Module, new: Module, *, ignore: Collection[str] = ()) -> Diff:
-    """What changed from `old` to `new`. Either may be broken, and neither is touched.
-
-    `ignore` holds names of attributes, with shell wildcards, and any of `device`, `version` and `signature`.
-    """
-    return _Comparison(_functional(old), _functional(new), [ignore] if isinstance(ignore, str) else ignore).result()
+def diff_graphs(old: Module, new: Module, ignore: Collection[str]) -> Diff:
+    """Of their graphs, functions and signatures alone."""
+    return GraphComparison(old, new, ignore).result()
 
 
 def _functional(module: Module) -> Module:
@@ -45,10 +47,13 @@ def _function_name(body: _Body) -> str | None:
     return body.name if isinstance(body, Function) else None
 
 
-class _Comparison:
+class GraphComparison:
+    """Either module may be broken, and neither is touched."""
+
     def __init__(self, old: Module, new: Module, ignore: Collection[str]) -> None:
+        old, new = _functional(old), _functional(new)
         self._old, self._new = old, new
-        self._forms = Forms(old, new, ignore)
+        self._forms = Forms(old, new, [ignore] if isinstance(ignore, str) else ignore)
         self._functions = match_functions(self._forms.old, self._forms.new)
         self._renamed = {old.name: new.name for old, new in self._functions.items() if old.name != new.name}
         self._details = Details(self._forms, self._renamed)
@@ -68,6 +73,28 @@ class _Comparison:
             return form.key, *form.callees
 
         return _Pair(old, new, match_nodes(old, new, old_label, new_label))
+
+    def new_name(self, reference: Reference) -> str:
+        """What the new side calls the function, node or tensor that the old side's model names."""
+        if reference.is_function:
+            is_taken = reference.name in self._taken_names
+            return f"{reference.name} (old)" if is_taken else self._details.new_name(reference.name)
+        node = parse_input(reference.name).node
+        renamed = self._node_names.get((reference.function or None, node), node)
+        return reference.name.replace(node, renamed, 1)
+
+    @functools.cached_property
+    def _taken_names(self) -> set[str]:
+        """Those that a renamed function has on the new side, and that no paired one has on the old."""
+        return set(self._renamed.values()) - {function.name for function in self._functions}
+
+    @functools.cached_property
+    def _node_names(self) -> dict[tuple[str | None, str], str]:
+        return {
+            (_function_name(pair.old), old.name): new.name
+            for pair in self._pairs
+            for old, new in pair.nodes.pairs.items()
+        }
 
     def result(self) -> Diff:
         moves = self._moves()
@@ -94,6 +121,7 @@ class _Comparison:
             own = tuple(self._details.of_functions(old, new, pairs))
         elif self._old.graph and self._new.graph:
             own = tuple(self._details.of_graphs(self._old.graph, self._new.graph))
+            own += () if self._forms.ignores("signature") else tuple(signature_details(self._old, self._new))
         if own:
             yield Change("changed", function, details=own)
         yield from (Change("removed", function, op.name, op.op_type) for op in removed if op not in left)

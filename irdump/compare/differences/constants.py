@@ -1,6 +1,8 @@
-"""Counts the elements in which two constants differ, without expanding a splat."""
+"""Counts the elements in which two tensors differ, without expanding a splat."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,11 +14,16 @@ _BLOCK = 1 << 18
 """Elements at a time, so that the temporaries stay small beside the weights."""
 
 
-def _bit_patterns(tensor: Tensor) -> Array:
-    size = tensor.dtype.size
-    if not size:
-        return np.array(tensor.strings, dtype=object)
-    return np.frombuffer(tensor.data, f"<u{size}" if size <= 8 else f"V{size}")
+def _stored(tensor: Tensor) -> Array:
+    """Numbers where numpy has their type, and else opaque elements."""
+    dtype = tensor.dtype
+    if dtype.kind in ("int", "uint", "float", "complex", "quantized") and not dtype.is_ref:
+        return stored_array(tensor)
+    return np.frombuffer(tensor.data, f"V{dtype.size}") if dtype.size else np.array(tensor.strings, dtype=object)
+
+
+def _bits(elements: Array) -> Array:
+    return elements.view(f"u{elements.itemsize}" if elements.itemsize <= 8 else f"V{elements.itemsize}")
 
 
 def _block(stored: Array, start: int, end: int) -> Array:
@@ -34,19 +41,30 @@ def _largest_gap(old: Array, new: Array) -> float | None:
     return float(gaps.max()) if len(gaps) else None
 
 
+def _compare_block(old: Array, new: Array) -> Elements:
+    if old.dtype == object:
+        return Elements(int(np.count_nonzero(old != new)), len(old))
+    differs = _bits(old) != _bits(new)
+    gap = _largest_gap(old[differs], new[differs]) if old.dtype.kind in "iufc" else None
+    return Elements(int(np.count_nonzero(differs)), len(old), gap)
+
+
+def compare_blocks(blocks: Iterable[tuple[Array, Array]]) -> Elements:
+    """Of two tensors, given as flat pieces that are alike in type and length. Elements differ if their bits do."""
+    parts = [
+        _compare_block(old[start : start + _BLOCK], new[start : start + _BLOCK])
+        for old, new in blocks
+        for start in range(0, len(old), _BLOCK)
+    ]
+    gaps = (part.largest_difference for part in parts if part.largest_difference is not None)
+    return Elements(sum(part.differing for part in parts), sum(part.total for part in parts), max(gaps, default=None))
+
+
 def compare_elements(old: Tensor, new: Tensor) -> Elements:
-    """Of two tensors of one type and shape, neither elided. Elements differ if their bits do."""
-    bits = _bit_patterns(old), _bit_patterns(new)
-    is_numeric = old.dtype.kind in ("int", "uint", "float", "complex", "quantized") and not old.dtype.is_ref
-    numbers = (stored_array(old), stored_array(new)) if is_numeric else ()
-    stored = max(map(len, bits))
-    differing, gaps = 0, []
-    for start in range(0, stored, _BLOCK):
-        end = min(start + _BLOCK, stored)
-        differs = _block(bits[0], start, end) != _block(bits[1], start, end)
-        differing += int(np.count_nonzero(differs))
-        if end == stored and differs[-1]:
-            differing += old.count - stored
-        if numbers:
-            gaps.append(_largest_gap(*(_block(side, start, end)[differs] for side in numbers)))
-    return Elements(differing, old.count, max((gap for gap in gaps if gap is not None), default=None))
+    """Of two constants of one type and shape, neither elided."""
+    first, second = _stored(old), _stored(new)
+    stored = max(len(first), len(second))
+    spans = ((start, min(start + _BLOCK, stored)) for start in range(0, stored, _BLOCK))
+    found = compare_blocks((_block(first, *span), _block(second, *span)) for span in spans)
+    in_tail = compare_blocks([(first[-1:], second[-1:])]).differing * (old.count - stored)
+    return Elements(found.differing + in_tail, old.count, found.largest_difference)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from irdump.compare.differences.changes import Detail, DetailKind
+from irdump.compare.differences.changes import Detail, DetailKind, mapping_details
 from irdump.compare.differences.normal_form import Form, Forms, origin_of, with_function_names, without_numbers
 from irdump.ir import Attribute, Function, Graph, Operation, Tensor, Value
 from irdump.ir.attributes import attribute_key
@@ -31,12 +31,6 @@ def _equal_if_elided(old: Attribute | None, new: Attribute | None) -> bool:
     if isinstance(old, Tensor) and isinstance(new, Tensor):
         return old.type == new.type and (old.is_elided or new.is_elided)
     return False
-
-
-def _mapping_details(kind: DetailKind, old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Detail]:
-    for key in {**old, **new}:
-        if old.get(key) != new.get(key):
-            yield Detail(kind, old.get(key), new.get(key), key)
 
 
 class Details:
@@ -79,19 +73,6 @@ class Details:
                 if versions[0] != versions[1]:
                     yield Detail("version", self._text(versions[0]), self._text(versions[1]), field)
         yield from self._own_attributes(old, new)
-        # Only a SavedModel or a MetaGraphDef has a place for signatures.
-        models = [side.module.signatures for side in (self._forms.old, self._forms.new)]
-        if all(models) and not self._forms.ignores("signature"):
-            old_ends, new_ends = (
-                {
-                    f"{name} {role} {key}": f"{end.tensor} {end.type}"
-                    for name, signature in signatures.items()
-                    for role, ends in (("input", signature.inputs), ("output", signature.outputs))
-                    for key, end in ends.items()
-                }
-                for signatures in models
-            )
-            yield from _mapping_details("signature", old_ends, new_ends)
 
     def of_functions(self, old: Function, new: Function, pairs: Mapping[Operation, Operation]) -> Iterator[Detail]:
         if without_numbers(old.name) != without_numbers(new.name):
@@ -100,7 +81,7 @@ class Details:
             {str(position): f"{result.name}: {result.type.dtype}" for position, result in enumerate(function.results)}
             for function in (old, new)
         )
-        for detail in _mapping_details("result", old_results, new_results):
+        for detail in mapping_details("result", old_results, new_results):
             if without_numbers(detail.old or "") != without_numbers(detail.new or ""):
                 yield detail
         for position, (before, after) in enumerate(zip(old.results, new.results, strict=False)):

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Collection, Hashable
 from typing import NamedTuple
 
+import attrs
+
 from irdump.ir import (
     Attribute,
     Attributes,
@@ -30,6 +32,7 @@ from irdump.ir.attributes import attribute_key
 from irdump.ir.dims import proto_dims
 from irdump.ir.operations import GET_RESULT
 from irdump.ir.types import FLOAT32
+from irdump.protos.messages import DecodeError, message_class
 from irdump.tfg import dialect
 from irdump.tfg.full_types import FullTypeError, specialize
 from irdump.tfg.registry import Registry
@@ -43,6 +46,12 @@ _NUMBERED_TEXTS = {
     "backward_function_name": _TRACE_NUMBER,
 }
 """The string attributes into which TensorFlow writes the counter that also numbers its functions."""
+
+_RANDOM_NAME = re.compile(r"hash_table_[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+"""The shared name that TensorFlow draws for a table in graph mode."""
+
+UNORDERED_LIST = "_all_variables"
+"""The child of a model's root in which Keras lists the variables, in the order of their addresses in memory."""
 
 
 def without_numbers(name: str) -> str:
@@ -79,6 +88,21 @@ def _normal(value: Attribute) -> Attribute:
         case Dictionary():
             return Dictionary({key: _normal(item) for key, item in value.items()})
     return value
+
+
+def _with_variables_in_order(text: bytes) -> bytes:
+    """A string constant, with `UNORDERED_LIST` sorted if it is the object graph that a save function writes."""
+    if UNORDERED_LIST.encode() not in text:
+        return text
+    try:
+        graph = message_class("TrackableObjectGraph").FromString(text)
+        (position,) = (child.node_id for child in graph.nodes[0].children if child.local_name == UNORDERED_LIST)
+        items = graph.nodes[position].children
+    except (DecodeError, IndexError, ValueError):
+        return text
+    for item, node_id in zip(items, sorted(item.node_id for item in items), strict=True):
+        item.node_id = node_id
+    return bytes(graph.SerializeToString())
 
 
 def with_function_names(value: Attribute, rename: Callable[[str], str]) -> Attribute:
@@ -152,6 +176,8 @@ class Forms:
         self.has_elided |= isinstance(value, Tensor) and value.is_elided
         if isinstance(value, str) and (numbered := _NUMBERED_TEXTS.get(name.removeprefix(dialect.USER_PREFIX))):
             value = numbered.sub("#", value)
+        if isinstance(value, Tensor) and len(value.strings) == 1:
+            value = attrs.evolve(value, strings=(_with_variables_in_order(value.strings[0]),))
         number = self.number((name, attribute_key(with_function_names(value, blank))))
         return _Entry(value, number, tuple(callees))
 
@@ -179,7 +205,9 @@ class Side:
         is_call = self._registry.is_function(op_type)
         kept, numbers, callees = {}, [], [op_type] if is_call else []
         for name in sorted(attributes):
-            entry = self._forms.entry(name, attributes[name])
+            entry = self._forms.entry(
+                name, self._lasting(attributes[name]) if name == "shared_name" else attributes[name]
+            )
             if entry is None or (entry.number in default_numbers and not any(entry.callees)):
                 continue
             if name != dialect.FULL_TYPE or entry.value != self._implied_full_type(op_type, {**defaults, **attributes}):
@@ -189,6 +217,17 @@ class Side:
         form = Form(self._forms.number((None if is_call else op_type, *numbers)), kept, defaults, tuple(callees))
         self._known[op_type, id(attributes)] = form
         return form
+
+    def _lasting(self, shared_name: Attribute) -> Attribute:
+        is_random = isinstance(shared_name, str) and _RANDOM_NAME.fullmatch(shared_name)
+        return f"random, as of {self._first_sharers.get(str(shared_name))}" if is_random else shared_name
+
+    @functools.cached_property
+    def _first_sharers(self) -> dict[str, str]:
+        """For each shared name, the first by name of the nodes that have it. So it still shows which nodes share."""
+        sharers = (op for body in self.module.bodies() for op in body.walk() if "shared_name" in op.attributes)
+        by_name = sorted(sharers, key=lambda op: op.name, reverse=True)
+        return {str(op.attributes["shared_name"]): op.name for op in by_name}
 
     def _find_defaults(self, op_type: str) -> tuple[Attributes, set[int]]:
         # Text has no place for a model's own op list, so the other side's serves too.

@@ -14,6 +14,8 @@ from irdump.compare.history.dump_names import DumpName, has_graph_suffix, parse_
 from irdump.compare.history.timeline import Skipped
 from irdump.dump.folder import INDEX_FILE
 from irdump.errors import FileAccessError, InputError, NotAGraphError
+from irdump.files import checkpoints
+from irdump.files.archives import archive_format
 from irdump.files.saved_model import model_file
 from irdump.ir import Module
 
@@ -82,6 +84,12 @@ def _contents_of(module: Module) -> Contents:
     return Contents(names, sum(hash((op.name, op.op_type)) for op in nodes), function)
 
 
+def _leads_to_another_file(path: str) -> bool:
+    """A checkpoint or an archive loads, but is no dump."""
+    is_checkpoint = os.path.basename(path) == checkpoints.STATE_FILE or checkpoints.prefix_of(path)
+    return bool(is_checkpoint or (not has_graph_suffix(path) and archive_format(path)))
+
+
 class Survey:
     """The dumps of a folder, in alphabetical order. Those that cannot be read are in `skipped` too."""
 
@@ -98,6 +106,8 @@ class Survey:
             raise FileAccessError.of("open the folder", folder, error) from None
         for name in names:
             path = os.path.join(folder, name)
+            if _leads_to_another_file(path):
+                continue
             if file := model_file(path) if os.path.isdir(path) else path:
                 self._add(path, file)
 

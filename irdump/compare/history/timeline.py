@@ -7,6 +7,7 @@ from typing import Literal
 import attrs
 
 from irdump.compare.differences.changes import Diff
+from irdump.compare.differences.wording import summary
 
 
 @attrs.frozen
@@ -23,7 +24,7 @@ class Step:
     """Where in TensorFlow's pipeline that is, such as `Grappler 0` for its first iteration, or empty."""
     node_count: int
     """Of the graph, or of the function if the dump is a lone one."""
-    diff: Diff | None
+    diff: Diff | None = attrs.field(repr=lambda diff: f"<{summary(diff)}>" if diff else "None")
     """From the step before. None for the first."""
     error_count: int = 0
     first_error: str = ""

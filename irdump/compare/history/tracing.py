@@ -10,7 +10,7 @@ import attrs
 
 from irdump.analysis.calls import CallGraph
 from irdump.compare.differences.changes import Diff
-from irdump.compare.differences.comparison import diff
+from irdump.compare.differences.comparison import diff_graphs
 from irdump.compare.history.dump_names import PipelineStage
 from irdump.compare.history.grouping import Group, group_dumps
 from irdump.compare.history.ordering import order_dumps
@@ -51,7 +51,7 @@ class DumpFolder:
             label, changes = dump.name.label, None
             if before:
                 label = _either([_pass_name(b, a) for a, b in itertools.pairwise([before[0], *gap, dump])])
-                changes = Diff() if module is before[1] else diff(before[1], module, ignore=self._ignore)
+                changes = Diff() if module is before[1] else diff_graphs(before[1], module, self._ignore)
             node_count = sum(len(body.operations) for body in ([module.graph] if module.graph else module.functions))
             unread = tuple(missing.path for missing in gap)
             yield Step(dump.path, label, dump.name.stage_text, node_count, changes, gap=unread), module

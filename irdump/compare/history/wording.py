@@ -33,6 +33,10 @@ def describe_gap(paths: Sequence[str]) -> str:
     return f"gap: cannot read {_some([printable(os.path.basename(path)) for path in paths])}"
 
 
+def _gap_line(paths: Sequence[str]) -> str:
+    return wording.marked("fault", describe_gap(paths), 4)
+
+
 def _timeline_lines(timeline: Timeline, *, with_changes: bool) -> Iterator[str]:
     yield f"{printable(timeline.name)}: {counted(len(timeline.steps), 'dump')}"
     shown = [step for step in timeline.steps if not step.is_unchanged]
@@ -45,20 +49,22 @@ def _timeline_lines(timeline: Timeline, *, with_changes: bool) -> Iterator[str]:
             continue
         for step in steps:
             if step.gap:
-                yield f"    ! {describe_gap(step.gap)}"
+                yield _gap_line(step.gap)
             nodes = f"{step.node_count:{count_width},} {'node ' if step.node_count == 1 else 'nodes'}"
             what = wording.summary(step.diff) if step.diff else f"first {'readable ' * bool(step.gap)}dump"
             yield f"  {columns[step.path]}  {nodes}  {what}{'; verifies again' * (was_broken and not step.error_count)}"
             was_broken = bool(step.error_count)
             if step.breaks:
                 verdict = "stops verifying here" if step.diff else "does not verify"
-                yield f"    ! {verdict}, with {counted(step.error_count, 'error')}: {step.first_error}"
+                yield wording.marked(
+                    "fault", f"{verdict}, with {counted(step.error_count, 'error')}: {step.first_error}", 4
+                )
             if step.breaks or with_changes:
                 yield f"      file: {printable(os.path.basename(step.path))}"
             if step.diff and with_changes:
-                yield from (f"      {line}" for line in wording.diff_lines(step.diff))
+                yield from wording.diff_lines(step.diff, indent=6)
     if timeline.gap:
-        yield f"    ! {describe_gap(timeline.gap)}"
+        yield _gap_line(timeline.gap)
 
 
 def trace_lines(trace: Trace, *, with_changes: bool = False) -> Iterator[str]:
@@ -108,7 +114,7 @@ def story_lines(story: Story) -> Iterator[str]:
         for event in story.events[name]:
             if event.step.gap and event.step.path not in marked:
                 marked.add(event.step.path)
-                yield f"    ! {describe_gap(event.step.gap)}"
+                yield _gap_line(event.step.gap)
             column = columns[event.step.path]
             for position, line in enumerate(_event_lines(event, story)):
                 yield f"  {' ' * len(column) if position else column}  {line}"
@@ -117,7 +123,9 @@ def story_lines(story: Story) -> Iterator[str]:
         yield f"unchanged in {counted(len(quiet), 'other graph')}: {_some(quiet)}"
     if story.skipped:
         yield ""
-        yield f"! the story may have gaps: {counted(len(story.skipped), 'dump')} could not be read"
+        yield wording.marked(
+            "fault", f"the story may have gaps: {counted(len(story.skipped), 'dump')} could not be read"
+        )
     elif not eventful:
         yield ""
         yield "no pass changes it"

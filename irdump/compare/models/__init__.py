@@ -1,0 +1,1 @@
+"""What differs between two whole models: their weights, assets and all else that surrounds their graphs."""
