@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
 
@@ -12,30 +12,16 @@ from irdump.ir import TensorType
 from irdump.ir.dims import shape_text
 from irdump.ir.model import Endpoint, Model, ModelSignature
 from irdump.ir.types import dtype_text
+from irdump.summary.columns import size_text, table
 from irdump.summary.model_files import AssetSummary, CheckpointSummary
 from irdump.summary.overview import Overview
 
 _MOST_ROWS = 5
 _MOST_OPS = 12
-_WIDEST_COLUMN = 100
 
 
 def _type_text(tensor_type: TensorType) -> str:
     return f"{dtype_text(tensor_type.dtype)} {shape_text(tensor_type.shape, 'unknown shape')}"
-
-
-def _size_text(byte_count: int) -> str:
-    for power, unit in reversed(list(enumerate(["KiB", "MiB", "GiB", "TiB"], 1))):
-        if byte_count >= 1024**power:
-            whole, tenths = divmod((byte_count * 10 + 1024**power // 2) // 1024**power, 10)
-            return f"{whole:,}.{tenths} {unit}"
-    return f"{byte_count} B"
-
-
-def _table(rows: Iterable[Sequence[str]]) -> list[str]:
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def _rest(total: int, shown: int) -> list[str]:
@@ -44,7 +30,7 @@ def _rest(total: int, shown: int) -> list[str]:
 
 def _counts(counts: Mapping[str, int], noun: str) -> list[str]:
     rows = ((name, counted(count, noun)) for name, count in itertools.islice(counts.items(), _MOST_ROWS))
-    return _table(rows) + _rest(len(counts), _MOST_ROWS)
+    return table(rows) + _rest(len(counts), _MOST_ROWS)
 
 
 def _op_counts(counts: Mapping[str, int], most: int) -> list[str]:
@@ -57,24 +43,24 @@ def _checkpoint(summary: CheckpointSummary) -> list[str]:
     lines = [summary.prefix]
     if contents := summary.contents:
         counts = counted(contents.tensors, "tensor"), counted(contents.elements, "element")
-        lines.append(f"{', '.join(counts)}, {_size_text(contents.byte_count)} in {counted(contents.shards, 'shard')}")
+        lines.append(f"{', '.join(counts)}, {size_text(contents.byte_count)} in {counted(contents.shards, 'shard')}")
     return [*map(printable, [*lines, *summary.faults[:_MOST_ROWS]]), *_rest(len(summary.faults), _MOST_ROWS)]
 
 
 def _asset_state(asset: AssetSummary) -> str:
     if asset.byte_count is not None:
-        return _size_text(asset.byte_count)
+        return size_text(asset.byte_count)
     return "missing" if asset.is_missing else ""
 
 
 def _assets(assets: Sequence[AssetSummary]) -> list[str]:
-    return _table((asset.name, _asset_state(asset)) for asset in assets[:_MOST_ROWS]) + _rest(len(assets), _MOST_ROWS)
+    return table((asset.name, _asset_state(asset)) for asset in assets[:_MOST_ROWS]) + _rest(len(assets), _MOST_ROWS)
 
 
 def _endpoints(ends: Mapping[str, Endpoint], *, with_tensors: bool) -> list[str]:
     shown = itertools.islice(ends.items(), _MOST_ROWS)
     rows = ((name, _type_text(end.type), end.tensor if with_tensors else "") for name, end in shown)
-    return _table(rows) + _rest(len(ends), _MOST_ROWS) or ["none"]
+    return table(rows) + _rest(len(ends), _MOST_ROWS) or ["none"]
 
 
 def _sections(overview: Overview, most_ops: int) -> Iterator[tuple[str, list[str]]]:
@@ -105,10 +91,10 @@ def _sections(overview: Overview, most_ops: int) -> Iterator[tuple[str, list[str
     weights, noun = (overview.variables, "variable") if overview.variables.tensors else (overview.constants, "constant")
     yield "parameters", [f"{weights.elements:,} in {counted(weights.tensors, noun)}" if weights.tensors else "none"]
     rows = (
-        (c.node + (f" in {quote(c.function)}" if c.function else ""), _type_text(c.type), _size_text(c.byte_count))
+        (c.node + (f" in {quote(c.function)}" if c.function else ""), _type_text(c.type), size_text(c.byte_count))
         for c in overview.largest_constants
     )
-    yield "largest constants", _table(rows)
+    yield "largest constants", table(rows)
     yield "checkpoint", _checkpoint(overview.checkpoint) if overview.checkpoint else []
     yield "assets", _assets(overview.assets)
 
