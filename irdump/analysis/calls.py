@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from irdump.ir import Dictionary
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -11,13 +12,16 @@ from irdump.tfg.calling import BY_OP_NAME, CAPTURED_INPUTS, Convention, conventi
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import known_ports
 
+_MAY_NAME = frozenset({FuncRef, Symbol, tuple, dict, Dictionary})
+"""A call lists hundreds of dtypes, which are not worth walking."""
+
 
 def functions_named_in(attributes: Attributes) -> list[str]:
     """The names in function references and symbols, however deeply they are nested."""
     return [
         part.name
         for value in attributes.values()
-        if isinstance(value, FuncRef | Symbol | tuple | dict)
+        if type(value) in _MAY_NAME and not (type(value) is tuple and _MAY_NAME.isdisjoint(map(type, value)))
         for part in walk_attribute(value)
         if isinstance(part, FuncRef | Symbol) and part.name
     ]

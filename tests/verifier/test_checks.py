@@ -102,7 +102,7 @@ def test_reported_and_odd_inputs(path, status, words):
 
 @pytest.mark.parametrize("path", sorted((DATA / "models").glob("*/")), ids=lambda path: path.name)
 def test_real_models_have_no_findings(path):
-    assert irdump.verify(irdump.load(path)) == []
+    assert irdump.verify(irdump.load(path / "saved_model.pb")) == []
 
 
 def test_internal_passes_all_that_tensorflow_dumps_between_passes(tmp_path):
