@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from irdump.ir import Dictionary
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from irdump.ir import Attributes, FuncRef, Function, Graph, Module, Operation, Symbol
+from irdump.ir import Attributes, Dictionary, FuncRef, Function, Graph, Module, Operation, Symbol
 from irdump.ir.attributes import walk_attribute
 from irdump.tfg.calling import BY_OP_NAME, CAPTURED_INPUTS, Convention, convention_of
 from irdump.tfg.registry import Registry

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from irdump.model.checkpoint import index, slices, snappy, table
 from irdump.model.checkpoint.bundle import Checkpoint, CheckpointError, OldFormatError
 from irdump.model.checkpoint.errors import TableError
+from irdump.protos.wire import encode_varint
 from tests.model.checkpoint import cases, damaged
 from tests.model.checkpoint.writer import Bundle, block, framed
 from tests.model.checkpoint.writer import table as table_of
@@ -127,18 +128,27 @@ def test_repaired_checksums_let_damage_reach_the_entries():
     )
 
 
+# Counted from the end, where the footer and the list of blocks are. They are small, and every read depends on them.
+POSITIONS = st.one_of(*(st.sampled_from(span) for span in (range(-48, -40), range(-180, -48), range(-len(INDEX), 0))))
+BYTES = st.sampled_from(range(256))
+
+
 @settings(max_examples=120, derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.integers(0, len(INDEX) - 1), st.integers(0, 255)), min_size=1, max_size=4), st.booleans())
+@given(st.dictionaries(POSITIONS, BYTES, min_size=1, max_size=2), st.booleans())
 def test_any_damage_to_the_file(prefix, edits, compressed):
     data = bytearray(table_of(ENTRIES, compressed=compressed))
-    for position, byte in edits:
+    for position, byte in edits.items():
         data[position] = byte
     damaged.exercise(prefix, damaged.with_checksums(bytes(data)))
 
 
 @settings(max_examples=120, derandomize=True, deadline=None)
-@given(st.integers(0, len(ENTRIES) - 1), st.integers(0, 40), st.integers(0, 2), st.binary(max_size=10))
-def test_any_damage_to_an_entry(prefix, number, position, removed, added):
-    key, value = ENTRIES[number]
-    entries = dict(ENTRIES) | {key: value[:position] + added + value[position + removed :]}
+@given(
+    st.sampled_from([(key, position) for key, value in ENTRIES for position in range(len(value))]),
+    st.one_of(st.integers(0, 30), st.sampled_from([127, 2**31, 2**62, -1])),
+)
+def test_any_number_in_an_entry(prefix, place, number):
+    key, position = place
+    entries = dict(ENTRIES)
+    entries[key] = entries[key][:position] + encode_varint(number) + entries[key][position + 1 :]
     damaged.exercise(prefix, table_of(list(entries.items())))
