@@ -22,7 +22,10 @@ _is_upkeep = re.compile(
 ).match
 """Ops that save, restore, log or fill tables. What needs one is no output, and running it could write files."""
 _GRADIENT_NAME = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
-_HOUSEKEEPING_NAME = re.compile(r"(?:^|/)save(?:_\d+)?/|^saver_filename$|/(?:read|Read/ReadVariableOp|switch_[tf])$")
+_HOUSEKEEPING_NAME = re.compile(
+    r"(?:^|/)save(?:_\d+)?/|^saver_filename$|^asset_path_initializer(?:_\d+)?$"
+    r"|/(?:read|Read/ReadVariableOp|switch_[tf])$"
+)
 
 
 def likely_inputs(graph: Graph) -> list[Operation]:

@@ -157,15 +157,11 @@ class _Walk:
         return self._summary
 
     def _restore(self, op: Operation) -> None:
-        count = len(op.result_types)
-        keys, slice_specs = (_strings(op.inputs[n], count) if n < len(op.inputs) else None for n in (1, 2))
-        if keys is None or slice_specs is None or op.op_type != "RestoreV2":
-            self._restored |= {value: Restored("", "", value.dtype) for value in op.results}
-            self._summary.has_computed_keys = True
-            return
-        for value, key, slice_spec in zip(op.results, keys, slice_specs, strict=True):
-            self._restored[value] = Restored(key, slice_spec, value.dtype)
-            self._summary.restored.append(self._restored[value])
+        tensors = restored_by(op)
+        self._summary.restored += tensors or ()
+        self._summary.has_computed_keys |= tensors is None
+        unknown = (Restored("", "", value.dtype) for value in op.results)
+        self._restored.update(zip(op.results, unknown if tensors is None else tensors, strict=True))
 
     def _use(self, op: Operation, position: int, is_certain: bool) -> None:
         summary, registry, value = self._summary, self._runs.registry, op.inputs[position]
@@ -229,6 +225,16 @@ class _Walk:
         other = self._sources.setdefault(value, source)
         if other is not source:  # Which of the two gets written from here on is not followed.
             self._summary.fills |= {source, other}
+
+
+def restored_by(op: Operation) -> list[Restored] | None:
+    """What each result of a restore op is. None unless it is a RestoreV2 whose keys are constants."""
+    if op.op_type != "RestoreV2" or len(op.inputs) != 3:
+        return None
+    keys, slice_specs = (_strings(value, len(op.result_types)) for value in op.inputs[1:])
+    if keys is None or slice_specs is None:
+        return None
+    return list(map(Restored, keys, slice_specs, (result.dtype for result in op.result_types)))
 
 
 def _strings(value: Value, count: int) -> Iterator[str] | None:

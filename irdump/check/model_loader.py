@@ -28,15 +28,15 @@ class LoadRecipe:
 
 
 def recipe_of(module: Module) -> LoadRecipe | None:
-    """For a SavedModel or a MetaGraphDef that is in a file, and so may have a checkpoint beside it."""
+    """None for a bare graph. A model that is a graph alone has no checkpoint, but may have its assets beside it."""
     model, origin = module.model, module.origin
-    if model is None or not origin.checkpoint:
+    if model is None:
         return None
     if any(isinstance(item, Unreadable) for item in model.items(ASSETS_COLLECTION)):
         raise InputError("the model's list of assets is damaged", file=origin.file)
-    assets = origin.assets or os.path.join(os.path.dirname(origin.file), "assets")  # A meta graph's are beside it.
+    assets = origin.assets or os.path.join(os.path.dirname(origin.checkpoint or origin.file), "assets")
     return LoadRecipe(
-        is_saved_model=origin.format.startswith("SavedModel"),
+        is_saved_model=origin.is_whole_saved_model,
         checkpoint=origin.checkpoint,
         has_checkpoint=os.path.isfile(f"{origin.checkpoint}.index"),
         saver=model.saver,

@@ -11,7 +11,7 @@ from irdump.check.runnable_form import graph_calling_the_function, make_runnable
 from irdump.errors import UsageError, printable, quote
 from irdump.ir import Module, Operation, Shape, Value
 from irdump.ir.dims import known_dims
-from irdump.ir.model import Endpoint, ModelSignature
+from irdump.ir.model import ModelSignature, SignatureTensor
 from irdump.ir.types import Dims
 from irdump.tfg.dialect import OUTPUT_SHAPES, PLACEHOLDER_OPS, RETURN_OPS
 from irdump.tfg.names import UniqueNames, parse_input
@@ -65,7 +65,7 @@ class Runnable:
     def output(self, name: str) -> Value | None:
         return self._endpoint(self.signature.outputs.get(name)) or self.tensor(name)
 
-    def _endpoint(self, endpoint: Endpoint | None) -> Value | None:
+    def _endpoint(self, endpoint: SignatureTensor | None) -> Value | None:
         return self.tensor(endpoint.tensor) if endpoint else None
 
     def label(self, value: Value) -> str:

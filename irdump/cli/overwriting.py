@@ -15,6 +15,7 @@ from irdump.files.folders import graph_paths, is_plain_folder
 from irdump.files.locating import Located, locate
 from irdump.files.reading import STANDARD_INPUT, as_text, read_bytes
 from irdump.files.recognition import recognise
+from irdump.files.suffixes import has_graph_suffix
 
 _FileId: TypeAlias = tuple[int, int]
 
@@ -90,7 +91,6 @@ def _kind(path: str) -> str | None:
 
 def _is_report(path: str) -> bool:
     """Whether a file in a folder of inputs is text that no command reads, such as the report of an earlier run."""
-    from irdump.compare.history.dump_names import has_graph_suffix
     from irdump.dump.folder import INDEX_FILE
 
     name = os.path.basename(path)

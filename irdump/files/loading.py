@@ -126,14 +126,15 @@ def _import(content: Content, tags: Collection[str] | None, op_sources: OpSource
         module = import_graph_def(raw_class("GraphDef")(library={"function": [message]}), op_sources, traces)
         module.graph = None
         return module
-    meta_graph = saved_model.pick_meta_graph(
-        message.meta_graphs[:] if content.kind == "SavedModel" else [message], tags, content.file
-    )
-    return import_meta_graph(meta_graph, op_sources, traces)
+    meta_graphs = message.meta_graphs[:] if content.kind == "SavedModel" else [message]
+    module = import_meta_graph(saved_model.pick_meta_graph(meta_graphs, tags, content.file), op_sources, traces)
+    module.origin.other_meta_graphs = len(meta_graphs) - 1
+    return module
 
 
 def _add_debug_info_beside(origin: Origin, graph_file: str) -> None:
-    if not origin.debug_info and (beside := saved_model.debug_info_file(graph_file)):
+    origin.debug_info_file = beside = saved_model.debug_info_file(graph_file) or ""
+    if beside and not origin.debug_info:
         try:
             origin.debug_info = read_message("GraphDebugInfo", beside)
         except InputError as error:

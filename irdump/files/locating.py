@@ -13,10 +13,9 @@ from irdump.files import checkpoints, saved_model
 from irdump.files.archives import enclosing_archive, naming_archives, unpacked
 from irdump.files.folders import folder_entries, graph_paths
 from irdump.files.reading import STANDARD_INPUT
+from irdump.files.suffixes import has_graph_suffix
 from irdump.files.versions import highest_version
 from irdump.ir.diagnostics import Diagnostic
-
-_GRAPH_SUFFIXES = ".pb", ".pbtxt", ".mlir"
 
 
 @attrs.frozen
@@ -133,7 +132,7 @@ def _in_archive(top: str) -> Located:
         if located:
             lone_checkpoints[folder] = located
         entries = [entry for entry in folder_entries(folder) if not entry.name.startswith(".")]
-        graphs |= {entry.path: Located(entry.path) for entry in entries if entry.name.endswith(_GRAPH_SUFFIXES)}
+        graphs |= {entry.path: Located(entry.path) for entry in entries if has_graph_suffix(entry.name)}
         pending += [entry.path for entry in entries if entry.is_dir()]
     found = models or lone_checkpoints or graphs
     if not found:

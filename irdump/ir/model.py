@@ -82,7 +82,7 @@ class _Part:
     stored: bytes = attrs.field(default=b"", kw_only=True, eq=False, repr=False)
 
 
-class Endpoint(NamedTuple):
+class SignatureTensor(NamedTuple):
     """An input or output of a model's signature."""
 
     tensor: str
@@ -92,14 +92,14 @@ class Endpoint(NamedTuple):
 
 @attrs.frozen
 class ModelSignature(_Part):
-    """A `SignatureDef`. Each part of a sparse or composite tensor is an endpoint, as `key/part`."""
+    """A `SignatureDef`. Each part of a sparse or composite tensor has an entry, as `key/part`."""
 
-    inputs: Mapping[str, Endpoint]
-    outputs: Mapping[str, Endpoint]
+    inputs: Mapping[str, SignatureTensor]
+    outputs: Mapping[str, SignatureTensor]
 
     def mapped(self, name: _Mapper) -> Self:
-        def endpoints(ends: Mapping[str, Endpoint], use: Use) -> dict[str, Endpoint]:
-            return {key: Endpoint(name(end.tensor, use, role=key), end.type) for key, end in ends.items()}
+        def endpoints(ends: Mapping[str, SignatureTensor], use: Use) -> dict[str, SignatureTensor]:
+            return {key: SignatureTensor(name(end.tensor, use, role=key), end.type) for key, end in ends.items()}
 
         return attrs.evolve(self, inputs=endpoints(self.inputs, "fed"), outputs=endpoints(self.outputs, "needed"))
 

@@ -103,6 +103,10 @@ class Origin:
     file: str = ""
     format: str = ""
     """In words, such as `SavedModel (binary)`."""
+    other_meta_graphs: int = 0
+    """How many a SavedModel has beside the one that was read."""
+    debug_info_file: str = ""
+    """The one in a model's `debug` folder, if it has one."""
     checkpoint: str = ""
     """The prefix of the checkpoint that goes with the graph, whether or not it is there. "" for a graph alone."""
     assets: str = ""
@@ -120,6 +124,11 @@ class Origin:
     """The `experimental_debug_info` of each node whose location does not give it back."""
     whole_output_inputs: dict[Operation, Sequence[str]] = attrs.Factory(dict)
     """The inputs of each node that has one spelled `node:output`: all of a list, where the IR shows its first."""
+
+    @property
+    def is_whole_saved_model(self) -> bool:
+        """Whether it is a SavedModel with its folder, and so must have all that it needs."""
+        return bool(self.assets)
 
 
 @attrs.define(eq=False, repr=False)

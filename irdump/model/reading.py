@@ -12,7 +12,6 @@ from irdump.ir.model import (
     Collection,
     ControlFlowContext,
     Element,
-    Endpoint,
     Item,
     Model,
     ModelSignature,
@@ -20,6 +19,7 @@ from irdump.ir.model import (
     QueueRunner,
     SavedObject,
     Saver,
+    SignatureTensor,
     Unreadable,
     Variable,
 )
@@ -50,18 +50,18 @@ def _by_key(entries: Iterable[Message]) -> list[Message]:
     return sorted(entries, key=lambda entry: entry.key)
 
 
-def endpoint_at(slot: TensorSlot) -> Endpoint:
+def endpoint_at(slot: TensorSlot) -> SignatureTensor:
     info = slot.info
     dtype = DTYPES.get(info.dtype, UNKNOWN_DTYPE)
     if slot.sparse_part:
         name = getattr(info.coo_sparse, f"{slot.sparse_part}_tensor_name")
-        return Endpoint(name, (dtype if slot.sparse_part == "values" else INT64).tensor)
+        return SignatureTensor(name, (dtype if slot.sparse_part == "values" else INT64).tensor)
     dims = decode_shape(info.tensor_shape).dims if info.HasField("tensor_shape") else None
-    return Endpoint(info.name, TensorType(dtype, dims and tuple(None if dim == -1 else dim for dim in dims)))
+    return SignatureTensor(info.name, TensorType(dtype, dims and tuple(None if dim == -1 else dim for dim in dims)))
 
 
 def _signature(proto: Message) -> ModelSignature:
-    def endpoints(entries: Message) -> dict[str, Endpoint]:
+    def endpoints(entries: Message) -> dict[str, SignatureTensor]:
         return {slot.key: endpoint_at(slot) for one in _by_key(entries) for slot in tensor_slots(one.key, one.value)}
 
     return ModelSignature(endpoints(proto.inputs), endpoints(proto.outputs), stored=proto.SerializeToString())

@@ -9,13 +9,13 @@ from irdump.ir.model import (
     Collection,
     ControlFlowContext,
     Element,
-    Endpoint,
     Model,
     ModelSignature,
     ObjectGraph,
     QueueRunner,
     SavedObject,
     Saver,
+    SignatureTensor,
     Unreadable,
     Variable,
 )
@@ -77,7 +77,7 @@ def _signature(signature: ModelSignature) -> Message:
     return proto
 
 
-def _set_endpoints(entries: Message, endpoints: Mapping[str, Endpoint]) -> None:
+def _set_endpoints(entries: Message, endpoints: Mapping[str, SignatureTensor]) -> None:
     _set_list(
         entries, [one for one in entries if all(slot.key in endpoints for slot in tensor_slots(one.key, one.value))]
     )

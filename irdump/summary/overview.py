@@ -13,15 +13,13 @@ from irdump.analysis.interface import likely_inputs, likely_outputs
 from irdump.analysis.shapes import infer_shapes
 from irdump.ir import Function, Graph, Module, Operation, Shape, Tensor, TensorType, Value
 from irdump.ir.dims import fixed_dims
-from irdump.ir.model import Endpoint, ModelSignature
+from irdump.ir.model import ModelSignature, SignatureTensor
 from irdump.ir.operations import ARGUMENT
 from irdump.summary.model_files import AssetSummary, CheckpointSummary, asset_summaries, checkpoint_summary
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
 
 _LARGEST_CONSTANTS = 5
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
-"""The `shared_name` that asks TensorFlow for a resource that is not shared."""
 
 
 @attrs.frozen
@@ -116,7 +114,7 @@ def _variables(bodies: Mapping[Graph | Function, list[Operation]]) -> TensorCoun
     for op in (op for ops in bodies.values() for op in ops if op.op_type in dialect.VARIABLE_OPS):
         shape, shared = op.attributes.get("shape"), op.attributes.get("shared_name")
         if isinstance(shape, Shape) and (dims := fixed_dims(shape.dims)) is not None:
-            is_shared = shared and shared != _ANONYMOUS
+            is_shared = shared and shared != dialect.ANONYMOUS
             sizes[(op.attributes.get("container") or "", shared) if is_shared else op] = math.prod(dims)
     return TensorCount(len(sizes), sum(sizes.values()))
 
@@ -131,9 +129,9 @@ def _likely_signature(module: Module) -> ModelSignature | None:
         return None
     shapes = infer_shapes(module)
 
-    def endpoints(values: Mapping[str, Value]) -> dict[str, Endpoint]:
+    def endpoints(values: Mapping[str, Value]) -> dict[str, SignatureTensor]:
         return {
-            name: Endpoint(f"{value.op.name}:{value.port}", TensorType(value.dtype, shapes.shape(value)))
+            name: SignatureTensor(f"{value.op.name}:{value.port}", TensorType(value.dtype, shapes.shape(value)))
             for name, value in values.items()
         }
 

@@ -10,7 +10,7 @@ import attrs
 from irdump.errors import counted, printable, quote
 from irdump.ir import TensorType
 from irdump.ir.dims import shape_text
-from irdump.ir.model import Endpoint, Model, ModelSignature
+from irdump.ir.model import Model, ModelSignature, SignatureTensor
 from irdump.ir.types import dtype_text
 from irdump.summary.columns import size_text, table
 from irdump.summary.model_files import AssetSummary, CheckpointSummary
@@ -57,7 +57,7 @@ def _assets(assets: Sequence[AssetSummary]) -> list[str]:
     return table((asset.name, _asset_state(asset)) for asset in assets[:_MOST_ROWS]) + _rest(len(assets), _MOST_ROWS)
 
 
-def _endpoints(ends: Mapping[str, Endpoint], *, with_tensors: bool) -> list[str]:
+def _endpoints(ends: Mapping[str, SignatureTensor], *, with_tensors: bool) -> list[str]:
     shown = itertools.islice(ends.items(), _MOST_ROWS)
     rows = ((name, _type_text(end.type), end.tensor if with_tensors else "") for name, end in shown)
     return table(rows) + _rest(len(ends), _MOST_ROWS) or ["none"]

@@ -104,7 +104,9 @@ def examine(
     elif module.model:
         subject.skipped.append("the model around the graph")
     notes = [*module.origin.notes, *(one for one in diagnostics if one.severity == "note")]
-    diagnostics = [one for one in diagnostics if one.severity != "note"]
+    errors = {one.code for one in diagnostics if one.is_error}
+    echoes = [one for one in module.origin.warnings if one.code in errors]  # The loaders mind what a dump does not.
+    diagnostics = [one for one in diagnostics if one.severity != "note" and one not in echoes]
     diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
     return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)), notes)
 

@@ -9,7 +9,7 @@ from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.errors import printable
 from irdump.ir import Attribute, Attributes, Diagnostic, FileLocation, Function, Location, Module, Operation, TensorType
 from irdump.ir.locations import walk_location
-from irdump.ir.model import Endpoint, Model
+from irdump.ir.model import Model, SignatureTensor
 from irdump.ir.operations import ARGUMENT
 from irdump.text.literals import key_literal
 from irdump.text.printing.attributes import AttributePrinter
@@ -160,7 +160,7 @@ def _facts(module: Module, verdict: Verdict) -> list[tuple[str, str]]:
 
 
 def _signatures(module: Module) -> list[Json]:
-    def endpoint(role: str, key: str, end: Endpoint) -> Json:
+    def endpoint(role: str, key: str, end: SignatureTensor) -> Json:
         node = parse_input(end.tensor).node
         return {"role": role, "key": printable(key), "node": printable(node), "type": end.type.spelling}
 

@@ -4,7 +4,7 @@ from irdump import Builder
 from irdump.analysis.running import Runs
 from irdump.analysis.uses import needed_by
 from irdump.ir import Value
-from irdump.ir.model import Endpoint, Model, ModelSignature
+from irdump.ir.model import Model, ModelSignature, SignatureTensor
 from irdump.verifier.model.entry_points import EntryPoints
 from tests.passes.graphs import ref_variable, variable
 
@@ -69,6 +69,6 @@ def test_a_long_chain_of_calls_does_not_recurse():
 def test_a_placeholder_that_a_call_ignores_need_not_be_fed(callee, unfed):
     b = with_reader_and_ignorer()
     y = b.op(callee, b.placeholder("p", "resource"), name="y")
-    model = Model(signatures={"s": ModelSignature({}, {"y": Endpoint("y:0", Value(y).type)})})
+    model = Model(signatures={"s": ModelSignature({}, {"y": SignatureTensor("y:0", Value(y).type)})})
     (signature,) = EntryPoints(b.module, b.graph, model).signatures
     assert [op.name for op in signature.unfed] == unfed

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import irdump
 from irdump.ir import TensorType
-from irdump.ir.model import ControlFlowContext, Endpoint, Holder, Unreadable
+from irdump.ir.model import ControlFlowContext, Holder, SignatureTensor, Unreadable
 from irdump.ir.types import FLOAT32
 from irdump.model.reading import read_model
 from irdump.model.writing import write_model
@@ -109,7 +109,10 @@ def test_edits_of_a_signature_are_written():
         inputs { key: "gone" value { name: "a:0" } }
         inputs { key: "x" value { name: "x:0" dtype: DT_FLOAT tensor_shape { unknown_rank: true } } }
         outputs { key: "y" value { coo_sparse { values_tensor_name: "v:0" indices_tensor_name: "i:0" } } } } }""")
-    inputs = {"x": Endpoint("x:0", TensorType(FLOAT32, (None, 2))), "more": Endpoint("m:0", FLOAT32.tensor)}
+    inputs = {
+        "x": SignatureTensor("x:0", TensorType(FLOAT32, (None, 2))),
+        "more": SignatureTensor("m:0", FLOAT32.tensor),
+    }
     edited = attrs.evolve(model, signatures={"s": attrs.evolve(model.signatures["s"], inputs=inputs)})
     edited = edited.rewritten(lambda one: one.name.upper())
     assert read_model(write_model(edited)) == edited

@@ -7,7 +7,7 @@ import pytest
 import irdump
 from irdump.analysis.order import topological_order
 from irdump.ir import OPAQUE, Value
-from irdump.ir.model import Endpoint, Model, ModelSignature
+from irdump.ir.model import Model, ModelSignature, SignatureTensor
 from irdump.passes import Endpoints, PassManager, RefusalError
 from irdump.passes.rewrites.functionalize.driver import functionalize
 from irdump.tfg.builder import Builder
@@ -151,7 +151,7 @@ def with_stray_node(b, x, p, op_type, *inputs):
 def test_an_effect_in_a_branch_goes_once_the_results_are_known():
     module = built(lambda b, x, p, q: with_stray_node(b, x, p, "AssignAddVariableOp", variable(b)[0]))
     assert count("AssignAddVariableOp", functionalized(module, fetches=["out"])) == 0
-    module.model = Model(signatures={"serve": ModelSignature({}, {"y": Endpoint("out:0", OPAQUE)})})
+    module.model = Model(signatures={"serve": ModelSignature({}, {"y": SignatureTensor("out:0", OPAQUE)})})
     assert count("AssignAddVariableOp", functionalized(module)) == 0
 
 
@@ -278,7 +278,7 @@ def target_in_a_loop(b, x, p, q):
 
 @refused("'inside' is fed or fetched")
 def signature_in_a_branch(b, x, p, q):
-    ends = {"x": Endpoint("x:0", OPAQUE)}, {"y": Endpoint("inside:0", OPAQUE)}
+    ends = {"x": SignatureTensor("x:0", OPAQUE)}, {"y": SignatureTensor("inside:0", OPAQUE)}
     b.module.model = Model(signatures={"serve": ModelSignature(*ends)})
     return cond(b, p, x, lambda v: b.op("Neg", v, name="inside"), lambda v: v)
 

@@ -2,7 +2,7 @@ import pytest
 
 import irdump
 from irdump.ir import OPAQUE
-from irdump.ir.model import Endpoint, Model, ModelSignature, Saver
+from irdump.ir.model import Model, ModelSignature, Saver, SignatureTensor
 from irdump.passes import RefusalError
 from irdump.tfg.builder import Builder
 from tests.passes.graphs import apply, kinds, variable
@@ -18,7 +18,9 @@ def model():
     b.op("Identity", b.op("Softmax", b.op("Identity", logits, name="spare")), name="last")
     b.op("AssignVariableOp", variable(b), b.constant(0.5, name="initial"))
     b.op("StringJoin", [b.constant("model", name=name) for name in ("other", "same", "filename")])
-    signature = ModelSignature({"rate": Endpoint("rate:0", OPAQUE)}, {"logits": Endpoint("logits:0", OPAQUE)})
+    signature = ModelSignature(
+        {"rate": SignatureTensor("rate:0", OPAQUE)}, {"logits": SignatureTensor("logits:0", OPAQUE)}
+    )
     b.module.model = Model(signatures={"serving_default": signature}, saver=Saver("filename:0", "", ""))
     return b.module
 

@@ -8,7 +8,7 @@ import pytest
 import irdump
 from irdump.ir import Module
 from irdump.ir.import_facts import ImportFacts
-from irdump.ir.model import Endpoint, Model, ModelSignature
+from irdump.ir.model import Model, ModelSignature, SignatureTensor
 from irdump.ir.module import OpSources, Unprinted
 from irdump.ir.types import FLOAT32
 from irdump.protos.text_proto import parse_text_proto
@@ -149,7 +149,7 @@ def test_all_functions_of_a_saved_model_count_as_used():
 @pytest.mark.parametrize(("tensor", "words"), [("outt:0", "did you mean 'out'?"), ("out:1", "has 1 result")])
 def test_a_models_signature_names_tensors_that_exist(tensor, words):
     module = module_from(out())
-    ends = [{"end": Endpoint(name, FLOAT32.tensor)} for name in ("x:0", tensor)]
+    ends = [{"end": SignatureTensor(name, FLOAT32.tensor)} for name in ("x:0", tensor)]
     module.model = Model(signatures={"serve": ModelSignature(*ends)})
     assert findings(module) == "model-signature"
     assert words in report(module)

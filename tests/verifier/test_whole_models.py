@@ -12,7 +12,7 @@ from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from tests.model import mutations
 from tests.model.mutations import DOUBLE, INT32, LFS_POINTER, add_no_op, meta_graph_in
 from tests.support import DATA, run
-from tests.whole_models import FOLDER, NAMES, called, served
+from tests.whole_models import FOLDER, NAMES, called, meta_graph_of, served
 
 SHARD = "variables/variables.data-00000-of-00001"
 CASES = {}
@@ -152,6 +152,17 @@ def missing_asset_that_nothing_opens(folder):
     shutil.rmtree(folder / "assets")
 
 
+@case("vocabulary", "missing-asset?", "is a Git LFS pointer")
+def vocabulary_is_a_pointer(folder):
+    (folder / "assets/vocab.txt").write_bytes(LFS_POINTER)
+
+
+@case("stateful", "debug-info", "saved_model_debug_info.pb cannot be read")
+def damaged_debug_info(folder):
+    (folder / "debug").mkdir()
+    (folder / "debug/saved_model_debug_info.pb").write_bytes(b"\x0a\x7f")
+
+
 @case("v1_sliced", "model-signature", "the signature 'scaled' needs the placeholder 'rate'")
 @on_meta_graph
 def omitted_input(meta_graph):
@@ -280,6 +291,20 @@ def test_the_last_line_says_what_was_skipped(tmp_path):
     assert not_checked(FOLDER / "vocabulary") == ["the assets' contents"]
     assert not_checked(DATA / "models/convnet/saved_model.pb") == ["variables and assets"]
     assert "checksums and the weights' values" in not_checked(edited("flipped_weight", tmp_path), "--no-checksums")
+
+
+def test_a_meta_graph_that_was_not_picked_is_not_checked(tmp_path):
+    path = shutil.copytree(FOLDER / "v1_cond", tmp_path / "m") / "saved_model.pb"
+    path.write_bytes(path.read_bytes() * 2)
+    assert not_checked(tmp_path / "m") == ["other meta graphs"]
+
+
+def test_a_checkpoint_in_the_old_format_is_a_note(tmp_path):
+    (tmp_path / "m.meta").write_bytes(meta_graph_of(FOLDER / "v1_cond").SerializeToString())
+    shutil.copyfile(FOLDER / "v1_cond/variables/variables.index", tmp_path / "m")  # Both formats are tables.
+    verdict = examine(irdump.load(tmp_path / "m.meta"))
+    assert (verdict.diagnostics, [note.code for note in verdict.notes]) == ([], ["checkpoint-file"])
+    assert "the checkpoint's tensors" in verdict.unchecked
 
 
 def test_a_note_is_no_diagnostic(tmp_path):

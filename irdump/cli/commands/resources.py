@@ -17,7 +17,7 @@ from irdump.verifier.well_formed import require_well_formed
 @click.option("--no-groups", is_flag=True, help="List every user under each resource, however many they share.")
 @options.format_option
 @options.output_option
-@options.load_options
+@options.graph_load_options
 def command(
     file: str, all_kinds: bool, no_groups: bool, output_format: str, target: str | None, load: options.Load
 ) -> None:

@@ -16,6 +16,7 @@ from irdump.files.found_models import found_models
 from irdump.files.locating import Located
 from irdump.files.not_graphs import MissingContentError
 from irdump.files.reading import display_name
+from irdump.files.suffixes import has_graph_suffix
 from irdump.ir import Module
 from irdump.ir.types import Dims
 from irdump.report.tally import Tally
@@ -24,8 +25,6 @@ from irdump.verifier.checks import Verdict, examine
 
 def _is_lost_graph(error: NotAGraphError) -> bool:
     """Whether the file is named as a graph, and is empty, a Git LFS pointer or the like."""
-    from irdump.compare.history.dump_names import has_graph_suffix
-
     return isinstance(error, MissingContentError) and (has_graph_suffix(error.file) or error.file.endswith(".meta"))
 
 

@@ -9,6 +9,7 @@ from irdump.errors import IrdumpError, UsageError
 from irdump.files.checkpoints import TRAINING_GRAPH
 from irdump.files.folders import folder_entries, is_plain_folder
 from irdump.files.locating import in_folder
+from irdump.files.suffixes import has_graph_suffix
 from irdump.ir.types import Dims
 from irdump.viewer.graph_page import graph_page
 
@@ -17,8 +18,6 @@ def _is_dump_folder(path: str) -> bool:
     """A training folder or a folder of versions is one model, unless there are dumps in it too."""
     if not is_plain_folder(path):
         return False
-    from irdump.compare.history.dump_names import has_graph_suffix
-
     if any(has_graph_suffix(entry.name) and entry.name != TRAINING_GRAPH for entry in folder_entries(path)):
         return True
     try:

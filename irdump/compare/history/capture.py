@@ -7,9 +7,9 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 
-from irdump.compare.history.dump_names import has_graph_suffix
 from irdump.dump.folder import INDEX_FILE
 from irdump.errors import FileAccessError, UsageError, printable
+from irdump.files.suffixes import has_graph_suffix
 from irdump.files.writing import write_file
 
 

@@ -7,6 +7,8 @@ import re
 
 import attrs
 
+from irdump.files.suffixes import GRAPH_SUFFIX
+
 
 class PipelineStage(enum.IntEnum):
     """What TensorFlow does to a graph before it runs it, in order."""
@@ -51,7 +53,6 @@ _STAGE_WORDS = {
 }
 _ENCAPSULATION_PHASE = 50
 
-_SUFFIX = re.compile(r"\.(?:pb|pbtxt|txtpb|textproto|mlir)(?:\.gz)?$")
 _CLASH = r"(?:_(?P<clash>[0-9]{1,6}))?"
 _COUNTED = re.compile(r"(?s)(?P<graph>.*)\.(?P<counter>[0-9]{4,9})\.\w+\.(?P<tag>.+)")
 _PASS = re.compile(r"after_opt_group_\w+?_phase_(?P<phase>[0-9]{1,9})_(?P<name>.+)")
@@ -110,12 +111,8 @@ class DumpName:
         return self.stage.name.lower().replace("_", "-") if self.stage else ""
 
 
-def has_graph_suffix(file: str) -> bool:
-    return bool(_SUFFIX.search(file))
-
-
 def parse_dump_name(file: str) -> DumpName:
-    stem = _SUFFIX.sub("", file)
+    stem = GRAPH_SUFFIX.sub("", file)
     if found := _COUNTED.fullmatch(stem):
         tag = found["tag"]
         stage = next((stage for stage, words in _STAGE_WORDS.items() if re.search(words, tag)), None)

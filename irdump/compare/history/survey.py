@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import attrs
 
-from irdump.compare.history.dump_names import DumpName, has_graph_suffix, parse_dump_name
+from irdump.compare.history.dump_names import DumpName, parse_dump_name
 from irdump.compare.history.timeline import Skipped
 from irdump.dump.folder import INDEX_FILE
 from irdump.errors import FileAccessError, InputError, NotAGraphError
 from irdump.files import checkpoints
 from irdump.files.archives import archive_format
 from irdump.files.saved_model import model_file
+from irdump.files.suffixes import has_graph_suffix
 from irdump.ir import Module
 
 _KEPT_BYTES = 16 << 20

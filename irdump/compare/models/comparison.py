@@ -37,7 +37,7 @@ def diff(
     raises UsageError if neither side has it.
     """
     old, new = (side if isinstance(side, Module) else open_model(os.fspath(side)) for side in (old, new))
-    return _Comparison(old, new, [ignore] if isinstance(ignore, str) else ignore, signature).result()
+    return _ModelComparison(old, new, [ignore] if isinstance(ignore, str) else ignore, signature).result()
 
 
 def open_model(path: str, load: Callable[[str], Module] = loading.load) -> Module:
@@ -63,7 +63,7 @@ def _has_weights(module: Module) -> bool:
     return bool(prefix) and (_needs_weights(module) or is_checkpoint(prefix))
 
 
-class _Comparison:
+class _ModelComparison:
     def __init__(self, old: Module, new: Module, ignore: Collection[str], signature: str | None) -> None:
         self._ignore = ignore
         self._reaches: tuple[Reach, Reach] | None = None

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import attrs
 
 from irdump.analysis.calls import CallGraph
 from irdump.analysis.resources.usage import Resource, resource_usage
+from irdump.analysis.running import Restored, restored_by
+from irdump.analysis.storage import Storage, storage_of
 from irdump.compare.models.objects import SavedObjects
 from irdump.errors import UsageError, quote
-from irdump.ir import Function, Graph, Module, Operation, Tensor, Value
-from irdump.ir.attributes import string_from_bytes
+from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.model import Holder, Model, ModelSignature, Reference
+from irdump.tfg.dialect import RESTORE_OPS
 from irdump.tfg.names import CONTROL_PORT, parse_input
 
 _Place: TypeAlias = tuple[str | None, str]
 """A node's function, or None for the graph, and its name."""
 
-_RESTORES = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
-
 
 @attrs.frozen
-class Restored:
+class RestoredKeys:
     """What a signature takes from the checkpoint."""
 
     keys: Mapping[str, frozenset[str]]
@@ -40,7 +40,7 @@ class Restored:
     def needs(self, key: str) -> bool:
         return key in self._known or (self.others is not None and key not in self.others)
 
-    def renamed(self, new_name: Callable[[Reference], str]) -> Restored:
+    def renamed(self, new_name: Callable[[Reference], str]) -> RestoredKeys:
         keys = {new_name(Reference(node, "needed", Holder("saver"))): keys for node, keys in self.keys.items()}
         return attrs.evolve(self, keys=keys)
 
@@ -51,7 +51,7 @@ class Reach:
 
     key: str
     module: Module
-    restored: Restored
+    restored: RestoredKeys
 
 
 def reaches(old: Module, new: Module, key: str) -> tuple[Reach, Reach]:
@@ -78,18 +78,13 @@ class _Tracer:
             for body in self._module.bodies()
             for op in body.walk()
         }
-        self._resources: dict[Hashable, list[Resource]] = defaultdict(list)
+        self._resources: dict[Storage, list[Resource]] = defaultdict(list)
         for resource in resource_usage(self._module, all_kinds=True):
-            self._resources[self._storage(resource)].append(resource)
+            self._resources[storage_of(self._maker(resource))].append(resource)
         self._storage_of = {self._maker(one): key for key, alike in self._resources.items() for one in alike}
 
     def _maker(self, resource: Resource) -> Operation:
         return self._nodes[resource.function, resource.node]
-
-    def _storage(self, resource: Resource) -> Hashable:
-        """Nodes with one shared name make one resource."""
-        attributes = self._maker(resource).attributes
-        return str(attributes.get("container") or ""), str(attributes.get("shared_name") or resource.node)
 
     def _values(self, names: Iterable[str]) -> list[Value]:
         parsed = map(parse_input, names)
@@ -130,12 +125,12 @@ class _Tracer:
         )
         return Reach(key, self._module, restored)
 
-    def _run_with_initialisers(self, wanted: list[Value], fed: set[Value], run: set[Operation]) -> set[Hashable]:
+    def _run_with_initialisers(self, wanted: list[Value], fed: set[Value], run: set[Operation]) -> set[Storage]:
         """Fill `run`, also with the part of the init op that touches the resources in it, and return those."""
         init_op = self._values([self._model.init_op])
         initialisers = set(_upstream(init_op, set(), set()))
         init_functions = {function.name for function in self._functions(initialisers)}
-        storages: set[Hashable] = set()
+        storages: set[Storage] = set()
         while fresh := _upstream(wanted, fed, run):
             made = [*fresh, *(op for function in self._functions(fresh) for op in function.walk())]
             found = {self._storage_of[op] for op in made if op in self._storage_of} - storages
@@ -148,23 +143,23 @@ class _Tracer:
                     wanted += init_op
         return storages
 
-    def _restored(self, storages: set[Hashable]) -> Restored:
+    def _restored(self, storages: set[Storage]) -> RestoredKeys:
         restore_op = self._values([self._model.saver.restore_op] if self._model.saver else [])
         restoring = set(_upstream(restore_op, set(), set()))
         restoring.update([op for function in self._functions(restoring) for op in function.walk()])
-        keys: dict[Hashable, frozenset[str]] = defaultdict(frozenset)
-        is_unsure = False
+        keys: dict[Storage, frozenset[str]] = defaultdict(frozenset)
+        is_unsure, restored = False, functools.cache(restored_by)
         for storage, alike in self._resources.items():
             users = (self._nodes[u.function, u.node] for one in alike for u in one.users if u.access != "pass")
             for assignment in restoring.intersection(users):
-                found = frozenset(_keys_behind(assignment))
+                found = frozenset(_keys_behind(assignment, restored))
                 keys[storage] |= found
                 is_unsure = is_unsure or (not found and storage in storages)
         others = frozenset().union(*keys.values()) if is_unsure else None
         by_node: dict[str, frozenset[str]] = defaultdict(frozenset)
         for storage in storages:
             by_node[self._resources[storage][0].node] |= keys[storage]
-        return Restored(dict(by_node), others)
+        return RestoredKeys(dict(by_node), others)
 
 
 def _upstream(wanted: Iterable[Value], fed: set[Value], run: set[Operation]) -> list[Operation]:
@@ -178,19 +173,12 @@ def _upstream(wanted: Iterable[Value], fed: set[Value], run: set[Operation]) -> 
     return fresh
 
 
-def _keys_of(restore: Operation) -> Sequence[bytes]:
-    """One for each result, if they are constant."""
-    names = restore.inputs[1].op.attributes.get("value") if len(restore.inputs) > 1 else None
-    return names.strings if isinstance(names, Tensor) else ()
-
-
-def _keys_behind(assignment: Operation) -> Iterator[str]:
+def _keys_behind(assignment: Operation, restored: Callable[[Operation], Sequence[Restored] | None]) -> Iterator[str]:
     """Those of the restored values that a node's inputs are computed from."""
     pending, seen = list(assignment.inputs), set()
     for source, port in pending:
-        if source.op_type in _RESTORES:
-            if keys := _keys_of(source):
-                yield string_from_bytes(keys[min(port, len(keys) - 1)])  # The last stored element repeats.
+        if source.op_type in RESTORE_OPS:
+            yield from (tensor.key for tensor in (restored(source) or ())[port : port + 1])
         elif source not in seen:
             seen.add(source)
             pending += source.inputs

@@ -18,15 +18,16 @@ from irdump.errors import quote
 from irdump.ir.dims import shape_text
 from irdump.ir.types import dtype_text
 from irdump.model.checkpoint.bundle import OBJECT_GRAPH_KEY, Checkpoint, CheckpointError, CheckpointObject, StoredTensor
+from irdump.model.checkpoint.errors import OldFormatError
 from irdump.model.checkpoint.index import read_index
 
 if TYPE_CHECKING:
-    from irdump.compare.models.reach import Restored
+    from irdump.compare.models.reach import RestoredKeys
 
 
-def compare_weights(old: str, new: str, restored: tuple[Restored, Restored] | None = None) -> Diff:
+def compare_weights(old: str, new: str, restored: tuple[RestoredKeys, RestoredKeys] | None = None) -> Diff:
     """Of the checkpoints with these prefixes, or of just what is `restored` from them."""
-    return _Weights(restored).result(old, new)
+    return _WeightComparison(restored).result(old, new)
 
 
 def _description(tensor: StoredTensor | None) -> dict[DetailKind, str]:
@@ -94,11 +95,12 @@ def compare_indexes(old: str | None, new: str | None) -> Diff:
     return Diff(model_changes=tuple(changes), notes=("values are compared by their checksums in the index",))
 
 
-class _Weights:
-    def __init__(self, restored: tuple[Restored, Restored] | None) -> None:
+class _WeightComparison:
+    def __init__(self, restored: tuple[RestoredKeys, RestoredKeys] | None) -> None:
         self._restored = restored
         self._faults: dict[str, str] = {}
         """The first of each file."""
+        self._unsupported = ""
 
     def _note(self, error: CheckpointError) -> None:
         self._faults.setdefault(error.file, f"{error.file}: {error.cause}")
@@ -108,12 +110,16 @@ class _Weights:
         try:
             checkpoint = Checkpoint(prefix)
             return checkpoint, checkpoint.objects
+        except OldFormatError as error:
+            self._unsupported = f"weights were not compared: {error.cause}"
         except CheckpointError as error:
             self._note(error)
-            return None
+        return None
 
     def result(self, old_prefix: str, new_prefix: str) -> Diff:
         old, new = self._open(old_prefix), self._open(new_prefix)
+        if self._unsupported and not self._faults:
+            return Diff(notes=(self._unsupported,), not_compared=("weights",))
         changes = self._changes(old[0], new[0]) if old and new else []
         return Diff(model_changes=tuple(changes), unreadable=tuple(self._faults.values()))
 
@@ -145,7 +151,7 @@ class _Weights:
         return Detail("value", _type_text(before), _type_text(after), elements=elements) if elements.differing else None
 
 
-def _rebound(old: Restored, new: Restored, new_keys: Mapping[str, str]) -> Iterator[Detail]:
+def _rebound(old: RestoredKeys, new: RestoredKeys, new_keys: Mapping[str, str]) -> Iterator[Detail]:
     """The nodes that get another variable's value, though that is in both checkpoints."""
     for node in sorted(old.keys.keys() & new.keys.keys()):
         if {new_keys.get(key, key) for key in old.keys[node]} != new.keys[node]:

@@ -10,6 +10,7 @@ from irdump.errors import quote
 from irdump.ir import Diagnostic, Module
 from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.model import Model
+from irdump.model.checkpoint.errors import is_lfs_pointer
 from irdump.verifier.model.entry_points import EntryPoints
 
 
@@ -17,6 +18,7 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
     """A loader only feeds the path, so an asset that nothing opens may be missing."""
     folder = module.origin.assets
     missing = [asset for asset in model.assets if not os.path.exists(os.path.join(folder, asset.filename))]
+    yield from _lfs_pointers(folder, model)
     if not missing:
         return
     paths = {asset: entry_points.tensor(asset.tensor) for asset in missing}
@@ -31,3 +33,14 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
             yield Diagnostic("missing-asset", message, notes=notes, help=advice)
         else:
             yield Diagnostic("missing-asset", f"{message}, but nothing opens it", severity="note", help=advice)
+
+
+def _lfs_pointers(folder: str, model: Model) -> Iterator[Diagnostic]:
+    """A table takes the three lines of one for its words, so the model runs, and gives wrong results."""
+    for name in dict.fromkeys(asset.filename for asset in model.assets):
+        path = os.path.join(folder, name)
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            with open(path, "rb") as file:
+                if is_lfs_pointer(file.read(100)):
+                    message = f"the asset {quote(name)} is a Git LFS pointer, not the file itself"
+                    yield Diagnostic("missing-asset", message, severity="note", help="run `git lfs pull`")

@@ -16,6 +16,7 @@ from irdump.ir.dims import compatible, shape_text
 from irdump.ir.model import ObjectGraph
 from irdump.ir.types import Dims, dtype_text
 from irdump.model.checkpoint.bundle import Checkpoint, CheckpointError
+from irdump.model.checkpoint.errors import OldFormatError
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from irdump.verifier.model.wanted_tensors import Wanted, wanted_by_objects
 from irdump.verifier.subject import Subject
@@ -37,6 +38,10 @@ def check_checkpoint(
     """`by_session` is what the restore op asks for, if that is known. With `objects`, Python asks in its own way."""
     try:
         checkpoint = Checkpoint(subject.module.origin.checkpoint)
+    except OldFormatError as error:
+        subject.skipped.append("the checkpoint's tensors")
+        yield Diagnostic(error.code, error.cause, severity="note", help=error.help)
+        return
     except CheckpointError as error:
         subject.skipped.append("the checkpoint's tensors")
         is_absent = not os.path.lexists(f"{subject.module.origin.checkpoint}.index")

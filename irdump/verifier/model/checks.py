@@ -11,6 +11,7 @@ from irdump.tfg.outlining import without_regions
 from irdump.verifier.model.assets import check_assets
 from irdump.verifier.model.checkpoints import check_checkpoint
 from irdump.verifier.model.entry_points import EntryPoints
+from irdump.verifier.model.layout import check_debug_info
 from irdump.verifier.model.references import check_references
 from irdump.verifier.model.signatures import check_feeds, check_loader_feeds, check_state, note_serving_signature
 from irdump.verifier.model.wanted_tensors import Wanted, wanted_by_default_saver, wanted_by_restore
@@ -24,19 +25,24 @@ def check_model(subject: Subject, graph: Graph, *, can_follow: bool, checksums: 
     yield from check_references(subject, model)
     if not origin.checkpoint:
         subject.skipped.append("variables and assets")
-    if origin.assets:
+    if origin.is_whole_saved_model:
         yield from note_serving_signature(model)
+        yield from check_debug_info(origin)
+    if origin.other_meta_graphs:
+        subject.skipped.append("other meta graphs")
     if not can_follow:
-        subject.skipped += ["what the signatures need", "assets"] if origin.assets else ["what the signatures need"]
+        subject.skipped += (
+            ["what the signatures need", "assets"] if origin.is_whole_saved_model else ["what the signatures need"]
+        )
         if origin.checkpoint and model.saver:
-            yield from check_checkpoint(subject, None, model.object_graph, checksums=checksums)
+            yield from check_checkpoint(subject, None, None, checksums=checksums)
         return
     module = without_regions(module)
     entry_points = EntryPoints(module, module.graph or graph, model)
     yield from check_feeds(model, entry_points)
     if origin.checkpoint:
         yield from _check_restore(subject, model, entry_points, checksums)
-    if origin.assets:
+    if origin.is_whole_saved_model:
         yield from check_assets(module, model, entry_points)
         subject.skipped += ["the assets' contents"] if model.assets else []
         if entry_points.init:
@@ -49,7 +55,7 @@ def check_model(subject: Subject, graph: Graph, *, can_follow: bool, checksums: 
 
 
 def _check_restore(subject: Subject, model: Model, entry_points: EntryPoints, checksums: bool) -> Iterator[Diagnostic]:
-    is_saved_model = bool(subject.module.origin.assets)
+    is_saved_model = subject.module.origin.is_whole_saved_model
     objects = model.object_graph if is_saved_model else None
     wanted: list[Wanted] | None = []
     if model.saver and not entry_points.restore:

@@ -9,7 +9,7 @@ from irdump.codes import Code
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Operation
 from irdump.ir.diagnostics import Severity
-from irdump.ir.model import Element, Endpoint, Model
+from irdump.ir.model import Element, Model, SignatureTensor
 from irdump.ir.types import dtype_text
 from irdump.verifier.model.entry_points import EntryPoint, EntryPoints
 from irdump.verifier.model.loaders import ONLY_SERVING_FAILS
@@ -30,7 +30,7 @@ def check_feeds(model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]
 
 
 def _dtype_faults(
-    key: str, endpoints: Mapping[str, Endpoint], entry_points: EntryPoints, severity: Severity
+    key: str, endpoints: Mapping[str, SignatureTensor], entry_points: EntryPoints, severity: Severity
 ) -> Iterator[Diagnostic]:
     for role, end in endpoints.items():
         value, stated = entry_points.tensor(end.tensor), end.type.dtype
