@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 
 from irdump.errors import IrdumpError, UsageError, printable, quote
-from irdump.files.not_graphs import CHECKPOINT_INDEX_END
+from irdump.file_marks import is_table
 from irdump.files.reading import as_text, read_bytes
 from irdump.ir.diagnostics import Diagnostic
 
@@ -30,23 +30,11 @@ def prefix_of(path: str) -> str:
 
 def prefix_of_file(path: str) -> str:
     """The prefix of the checkpoint that a file is part of, or ""."""
-    return prefix_of(path) or (_OLD_SHARD.sub("", path) if _is_old_format(path) else "")
+    return prefix_of(path) or (_OLD_SHARD.sub("", path) if is_table(path) else "")
 
 
 def is_shard(path: str) -> bool:
     return bool(prefix_of(path)) and not path.endswith(".index")
-
-
-def _is_old_format(path: str) -> bool:
-    """Whether this is a checkpoint in the format before TensorFlow 0.12, which ends as an index does."""
-    if not os.path.isfile(path):
-        return False
-    try:
-        with open(path, "rb") as stream:
-            stream.seek(-len(CHECKPOINT_INDEX_END), os.SEEK_END)
-            return stream.read() == CHECKPOINT_INDEX_END
-    except OSError:
-        return False
 
 
 def checkpoint_files(prefix: str) -> list[str]:

@@ -7,6 +7,7 @@ import os
 import re
 
 from irdump.errors import NotAGraphError
+from irdump.file_marks import FETCH_FROM_LFS, LFS_POINTER_START, TABLE_END
 from irdump.files.archives import KERAS_START
 from irdump.files.saved_model import CHUNKED_FILE
 from irdump.protos import wire
@@ -19,7 +20,7 @@ _NAME_IT = "an archive is opened only where it is named as a file"
 _DOWNLOAD = "the download probably failed or needed a login; fetch the raw file again"
 
 _EMPTY = "the file is empty", "check the step that wrote it"
-_LFS_POINTER = "this is a Git LFS pointer, not the model itself", "run `git lfs pull`"
+_LFS_POINTER = "this is a Git LFS pointer, not the model itself", FETCH_FROM_LFS
 _HTML = "this is an HTML page", _DOWNLOAD
 _XML = "this is an XML document", _DOWNLOAD
 _ZEROS = "the file starts with nothing but zero bytes", "check the step that wrote or copied it"
@@ -37,7 +38,7 @@ _ONNX = "this is an ONNX model", _SOURCE
 
 _BY_START: list[tuple[bytes, tuple[str, str]]] = [
     (rb"\s*\Z", _EMPTY),
-    (rb"version https://git-lfs", _LFS_POINTER),
+    (LFS_POINTER_START, _LFS_POINTER),
     (rb"(?i)\s*<(?:!doctype html|html|head|body|!--)", _HTML),
     (rb"\s*<(?:\?xml|Error>)", _XML),
     (rb"\x89HDF\r\n", ("this is an HDF5 file, such as a Keras .h5 model", _EXPORT)),
@@ -57,7 +58,6 @@ _BY_START: list[tuple[bytes, tuple[str, str]]] = [
     ),
     (rb"\0{64}", _ZEROS),
 ]
-CHECKPOINT_INDEX_END = bytes.fromhex("57fb808b247547db")
 
 _BY_FIRST_FIELD = {
     **dict.fromkeys(["files", "traces", "frames_by_id", "traces_by_id", "name_to_trace_id"], _DEBUG_INFO),
@@ -86,7 +86,7 @@ def refuse_chunked(file: str) -> None:
 
 def refuse_by_signature(data: bytes, file: str) -> None:
     """Raise NotAGraphError if the bytes open or close as another format does."""
-    if data.endswith(CHECKPOINT_INDEX_END):
+    if data.endswith(TABLE_END):
         raise _refusal(file, _CHECKPOINT)
     start = data[:1024] if data[:1024].strip() else data
     for pattern, finding in _BY_START:

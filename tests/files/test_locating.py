@@ -9,7 +9,7 @@ import pytest
 
 import irdump
 from irdump.errors import FileAccessError, NotAGraphError, UsageError
-from irdump.files.not_graphs import CHECKPOINT_INDEX_END
+from irdump.file_marks import TABLE_END
 from tests.files.layouts import META_GRAPH, SHARD, bare_graph, checkpoints, files_below, saved_models, write
 from tests.support import run
 
@@ -163,7 +163,7 @@ def test_unsupported_formats_are_named():
         assert result.exit_code == 1
         assert "chunked SavedModel, which is not supported" in result.stdout + result.stderr
     write("old/model.ckpt.meta", META_GRAPH.SerializeToString())
-    write("old/model.ckpt", bytes(40) + CHECKPOINT_INDEX_END)
+    write("old/model.ckpt", bytes(40) + TABLE_END)
     for path in "old", "old/model.ckpt", "old/model.ckpt.meta":
         assert "single-file format (V1), which is not supported" in run("info", path).stdout
 

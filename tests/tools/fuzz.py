@@ -15,9 +15,9 @@ import atheris
 
 with atheris.instrument_imports(include=["irdump"]):
     from irdump.errors import IrdumpError
+    from irdump.file_marks import TABLE_END
     from irdump.graphdef.exporter import export_bytes
     from irdump.model.checkpoint import values  # noqa: F401 (imported lazily, which would leave it uninstrumented)
-    from irdump.model.checkpoint.table import MAGIC
     from irdump.protos.messages import message_class
     from irdump.protos.text_fast_path import encode_quickly
     from irdump.protos.text_proto import format_text_proto, parse_text_proto, parse_with_library
@@ -78,7 +78,7 @@ def shards():
 
 def index(data):
     """A whole index, whose checksums are put right, or just its keys and values, which are free to change in length."""
-    if data.endswith(MAGIC):
+    if data.endswith(TABLE_END):
         damaged.exercise(shards()[1], damaged.with_checksums(data))
     else:
         pieces = data.split(SEPARATOR)

@@ -6,12 +6,12 @@ import os
 from typing import Literal, TypeAlias
 
 from irdump.errors import InputError, printable, quote
+from irdump.file_marks import FETCH_FROM_LFS
 
 Fault: TypeAlias = Literal["missing", "unreadable", "pointer", "short", "checksum", "entry"]
 
 COPY_AGAIN = "copy or download the checkpoint again, or save it again"
 COPY_ALL = "a checkpoint is its .index and all of its .data files; copy them together"
-FETCH_FROM_LFS = "run `git lfs pull`"
 _HELP: dict[Fault, str] = {
     "missing": COPY_ALL,
     "unreadable": "check the file and its permissions",
@@ -48,7 +48,3 @@ class DamagedTensorError(CheckpointError):
         cause = f"cannot read {quote(key)}: {printable(os.path.basename(file))} {problem}"
         super().__init__(cause, file=file, help=_HELP.get(fault, COPY_AGAIN))
         self.fault = fault
-
-
-def is_lfs_pointer(start: bytes) -> bool:
-    return start.startswith(b"version https://git-lfs")

@@ -9,20 +9,19 @@ import os
 import attrs
 
 from irdump.errors import printable
+from irdump.file_marks import FETCH_FROM_LFS, LFS_POINTER_START, is_table
 from irdump.ir.attributes import string_from_bytes
 from irdump.ir.types import RESOURCE, STRING, UNKNOWN_DTYPE, VARIANT, DType, TensorType
 from irdump.model.checkpoint import slices
 from irdump.model.checkpoint.errors import (
     COPY_AGAIN,
     COPY_ALL,
-    FETCH_FROM_LFS,
     CheckpointError,
     DamagedTensorError,
     OldFormatError,
     TableError,
-    is_lfs_pointer,
 )
-from irdump.model.checkpoint.table import MAGIC, MAX_TABLE_BYTES, read_table
+from irdump.model.checkpoint.table import MAX_TABLE_BYTES, read_table
 from irdump.protos.messages import DecodeError, Message, model_class
 from irdump.protos.tensors import MalformedError, check_tensor_shape, decode_dtype
 
@@ -88,7 +87,7 @@ def _read_file(prefix: str) -> bytes:
             data = file.read()
     except OSError as error:
         raise CheckpointError(f"{_called(path)} cannot be opened: {error.strerror}", file=path) from None
-    if is_lfs_pointer(data):
+    if data.startswith(LFS_POINTER_START):
         raise CheckpointError(f"{_called(path)} is a Git LFS pointer", file=path, help=FETCH_FROM_LFS)
     if not data:
         raise TableError("it is empty")
@@ -97,11 +96,8 @@ def _read_file(prefix: str) -> bytes:
 
 def _no_index(prefix: str) -> CheckpointError:
     for path in prefix, *sorted(glob.glob(f"{glob.escape(prefix)}-?????-of-?????")):
-        if os.path.isfile(path) and os.path.getsize(path) > len(MAGIC):
-            with open(path, "rb") as file:
-                file.seek(-len(MAGIC), os.SEEK_END)
-                if file.read() == MAGIC:
-                    return OldFormatError(path)
+        if is_table(path):
+            return OldFormatError(path)
     path = index_path(prefix)
     return CheckpointError(f"{_called(path)} is missing", file=path, help=COPY_ALL)
 

@@ -6,8 +6,9 @@ import os
 from collections.abc import Iterator
 
 from irdump.errors import counted
+from irdump.file_marks import LFS_POINTER_START
 from irdump.model.checkpoint.checksums import extend, masked
-from irdump.model.checkpoint.errors import DamagedTensorError, Fault, is_lfs_pointer
+from irdump.model.checkpoint.errors import DamagedTensorError, Fault
 from irdump.model.checkpoint.index import Part
 
 CHUNK_BYTES = 1 << 18
@@ -35,7 +36,7 @@ class Cursor:
         if not os.path.isfile(part.shard):
             raise self._unreadable("it is not a regular file")
         start = self._read(0, min(self._file_size, _POINTER_BYTES))
-        if part.size and self._file_size < _POINTER_BYTES and is_lfs_pointer(start):
+        if part.size and self._file_size < _POINTER_BYTES and start.startswith(LFS_POINTER_START):
             raise self._damage("pointer", "is a Git LFS pointer, not the weights themselves")
         self._require(part.size)
 

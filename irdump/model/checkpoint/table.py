@@ -10,12 +10,12 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 
+from irdump.file_marks import TABLE_END
 from irdump.model.checkpoint import snappy
 from irdump.model.checkpoint.checksums import extend, masked
 from irdump.model.checkpoint.errors import TableError
 from irdump.protos import wire
 
-MAGIC = bytes.fromhex("57fb808b247547db")
 MAX_TABLE_BYTES = 256 << 20
 """The limit on the file, on its decompressed blocks, and on its keys once they are spelled out."""
 MAX_ENTRIES = 2_000_000
@@ -29,7 +29,7 @@ _TOO_LARGE = f"it unpacks to over {MAX_TABLE_BYTES >> 20} MiB or {MAX_ENTRIES:,}
 
 def read_table(data: bytes) -> dict[bytes, bytes]:
     """Every key and its value, in order. Raises TableError."""
-    if len(data) < _FOOTER_BYTES or not data.endswith(MAGIC):
+    if len(data) < _FOOTER_BYTES or not data.endswith(TABLE_END):
         raise TableError("it does not end as an index does, so it is cut short or is another kind of file")
     try:
         return _Reader(data).read()

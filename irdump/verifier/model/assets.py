@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from irdump.analysis.opened_files import openers
 from irdump.errors import quote
+from irdump.file_marks import FETCH_FROM_LFS, LFS_POINTER_START
 from irdump.ir import Diagnostic, Module
 from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.model import Model
-from irdump.model.checkpoint.errors import is_lfs_pointer
 from irdump.verifier.model.entry_points import EntryPoints
 
 
@@ -41,6 +41,6 @@ def _lfs_pointers(folder: str, model: Model) -> Iterator[Diagnostic]:
         path = os.path.join(folder, name)
         if os.path.isfile(path) and os.access(path, os.R_OK):
             with open(path, "rb") as file:
-                if is_lfs_pointer(file.read(100)):
+                if file.read(len(LFS_POINTER_START)) == LFS_POINTER_START:
                     message = f"the asset {quote(name)} is a Git LFS pointer, not the file itself"
-                    yield Diagnostic("missing-asset", message, severity="note", help="run `git lfs pull`")
+                    yield Diagnostic("missing-asset", message, severity="note", help=FETCH_FROM_LFS)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from irdump.file_marks import TABLE_END
 from irdump.model.checkpoint import index, slices, snappy, table
 from irdump.model.checkpoint.bundle import Checkpoint, CheckpointError, OldFormatError
 from irdump.model.checkpoint.errors import TableError
@@ -53,7 +54,7 @@ DAMAGED = {
     "it is cut short or is another kind of file": INDEX[:-1],
     "the block at byte 0 fails its checksum": b"\1" + INDEX[1:],
     "runs past the end of the file": INDEX[-100:],
-    "a length or an offset in it is malformed": b"\xff" * 40 + table.MAGIC,
+    "a length or an offset in it is malformed": b"\xff" * 40 + TABLE_END,
     "unknown kind of compression": one_block(block([A]), 2),
     "unpacks to over 256 MiB": one_block(b"\xff\xff\xff\xff\x0f", 1),
     "keys in the block at byte 0 are out of order": one_block(block([B, A])),

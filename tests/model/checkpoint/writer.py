@@ -10,10 +10,10 @@ import struct
 
 import numpy as np
 
+from irdump.file_marks import TABLE_END
 from irdump.ir.types import dtype_named
 from irdump.model.checkpoint.checksums import extend, masked
 from irdump.model.checkpoint.slices import slice_key
-from irdump.model.checkpoint.table import MAGIC
 from irdump.protos.messages import model_class
 from irdump.protos.wire import encode_varint
 
@@ -54,7 +54,7 @@ def framed(blocks, edit_list=bytes):
 
     handles = [(bound, add(content, compression)) for bound, content, compression in blocks]
     footer = add(block([])) + add(edit_list(block(handles, restart_interval=1)))
-    return bytes(data) + footer.ljust(40, b"\0") + MAGIC
+    return bytes(data) + footer.ljust(40, b"\0") + TABLE_END
 
 
 def table(entries, per_block=3, compressed=False):
