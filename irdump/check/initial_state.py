@@ -54,8 +54,6 @@ class InitialState:
         self._borrows_recipe = own is None
         self._is_saved_model = own is not None and own.is_saved_model
         self._variables = [op for op in needed if op.op_type in VARIABLE_OPS]
-        if own:
-            self._require_named_nodes()
         self._restore = self._restore_step()
 
     @property
@@ -111,21 +109,6 @@ class InitialState:
         copied = [variable.name for variable in self._variables if is_same_model]
         sources = Counter({"initialised by the graph": len(self._variables)})
         return StatePlan(Setup(steps=steps, copied=copied), _in_words(sources))
-
-    def _require_named_nodes(self) -> None:
-        """A loader fails on a model that names a node which is not there."""
-        recipe = self._recipe
-        names: dict[str, str] = {}
-        if recipe.has_checkpoint and recipe.saver:
-            names |= {recipe.saver.restore_op: "restore op", recipe.saver.filename_tensor: "checkpoint's file name"}
-        if recipe.is_saved_model and recipe.init_op:
-            names[recipe.init_op] = "init op"
-        if recipe.is_saved_model and names:
-            names |= dict.fromkeys(recipe.assets, "asset")
-        for name, role in names.items():
-            if self._node(name) is None:
-                cause = f"the model cannot be loaded: the graph has no node {quote(name)} for its {role}"
-                raise RunError(cause, file=self._graph.file, help="irdump verify lists all that the model has lost")
 
     def _restored_in_words(self) -> str:
         return _in_words(Counter({f"restored from {printable(self._recipe.checkpoint)}": len(self._variables)}))

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 
 import attrs
 
-from irdump.errors import InputError
+from irdump.analysis.references import dangling
+from irdump.check.sessions import RunError
+from irdump.errors import InputError, quote
 from irdump.ir import Module
-from irdump.ir.model import ASSETS_COLLECTION, Saver, Unreadable
+from irdump.ir.model import ASSETS_COLLECTION, INIT_SIGNATURE, Model, Saver, Unreadable
 
 
 @attrs.frozen(kw_only=True)
@@ -35,7 +37,7 @@ def recipe_of(module: Module) -> LoadRecipe | None:
     if any(isinstance(item, Unreadable) for item in model.items(ASSETS_COLLECTION)):
         raise InputError("the model's list of assets is damaged", file=origin.file)
     assets = origin.assets or os.path.join(os.path.dirname(origin.checkpoint or origin.file), "assets")
-    return LoadRecipe(
+    recipe = LoadRecipe(
         is_saved_model=origin.is_whole_saved_model,
         checkpoint=origin.checkpoint,
         has_checkpoint=os.path.isfile(f"{origin.checkpoint}.index"),
@@ -43,3 +45,16 @@ def recipe_of(module: Module) -> LoadRecipe | None:
         init_op=model.init_op,
         assets={asset.tensor: os.path.join(assets, asset.filename) for asset in model.assets},
     )
+    _refuse_dangling(module, model, recipe)
+    return recipe
+
+
+def _refuse_dangling(module: Module, model: Model, recipe: LoadRecipe) -> None:
+    """A run may succeed without a name that some loader needs, and "agree" would then mislead."""
+    for lost in dangling(model, module):
+        name, holder = lost.reference.name, lost.reference.holder
+        if holder.kind == "signature" and holder.key != INIT_SIGNATURE:
+            continue  # Only a request fails on it.
+        if recipe.is_saved_model or (recipe.has_checkpoint and holder.kind == "saver"):
+            cause = f"the model cannot be loaded: its {holder} names {quote(name)}, which the graph does not give it"
+            raise RunError(cause, file=module.origin.file, help="irdump verify lists all that the model has lost")

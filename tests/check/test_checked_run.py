@@ -2,6 +2,7 @@
 
 import json
 import os
+import pathlib
 import shutil
 import zipfile
 
@@ -13,6 +14,7 @@ from irdump.check import sessions
 from irdump.check.outputs import Output
 from irdump.protos.messages import message_class
 from irdump.tfg.builder import Builder
+from tests.model.mutations import meta_graph_in
 from tests.support import DATA, EXAMPLES, node_named, run
 
 DENSE, SCALER = EXAMPLES / "dense.pbtxt", EXAMPLES / "scaler"
@@ -318,10 +320,8 @@ class TestState:
 
 def edited_scaler(edit):
     shutil.copytree(SCALER, "model")
-    saved_model = message_class("SavedModel").FromString((SCALER / "saved_model.pb").read_bytes())
-    edit(saved_model.meta_graphs[0])
-    with open("model/saved_model.pb", "wb") as file:
-        file.write(saved_model.SerializeToString())
+    with meta_graph_in(pathlib.Path("model")) as meta_graph:
+        edit(meta_graph)
     return "model"
 
 
@@ -332,12 +332,13 @@ def sides(*arguments):
 BROKEN_MODELS = {
     "'offset': there is no model/variables/variables.index": lambda _: shutil.rmtree("model/variables"),
     "'offset': it has no saver": lambda meta: meta.ClearField("saver_def"),
-    "no node 'gone' for its restore op": lambda meta: setattr(meta.saver_def, "restore_op_name", "gone"),
-    "no node 'gone:0' for its checkpoint's": lambda meta: setattr(meta.saver_def, "filename_tensor_name", "gone:0"),
-    "no node 'gone' for its init op": lambda meta: setattr(
+    "its saver names 'gone'": lambda meta: setattr(meta.saver_def, "restore_op_name", "gone"),
+    "its saver names 'gone:0'": lambda meta: setattr(meta.saver_def, "filename_tensor_name", "gone:0"),
+    "its signature '__saved_model_init_op' names 'gone'": lambda meta: setattr(
         meta.signature_def["__saved_model_init_op"].outputs["__saved_model_init_op"], "name", "gone"
     ),
-    "no node 'gone:0' for its asset": lambda meta: meta.asset_file_def.add(tensor_info={"name": "gone:0"}),
+    "its asset names 'gone:0'": lambda meta: meta.asset_file_def.add(tensor_info={"name": "gone:0"}),
+    "its object graph names 'gone'": lambda meta: meta.object_graph_def.nodes.add(constant={"operation": "gone"}),
     "no tensor 'gone:0', which its signature feeds": lambda meta: setattr(
         meta.signature_def["serving_default"].inputs["more"], "name", "gone:0"
     ),
