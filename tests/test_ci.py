@@ -56,7 +56,8 @@ def test_without_the_corpus_the_rest_runs_and_the_end_says_so(ci):
     done, commands = ci(has_corpus=False)
     assert done.returncode == 0
     environments = [command.partition(" -e ")[2].split()[0] for command in commands if command.startswith("tox")]
-    assert environments == ["test", "lint", "browser", "tensorflow", "compare-shapes", "compare-mutants"]
+    comparisons = ["compare-shapes", "compare-checkpoints", "compare-mutants"]
+    assert environments == ["test", "lint", "browser", "tensorflow", *comparisons]
     assert all(name in done.stdout.partition("left out")[2] for name in ("judge-passes", "conformance.py", "cases.py"))
 
 
