@@ -64,6 +64,7 @@ Code: TypeAlias = Literal[
     "uninitialized-variable",
     "uninitialized-table",
     "serving-signature",
+    "optimizer-slots",
     "non-finite-weights",
     "needs-variables",
     # Other commands

@@ -96,6 +96,8 @@ class ModelSignature(_Part):
 
     inputs: Mapping[str, SignatureTensor]
     outputs: Mapping[str, SignatureTensor]
+    method: str = attrs.field(default="", kw_only=True)
+    """Such as `tensorflow/serving/predict`. For reading: the writer takes it from `stored`."""
 
     def mapped(self, name: _Mapper) -> Self:
         def endpoints(ends: Mapping[str, SignatureTensor], use: Use) -> dict[str, SignatureTensor]:
@@ -244,6 +246,8 @@ class SavedObject(_Part):
     """With `name`, of a variable."""
     asset: int | None = attrs.field(default=None, kw_only=True)
     """Of an asset, its position in `asset_file_def`."""
+    has_slots: bool = attrs.field(default=False, kw_only=True)
+    """Whether it is an optimiser that keeps slot variables."""
 
     def mapped(self, name: _Mapper) -> Self:
         if self.kind == "constant":

@@ -64,7 +64,8 @@ def _signature(proto: Message) -> ModelSignature:
     def endpoints(entries: Message) -> dict[str, SignatureTensor]:
         return {slot.key: endpoint_at(slot) for one in _by_key(entries) for slot in tensor_slots(one.key, one.value)}
 
-    return ModelSignature(endpoints(proto.inputs), endpoints(proto.outputs), stored=proto.SerializeToString())
+    inputs, outputs = endpoints(proto.inputs), endpoints(proto.outputs)
+    return ModelSignature(inputs, outputs, method=proto.method_name, stored=proto.SerializeToString())
 
 
 def _saver(proto: Message) -> Saver:
@@ -148,7 +149,7 @@ def _object(proto: Message) -> SavedObject:
             return saved(name=variable.name, type=TensorType(DTYPES.get(variable.dtype, UNKNOWN_DTYPE), dims))
         case "asset":
             return saved(asset=proto.asset.asset_file_def_index)
-    return saved()
+    return saved(has_slots=bool(proto.slot_variables))
 
 
 def _object_graph(proto: Message) -> ObjectGraph:

@@ -392,3 +392,11 @@ def test_the_git_driver_on_each_file_of_a_model(models, tmp_path):
     assert as_driver("c.index", "/dev/null", models / "layers/ckpt.index")[-1] == "2 variables added"
     (tmp_path / "c.index").write_text("version https://git-lfs")
     assert as_driver("c.index", tmp_path / "c.index", "/dev/null")[0].startswith("a/c.index: error[checkpoint-file]")
+
+
+def test_weights_in_the_old_format_are_not_compared(tmp_path):
+    (tmp_path / "m.meta").write_bytes(whole_models.meta_graph_of(NESTED).SerializeToString())
+    shutil.copyfile(NESTED / "variables/variables.index", tmp_path / "m")  # Both formats are tables.
+    status, lines = shown(tmp_path / "m.meta", tmp_path / "m.meta")
+    assert (status, lines[-1]) == (0, "no differences; not compared: weights, assets")
+    assert "old single-file format" in "".join(lines)

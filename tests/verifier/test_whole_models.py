@@ -4,17 +4,22 @@ import json
 import random
 import shutil
 
+import numpy as np
 import pytest
+from google.protobuf import text_format
 
 import irdump
 from irdump.verifier.checks import examine
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from tests.model import mutations
+from tests.model.checkpoint.writer import Bundle
 from tests.model.mutations import DOUBLE, INT32, LFS_POINTER, add_no_op, meta_graph_in
 from tests.support import DATA, run
 from tests.whole_models import FOLDER, NAMES, called, meta_graph_of, served
 
 SHARD = "variables/variables.data-00000-of-00001"
+ONE_STRING = "dtype: DT_STRING tensor_shape { dim { size: 1 } }"
+HALF = 19
 CASES = {}
 
 
@@ -133,13 +138,50 @@ def key_of_another_shape(meta_graph):
         keys[:] = [key.replace(b"bias", b"kernel") for key in keys]
 
 
-@case("v1_sliced", "checkpoint-shape", "is the slice '7 4 0,3:0,4', but the checkpoint holds 6x4")
+@case("v1_sliced", "checkpoint-shape", "is the slice '7 4 0,3:0,4' of 'net/table', but the checkpoint holds 6x4")
 @on_meta_graph
 def slice_of_another_shape(meta_graph):
     for one in meta_graph.graph_def.node:
         if one.name.endswith("shape_and_slices"):
             specs = one.attr["value"].tensor.string_val
             specs[:] = [spec.replace(b"6 4 0,3", b"7 4 0,3") for spec in specs]
+
+
+def add_to_checkpoint(folder, add):
+    old, new = irdump.variables(folder), Bundle()
+    for key in old:
+        new.add(key, old[key])
+    add(new).write(folder / "variables/variables")
+
+
+def also_restore(folder, key, dtype):
+    with meta_graph_in(folder) as meta_graph:
+        for name, text in ("keys", key), ("slices", ""):
+            node_text = f"""name: "{name}" op: "Const" attr {{ key: "dtype" value {{ type: DT_STRING }} }}
+                attr {{ key: "value" value {{ tensor {{ {ONE_STRING} string_val: "{text}" }} }} }}"""
+            text_format.Parse(node_text, meta_graph.graph_def.node.add())
+        inputs = [meta_graph.saver_def.filename_tensor_name, "keys", "slices"]
+        restore = meta_graph.graph_def.node.add(name="more", op="RestoreV2", input=inputs)
+        restore.attr["dtypes"].list.type.append(dtype)
+        node(meta_graph, meta_graph.saver_def.restore_op_name).input.append("^more")
+
+
+@case("v1_sliced", "checkpoint-shape", "is all of 'part', but the checkpoint lacks part of that")
+def missing_slice(folder):
+    add_to_checkpoint(folder, lambda bundle: bundle.add_sliced("part", np.ones(4), [[(0, 2)]]))
+    also_restore(folder, "part", DOUBLE)
+
+
+@case("v1_sliced", "checkpoint-shape", "TensorFlow cannot join or cut slices of f16")
+def slices_that_cannot_be_joined(folder):
+    add_to_checkpoint(folder, lambda bundle: bundle.add_sliced("halves", np.ones(4, "f2"), [[(0, 2)], [(2, 2)]]))
+    also_restore(folder, "halves", HALF)
+
+
+@case("v1_sliced", "", "")
+def slices_that_are_joined(folder):
+    add_to_checkpoint(folder, lambda bundle: bundle.add_sliced("halves", np.ones(4), [[(0, 2)], [(2, 2)]]))
+    also_restore(folder, "halves", DOUBLE)
 
 
 @case("vocabulary", "missing-asset", "did you mean 'vocab2.txt'?")
@@ -260,7 +302,7 @@ def fails(loader, folder):
 @pytest.mark.parametrize("name", CASES)
 def test_just_the_loaders_that_are_said_to_fail_do(name, tmp_path):
     _, _, codes, _, who = CASES[name]
-    folder, is_error = edited(name, tmp_path), not codes.endswith("?")
+    folder, is_error = edited(name, tmp_path), bool(codes) and not codes.endswith("?")
     assert fails(served, folder) == (is_error and who != ONLY_PYTHON_FAILS)
     assert fails(called, folder) == (is_error and who != ONLY_SERVING_FAILS)
 
@@ -305,6 +347,20 @@ def test_a_checkpoint_in_the_old_format_is_a_note(tmp_path):
     verdict = examine(irdump.load(tmp_path / "m.meta"))
     assert (verdict.diagnostics, [note.code for note in verdict.notes]) == ([], ["checkpoint-file"])
     assert "the checkpoint's tensors" in verdict.unchecked
+
+
+@pytest.mark.parametrize(("method", "severity"), [("classify", "note"), ("regress", "note"), ("predict", "error")])
+def test_serving_feeds_examples_whatever_dtype_the_signature_states(method, severity, tmp_path):
+    (tmp_path / "saved_model.pbtxt").write_text(f"""meta_graphs {{
+        graph_def {{ node {{ name: "x" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_STRING }} }} }} }}
+        signature_def {{ key: "serving_default" value {{
+            method_name: "tensorflow/serving/{method}"
+            inputs {{ key: "inputs" value {{ name: "x:0" dtype: DT_FLOAT }} }}
+        }} }} }}""")
+    verdict = examine(irdump.load(tmp_path))
+    assert [(one.code, one.severity) for one in (*verdict.diagnostics, *verdict.notes)] == [
+        ("model-signature", severity)
+    ]
 
 
 def test_a_note_is_no_diagnostic(tmp_path):

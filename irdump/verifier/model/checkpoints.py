@@ -14,7 +14,7 @@ from irdump.errors import counted, quote
 from irdump.ir import Diagnostic
 from irdump.ir.dims import compatible, shape_text
 from irdump.ir.model import ObjectGraph
-from irdump.ir.types import Dims, dtype_text
+from irdump.ir.types import dtype_text
 from irdump.model.checkpoint.bundle import Checkpoint, CheckpointError
 from irdump.model.checkpoint.errors import OldFormatError
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
@@ -121,18 +121,19 @@ def _misfit(checkpoint: Checkpoint, wanted: Wanted) -> _Misfit | None:
     if stored.dtype is not wanted.dtype.base:
         message = f"{what} is {dtype_text(wanted.dtype)}, but the checkpoint holds {dtype_text(stored.dtype)}"
         return _Misfit("checkpoint-type", message, wanted)
-    shape: Dims = stored.shape
-    if wanted.slice_spec:
-        whole, extents = _parse_slice(wanted.slice_spec)
-        if whole != stored.shape or not checkpoint.covers(wanted.key, extents):
-            held = (
-                f"lacks that part of {quote(wanted.key)}"
-                if whole == stored.shape
-                else f"holds {shape_text(stored.shape)}"
-            )
-            message = f"{what} is the slice {quote(wanted.slice_spec)}, but the checkpoint {held}"
-            return _Misfit("checkpoint-shape", message, wanted)
-        shape = tuple(extent[1] if extent else size for extent, size in zip(extents, stored.shape, strict=True))
+    whole, extents = (
+        _parse_slice(wanted.slice_spec) if wanted.slice_spec else (stored.shape, [None] * len(stored.shape))
+    )
+    part = f"the slice {quote(wanted.slice_spec)}" if wanted.slice_spec else "all"
+    needs = f"{what} is {part} of {quote(wanted.key)}, but the checkpoint"
+    if whole != stored.shape:
+        return _Misfit("checkpoint-shape", f"{needs} holds {shape_text(stored.shape)}", wanted)
+    if not checkpoint.covers(wanted.key, extents):
+        return _Misfit("checkpoint-shape", f"{needs} lacks part of that", wanted)
+    if not checkpoint.can_reslice(wanted.key, extents):
+        cause = f"has it in other slices, and TensorFlow cannot join or cut slices of {dtype_text(stored.dtype)}"
+        return _Misfit("checkpoint-shape", f"{needs} {cause}", wanted)
+    shape = tuple(extent[1] if extent else size for extent, size in zip(extents, stored.shape, strict=True))
     if not compatible(wanted.shape, shape):
         declared = f"{dtype_text(wanted.dtype)} {shape_text(wanted.shape)}"
         return _Misfit(

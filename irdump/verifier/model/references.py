@@ -78,7 +78,7 @@ def _who_fails(model: Model, holder: Holder) -> tuple[str, ...]:
         return (ONLY_PYTHON_FAILS,)
     if holder.kind == "collection" and holder.key not in (*INIT_COLLECTIONS, ASSETS_COLLECTION):
         return (
-            "a Python session's loader fails on this; Serving's does not" if model.object_graph else ONLY_PYTHON_FAILS,
+            "a Python session's loader fails on this; Serving does not" if model.object_graph else ONLY_PYTHON_FAILS,
         )
     return (ONLY_SERVING_FAILS,) if model.object_graph else ()
 
@@ -113,3 +113,7 @@ def _object_faults(model: Model, graph: ObjectGraph) -> Iterator[Diagnostic]:
     for cause in causes:
         message = f"the model's object graph {cause}"
         yield Diagnostic("model-reference", message, notes=(ONLY_PYTHON_FAILS,), help="export the model again")
+    if any(saved.has_slots for saved in graph.objects):
+        message = "the model holds a Keras 2 optimiser, which tf.saved_model.load cannot rebuild with Keras 3"
+        advice = "install tf_keras and set TF_USE_LEGACY_KERAS=1, or save the model with include_optimizer=False"
+        yield Diagnostic("optimizer-slots", message, severity="note", help=advice)

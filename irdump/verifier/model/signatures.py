@@ -9,24 +9,32 @@ from irdump.codes import Code
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Operation
 from irdump.ir.diagnostics import Severity
-from irdump.ir.model import Element, Model, SignatureTensor
-from irdump.ir.types import dtype_text
+from irdump.ir.model import Element, Model, ModelSignature, SignatureTensor
+from irdump.ir.types import STRING, dtype_text
 from irdump.verifier.model.entry_points import EntryPoint, EntryPoints
 from irdump.verifier.model.loaders import ONLY_SERVING_FAILS
 
 _DEFAULT_SIGNATURE = "serving_default"
+_EXAMPLE_METHODS = "tensorflow/serving/classify", "tensorflow/serving/regress"
 
 
 def check_feeds(model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]:
     notes = (ONLY_SERVING_FAILS,) if model.object_graph else ()
     for key, signature in model.callable_signatures.items():
-        yield from _dtype_faults(key, signature.inputs, entry_points, "error")
+        yield from _dtype_faults(key, signature.inputs, entry_points, _input_severity(signature, entry_points))
         yield from _dtype_faults(key, signature.outputs, entry_points, "note")  # A request succeeds all the same.
     for entry_point in entry_points.signatures:
         for op in entry_point.unfed:
             message = f"{entry_point.title} needs the placeholder {op.label}, but does not offer it as an input"
             advice = "add it to the signature's inputs, or give it a default with placeholder_with_default"
             yield Diagnostic("model-signature", message, op, notes=notes, help=advice)
+
+
+def _input_severity(signature: ModelSignature, entry_points: EntryPoints) -> Severity:
+    """Serving feeds serialised examples to a classifier or a regressor, whatever dtype its signature states."""
+    values = [entry_points.tensor(end.tensor) for end in signature.inputs.values()]
+    takes_examples = signature.method in _EXAMPLE_METHODS and all(one and one.dtype is STRING for one in values)
+    return "note" if takes_examples else "error"
 
 
 def _dtype_faults(
