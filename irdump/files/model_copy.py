@@ -19,8 +19,11 @@ from irdump.ir import Module
 
 def write_into_saved_model(
     module: Module, source: str, target: str, *, tags: Collection[str] | None = None, strip_default_attrs: bool = False
-) -> None:
-    """Copy the SavedModel at `source` to the new folder `target`, with a well-formed module as its graph."""
+) -> list[str]:
+    """Copy the SavedModel at `source` to the new folder `target`, with a well-formed module as its graph.
+
+    Returns the warnings that the user must see.
+    """
     is_bare_folder = os.path.isdir(source) and not in_folder(source)
     file = "" if is_bare_folder else locate(source).graph
     refuse_chunked(file)
@@ -32,7 +35,7 @@ def write_into_saved_model(
     if os.path.realpath(target).startswith(os.path.join(os.path.realpath(folder), "")):
         raise UsageError(f"{printable(target)} is inside the SavedModel that it would be a copy of")
 
-    data = with_graph_replaced(content, module, tags=tags, strip_default_attrs=strip_default_attrs)
+    data, warnings = with_graph_replaced(content, module, tags=tags, strip_default_attrs=strip_default_attrs)
 
     # The fingerprint is a hash of the old graph, and TensorFlow loads a model without one.
     replaced = {os.path.basename(file), "saved_model.pb", "saved_model.pbtxt", "fingerprint.pb"}
@@ -45,6 +48,7 @@ def write_into_saved_model(
             shutil.copymode(file, stream.name)
     except OSError as error:
         raise FileAccessError.of("write", target, error) from None
+    return warnings
 
 
 def _folder_mode(original: str) -> int:

@@ -43,12 +43,13 @@ def original_outputs(name):
 
 @pytest.mark.tensorflow
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("passes", [*ALL_PASSES, CLEAN_UPS])
+@pytest.mark.parametrize("passes", [*ALL_PASSES, CLEAN_UPS, "the pipeline"])
 def test_both_loaders_run_what_into_writes(name, passes, tmp_path):
     signature = ["--signature", "serving_default"] if passes == "prune" else []
-    assert run("opt", FOLDER / name, "-p", passes, *signature, "-o", tmp_path / "g.pb").exit_code == 0
+    chosen = [] if passes == "the pipeline" else ["-p", passes]
+    assert run("opt", FOLDER / name, *chosen, *signature, "-o", tmp_path / "g.pb").exit_code == 0
     result = run("export", tmp_path / "g.pb", "--into", FOLDER / name, "-o", tmp_path / "out")
-    if passes == "prune" or (passes == "functionalize" and name in ("v1_cond", "v1_nested")):
+    if passes == "prune":
         assert (result.exit_code, "which the SavedModel needs" in result.stderr) == (1, True)
     else:
         assert result.exit_code == 0, result.stderr
@@ -56,9 +57,22 @@ def test_both_loaders_run_what_into_writes(name, passes, tmp_path):
         served(tmp_path / "out")
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_pipelines_result_goes_back_into_its_model_less_the_contexts_of_v1_control_flow(name, tmp_path):
+    assert run("opt", FOLDER / name, "-o", tmp_path / "g.pb").exit_code == 0
+    result = run("export", tmp_path / "g.pb", "--into", FOLDER / name, "-o", tmp_path / "out")
+    assert result.exit_code == 0, result.stderr
+    before, after = irdump.load(FOLDER / name), irdump.load(tmp_path / "out")
+    contexts = before.model.collections.keys() & {"cond_context", "while_context"}
+    assert after.model.collections.keys() == before.model.collections.keys() - contexts
+    assert result.stderr.count("warning") == len(contexts)
+    assert all(f"leaves out the items of the collection '{key}'" in result.stderr for key in contexts)
+    assert irdump.verify(after) == []
+
+
+LOST_CONTEXT = "v1_nested", "while/cond/switch_t", "collection 'while_context'"
 LOSSES = [
     ("keras_with_captured_constants", "Const", "object graph"),
-    ("v1_nested", "while/cond/switch_t", "collection 'while_context'"),
     ("v1_nested", "words", "collection 'saved_model_assets'"),
     ("v1_nested", "shift/read", "collection 'trainable_variables'"),
     ("v1_nested", "fifo_queue_Close", "collection 'queue_runners'"),
@@ -87,8 +101,22 @@ def test_a_lost_name_is_refused_and_reported(name, node, holder, tmp_path):
     assert f"no node '{node}', which the SavedModel needs for its " in result.stderr
 
 
+def test_a_lost_name_of_a_context_is_reported():
+    name, node, holder = LOST_CONTEXT
+    (fault,) = irdump.verify(with_node_renamed(name, node))
+    assert fault.message.startswith(f"the model's {holder} names '{node}")
+
+
 @pytest.mark.tensorflow
-@pytest.mark.parametrize(("name", "node", "holder"), LOSSES)
+def test_v1_control_flow_runs_without_its_context(tmp_path):
+    name, node, _ = LOST_CONTEXT
+    irdump.save(with_node_renamed(name, node), tmp_path / "g.pb")
+    assert run("export", tmp_path / "g.pb", "--into", FOLDER / name, "-o", tmp_path / "out").exit_code == 0
+    assert (in_session(tmp_path / "out"), called(tmp_path / "out")) == original_outputs(name)
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(("name", "node", "holder"), [*LOSSES, LOST_CONTEXT])
 def test_tensorflow_fails_on_each_of_those(name, node, holder, tmp_path):
     import shutil
 

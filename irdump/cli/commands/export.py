@@ -46,7 +46,8 @@ def command(file: str, target: str, into: str | None, strip_default_attrs: bool,
     output.warn(module, require_well_formed(module))
     if into:
         tags = click.get_current_context().params["tags"]
-        write_into_saved_model(module, into, target, tags=tags, strip_default_attrs=strip_default_attrs)
+        for warning in write_into_saved_model(module, into, target, tags=tags, strip_default_attrs=strip_default_attrs):
+            output.warn_of(warning)
     elif output.is_stdout(target):
         output.write_bytes([export_bytes(module, strip_default_attrs=strip_default_attrs)])
     else:

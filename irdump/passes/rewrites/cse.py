@@ -1,7 +1,8 @@
 """Merges the nodes that are sure to compute the same: the same op, attributes, device, inputs and control inputs.
 
 The two inputs of a commutative op may be swapped. Nodes that touch state, unknown ops, the graph's inputs and v1
-control flow are never merged.
+control flow are never merged. Nor are the scalar strings of a graph that comes without its model: a loader feeds the
+paths of assets and of the checkpoint to such constants, and only the model tells which they are.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from collections.abc import Hashable
 
 from irdump.analysis.effects import Effects
 from irdump.analysis.order import topological_order
-from irdump.ir import Function, Graph, Module, Operation, Value
+from irdump.ir import Function, Graph, Module, Operation, Tensor, Value
 from irdump.ir.attributes import attribute_key
 from irdump.passes.interface import Endpoints
 from irdump.passes.protection import Protection, protected_bodies
@@ -20,16 +21,22 @@ def cse(module: Module, endpoints: Endpoints, *, functions: bool = True) -> bool
     """Merge the nodes that compute the same value."""
     effects = Effects(module)
     bodies = protected_bodies(module, endpoints, functions=functions)
-    return sum(_merge_in(body, protection, effects) for body, protection in bodies) > 0
+    paths = set() if module.model else set(filter(_is_scalar_string, module.graph or ()))
+    return sum(_merge_in(body, protection, effects, paths) for body, protection in bodies) > 0
 
 
-def _merge_in(body: Graph | Function, protection: Protection, effects: Effects) -> bool:
+def _is_scalar_string(op: Operation) -> bool:
+    value = op.attributes.get("value") if op.op_type == "Const" else None
+    return isinstance(value, Tensor) and not value.shape and value.dtype.name == "string"
+
+
+def _merge_in(body: Graph | Function, protection: Protection, effects: Effects, paths: set[Operation]) -> bool:
     kinds = _Kinds()
     first: dict[Hashable, Operation] = {}
     merged: dict[Operation, Operation] = {}
     values: dict[Value, Value] = {}
     for op in topological_order(body):
-        if op in protection.replaceable or not effects.is_mergeable(op):
+        if op in protection.replaceable or op in paths or not effects.is_mergeable(op):
             continue
         inputs = [values.get(value, value) for value in op.inputs]
         signature = effects.signature(op) if len(inputs) == 2 else None
