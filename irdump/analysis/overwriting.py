@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections import defaultdict
 
 from irdump.analysis.calls import CallGraph, functions_named_in
-from irdump.analysis.effects import IN_PLACE_OPS
+from irdump.analysis.effects import IN_PLACE_OPS, Effects
 from irdump.ir import Function, Module, Operation
 
 _ALLOCATING_OPS = frozenset({"DeepCopy", "Empty", "_ParallelConcatStart"})
 """These always give a new buffer. Any other op is taken to be able to hand an input's buffer on, as Reshape, a Cast to
 the same type and a Slice along the first axis do: which kernels do so is no part of an op's signature."""
+_STORING_NOTHING = IN_PLACE_OPS | _ALLOCATING_OPS
 
 
 def overwritten(module: Module) -> set[Operation]:
-    """Follows each overwritten buffer back to its source, through arguments and results too."""
+    """Follows each overwritten buffer back to its source, through arguments, results and state too.
+
+    What one op takes out of a variable, a queue or any other state, any op that touches state may have put in. Handles
+    do not tell which: two can name one resource, and a staging area has none.
+    """
     writers = [op for body in module.bodies() for op in body if op.op_type in IN_PLACE_OPS]
     if not writers:
         return set()
@@ -33,6 +38,8 @@ def overwritten(module: Module) -> set[Operation]:
             for callee in callees[op]:
                 passed_to[callee].append(op)
     owners = {argument: function for function in module.functions for argument in function.arguments}
+    effects = Effects(module)
+    stateful = {op for op in callees if op.op_type not in _STORING_NOTHING and effects.has_state(op)}
 
     found: set[Operation] = set()
     entered: set[Function] = set()
@@ -42,6 +49,9 @@ def overwritten(module: Module) -> set[Operation]:
         if op in found:
             continue
         found.add(op)
+        if op in stateful:
+            pending += [value.op for other in stateful for value in other.inputs]
+            stateful.clear()
         if op in owners:
             pending += [*passed_to.pop(op, ()), *passed_to.pop(owners[op], ())]
         elif op.op_type not in _ALLOCATING_OPS:

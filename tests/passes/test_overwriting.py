@@ -3,7 +3,7 @@
 import pytest
 
 from irdump import Builder
-from tests.passes.graphs import apply
+from tests.passes.graphs import apply, variable
 from tests.passes.programs import evaluate
 from tests.sessions import graph_def_of
 
@@ -38,6 +38,32 @@ def from_callee(b, make):
     return b.op("Sub", bumped, b.op("Identity", second, after=[bumped]))
 
 
+def through_variable(b, make):
+    """By two handles that name one variable."""
+    writer, reader = (b.op("VarHandleOp", dtype="float", shape=[2], shared_name="v") for _ in range(2))
+    stored = b.op("AssignVariableOp", writer, make(b))
+    return bump(b, b.op("ReadVariableOp", reader, dtype="float", after=[stored]))
+
+
+def through_variable_set_in_callee(b, make):
+    f = b.function("f", ["v:resource", "a:float"], ["r:float"])
+    stored = f.op("AssignVariableOp", *f.arguments)
+    f.returns(f.op("Identity", 0.0, after=[stored]))
+    handle = b.op("VarHandleOp", dtype="float", shape=[2], shared_name="v")
+    return bump(b, b.op("ReadVariableOp", handle, dtype="float", after=[b.op("f", handle, make(b))]))
+
+
+def through_queue(b, make):
+    queue = b.op("FIFOQueueV2", component_types=["float"])
+    stored = b.op("QueueEnqueueV2", queue, [make(b)])
+    return bump(b, b.op("QueueDequeueV2", queue, component_types=["float"], after=[stored]))
+
+
+def through_staging_area(b, make):
+    stored = b.op("Stage", [make(b)], shared_name="area")
+    return bump(b, b.op("Unstage", dtypes=["float"], shared_name="area", after=[stored]))
+
+
 ROUTES = {
     "identity": through("Identity"),
     "reshape": through("Reshape", [2]),
@@ -47,6 +73,10 @@ ROUTES = {
     "callee": in_callee,
     "branch": in_branch,
     "result": from_callee,
+    "variable": through_variable,
+    "variable set in a callee": through_variable_set_in_callee,
+    "queue": through_queue,
+    "staging area": through_staging_area,
 }
 
 
@@ -80,4 +110,12 @@ def test_what_comes_before_a_copy_is_still_merged():
     b = Builder()
     x = b.placeholder("x", "float", [2])
     b.op("AddV2", bump(b, b.op("DeepCopy", b.op("Neg", x))), b.op("Neg", x), name="y")
+    assert negations(apply("cse", b.module, "y")) == 1
+
+
+def test_what_is_stored_is_still_merged_if_no_overwritten_buffer_comes_from_state():
+    b = Builder()
+    x = b.placeholder("x", "float", [2])
+    stored = b.op("AssignVariableOp", variable(b), b.op("Neg", x))
+    b.op("AddV2", bump(b, bump(b, b.op("Empty", [2], dtype="float"))), b.op("Neg", x), name="y", after=[stored])
     assert negations(apply("cse", b.module, "y")) == 1
