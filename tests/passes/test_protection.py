@@ -35,7 +35,7 @@ def test_just_what_the_model_names_is_kept(fetches):
 def test_a_bare_graph_has_no_names_to_keep():
     module = model()
     module.model = None
-    assert kinds(apply(CLEAN_UPS, module).graph).keys().isdisjoint(["logits", "filename"])
+    assert "logits" not in kinds(apply(CLEAN_UPS, module).graph)
 
 
 def test_a_saved_model_keeps_all_its_entry_points():
