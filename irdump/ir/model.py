@@ -335,6 +335,14 @@ class Model(_Part):
             function_aliases={alias(name, "noted function"): other for name, other in self.function_aliases.items()},
         )
 
+    def copy(self) -> Model:
+        """One that shares no mapping with this, since nothing stops a caller from changing those."""
+        model = self.rewritten(lambda reference: reference.name)
+        if not model.object_graph:
+            return model
+        objects = tuple([attrs.evolve(one, children=dict(one.children)) for one in model.object_graph.objects])
+        return attrs.evolve(model, object_graph=attrs.evolve(model.object_graph, objects=objects))
+
     def without(self, lost: Iterable[Reference]) -> Model:
         """Without each signature, saver, asset, collection item or object graph that holds one of these names.
 

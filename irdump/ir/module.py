@@ -194,7 +194,10 @@ class Module:
             whole_output_inputs=rekeyed(self.origin.whole_output_inputs, operations),
         )
         facts = self.import_facts.moved(operations, functions)
-        return attrs.evolve(self, graph=graph, functions=list(functions.values()), origin=origin, import_facts=facts)
+        copy = attrs.evolve(self, graph=graph, functions=list(functions.values()), origin=origin, import_facts=facts)
+        if self._model and not callable(self._model):  # One that is yet to be read is read anew for each module.
+            copy.model = self._model.copy()
+        return copy
 
     def __repr__(self) -> str:
         nodes = len(self.graph.operations) if self.graph else 0

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import functools
+import logging
 from collections import Counter
 
+from irdump.analysis.references import dangling
 from irdump.errors import VerificationError, counted, quote
 from irdump.ir import Diagnostic, Module
+from irdump.ir.model import Reference
 from irdump.passes.interface import Pass, is_built_in
 from irdump.verifier.checks import verify
 
@@ -24,6 +27,20 @@ class FaultBaseline:
     def _faults(self) -> list[Diagnostic]:
         """Found only once a result has faults, which spares a sound graph one verification."""
         return _verify(self._module)
+
+    @functools.cached_property
+    def _known_losses(self) -> set[Reference]:
+        """What the module lacked of its model's names, and then what has been warned of."""
+        return set(_lost_names(self._module))
+
+    def warn_of_lost_names(self, applied: Pass, edited: Module) -> None:
+        """No error, since the graph may be right for its fetches, and never be put back into its model."""
+        lost = [reference for reference in _lost_names(edited) if reference not in self._known_losses]
+        if lost:
+            self._known_losses.update(lost)
+            count = counted(len({reference.name for reference in lost}), "name")
+            cause = f"lost {count} that the model needs, such as {quote(lost[0].name)} for its {lost[0].holder}"
+            logging.getLogger("irdump").warning("the pass %s %s", quote(applied.name), cause)
 
     def check(self, applied: Pass, edited: Module) -> None:
         """Raise VerificationError if the pass has added a fault."""
@@ -67,6 +84,10 @@ class FaultBaseline:
             if excuses[fault.code] < 0:
                 added.append(fault)
         return added
+
+
+def _lost_names(module: Module) -> list[Reference]:
+    return [resolved.reference for resolved in dangling(module.model, module)] if module.model else []
 
 
 def _place(fault: Diagnostic) -> str:

@@ -77,6 +77,7 @@ class PassManager:
                 # A pass from elsewhere is not trusted to know whether it changed anything.
                 if stages[-1].changed or not is_built_in(each):
                     faults.check(each, current)
+                    faults.warn_of_lost_names(each, current)
         except InputError as error:
             error.file = error.file or module.origin.file
             raise

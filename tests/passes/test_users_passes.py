@@ -4,17 +4,19 @@ import ast
 import inspect
 import re
 
+import attrs
 import pytest
 
 import irdump
 import irdump.ir
 import irdump.passes
 from irdump.ir import FuncRef, Function, Operation
-from irdump.passes import PASSES, BodyBuilder, PassManager
+from irdump.passes import PASSES, BodyBuilder, Endpoints, PassManager
 from tests.passes import programs
 from tests.passes.graphs import edges, unary_function
 from tests.support import ROOT, module_from, node_named
 from tests.verifier.cases import T, X, node
+from tests.whole_models import FOLDER, NAMES
 
 
 def test_the_built_in_cse_imports_only_public_names():
@@ -82,3 +84,53 @@ def test_a_builder_adds_to_an_existing_body():
     assert irdump.verify(module) == []
     with pytest.raises(irdump.UsageError, match="the name 'a' is taken"):
         builder.op("NoOp", name="a")
+
+
+def mappings_in(part):
+    """Each dict in a model, the inner ones first."""
+    if isinstance(part, dict):
+        return [*mappings_in(tuple(part.values())), part]
+    if attrs.has(type(part)):
+        return mappings_in(attrs.astuple(part, recurse=False))
+    return [found for one in part for found in mappings_in(one)] if isinstance(part, tuple) else []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_write_to_the_model_does_not_reach_the_callers(name):
+    def empty_the_model(module, endpoints):
+        for mapping in mappings_in(module.model):
+            mapping.clear()
+
+    module = irdump.load(FOLDER / name)
+    assert module.signatures
+    assert not PassManager([empty_the_model]).run(module).module.signatures
+    assert module.model == irdump.load(FOLDER / name).model
+
+
+def test_a_copy_does_not_read_the_model():
+    module = three_alike()
+    module.model = lambda: pytest.fail("the model was read")
+    assert str(module.copy()) == str(module)
+
+
+def drop_init_op(module, endpoints):
+    module.graph.remove({op for op in module.graph if op.name == module.model.init_op})
+
+
+def test_the_pass_that_loses_a_name_of_the_model_is_warned_of_once(caplog):
+    module = irdump.load(FOLDER / "v1_nested")
+    result = PassManager(["inline", drop_init_op, "cse", drop_init_op]).run(module).module
+    assert caplog.messages == [
+        "the pass 'drop-init-op' lost 1 name that the model needs, "
+        "such as 'init_all_tables' for its collection 'saved_model_main_op'"
+    ]
+    caplog.clear()
+    PassManager([drop_init_op]).run(result)
+    assert caplog.messages == []
+
+
+def test_the_passes_that_lose_names_by_design_are_not_warned_of(caplog):
+    module = irdump.load(FOLDER / "v1_nested")
+    PassManager(["functionalize"]).run(module)
+    PassManager(["prune"]).run(module, Endpoints().with_signature(module, "serving_default"))
+    assert caplog.messages == []
