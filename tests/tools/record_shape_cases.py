@@ -39,12 +39,10 @@ def graph_of(case):
 def imported(case):
     """The shapes of the results, or None if TensorFlow refuses the node."""
     graph = graph_of(case)
-    outputs = graph.get_operation_by_name("it").outputs if graph else None
-    return (
-        outputs and [None if out.shape.rank is None else tuple(out.shape.as_list()) for out in outputs]
-        if graph
-        else None
-    )
+    if not graph:
+        return None
+    outputs = graph.get_operation_by_name("it").outputs
+    return [None if out.shape.rank is None else tuple(out.shape.as_list()) for out in outputs]
 
 
 def is_concrete(case):
@@ -90,18 +88,12 @@ def guess(op_type):
     names = [arg.name for arg in signature.inputs]
     if "Apply" in op_type:
         scalars = ("lr", "rho", "eps", "beta", "l1", "l2", "alpha", "momentum", "global", "sign", "logbase")
-        return Case(
-            op_type, tuple("2" if n == "indices" else "s" if n.startswith(scalars) else "2x3" for n in names), ()
-        )
+        words = {name: "s" for name in names if name.startswith(scalars)} | {"indices": "2"}
+        return Case(op_type, tuple(words.get(name, "2x3") for name in names), ())
+    fixed = {"shape": "=[2,3]", "seed": "2", "key": "1", "counter": "2"}
     for shape in GUESSED_SHAPES:
         for alike in range(len(names), -1, -1) if len(names) < 3 else (1, 2, 3, len(names)):
-            words = [
-                "=[2,3]" if name == "shape" else shape if place < alike else "s" for place, name in enumerate(names)
-            ]
-            words = [
-                "2" if name == "seed" else "1" if name == "key" else "2" if name == "counter" else word
-                for name, word in zip(names, words, strict=True)
-            ]
+            words = [fixed.get(name, shape if place < alike else "s") for place, name in enumerate(names)]
             if imported(case := Case(op_type, tuple(words), ())) is not None:
                 return case
     return None
@@ -145,7 +137,10 @@ def record(seed):
     lines = []
     for case in seed, *vaguer, *wrong:
         shapes = imported(case)
-        run = ran(case) if case in wrong else "-" if case is not seed and outcome == "fails" else outcome
+        if case in wrong:
+            run = ran(case)
+        else:
+            run = "-" if case is not seed and outcome == "fails" else outcome
         lines.append(f"{case} | {'refused' if shapes is None else ' '.join(map(shape_word, shapes))} | {run}")
     return lines
 
