@@ -139,8 +139,10 @@ def record(seed):
         shapes = imported(case)
         if case in wrong:
             run = ran(case)
+        elif case is not seed and outcome == "fails":
+            run = "-"
         else:
-            run = "-" if case is not seed and outcome == "fails" else outcome
+            run = outcome
         lines.append(f"{case} | {'refused' if shapes is None else ' '.join(map(shape_word, shapes))} | {run}")
     return lines
 
