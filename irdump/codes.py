@@ -63,6 +63,7 @@ Code: TypeAlias = Literal[
     "missing-asset",
     "uninitialized-variable",
     "uninitialized-table",
+    "uninitialized-iterator",
     "serving-signature",
     "optimizer-slots",
     "non-finite-weights",

@@ -1,14 +1,16 @@
-"""Finds the node that opens the file whose path a tensor holds."""
+"""Finds the nodes that open files, and where their paths come from."""
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable, Iterator
 
 from irdump.analysis.calls import CallGraph
 from irdump.ir import Function, Module, Operation, Value
 from irdump.ir.operations import GET_RESULT, RETURN
+from irdump.ir.types import STRING
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
 
@@ -49,3 +51,14 @@ def openers(module: Module, paths: Iterable[Value], running: Container[Operation
                 found[source] = found[user]
                 pending.append(source)
     return {path: found[path.op] for path in paths if path.op in found}
+
+
+def constant_paths(module: Module, running: Collection[Operation]) -> Iterator[tuple[Operation, Value]]:
+    """The ops that open a file which a Const names, among the `running` nodes and in what they call. No restores."""
+    calls = CallGraph(module)
+    called = calls.reachable(callee for op in running for callee in calls.named_by(op) if callee)
+    for op in itertools.chain(filter(running.__contains__, module.graph or ()), *called):
+        if op.op_type not in dialect.RESTORE_OPS and _opens_a_file(op.op_type):
+            path = next((value for value in op.inputs if value.dtype is STRING), None)
+            if path and path.op.op_type == "Const":
+                yield op, path

@@ -1,11 +1,12 @@
-"""What one run of some nodes does to variables and tables, and what it takes from a checkpoint.
+"""What one run of some nodes does to variables, tables and iterators, and what it takes from a checkpoint.
 
-Each function is summed up once, in terms of its *sources*: its arguments, and the nodes in it that make a variable or a
-table. A call then maps what the callee does to its arguments onto the caller's own sources.
+Each function is summed up once, in terms of its *sources*: its arguments, and the nodes in it that make one of those.
+A call then maps what the callee does to its arguments onto the caller's own sources.
 """
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -15,7 +16,7 @@ import attrs
 from irdump.analysis.calls import Call, CallGraph
 from irdump.analysis.order import topological_order
 from irdump.analysis.resources.ops import handed_on, handle_access, ref_access
-from irdump.analysis.storage import NEED_NO_VALUE
+from irdump.analysis.storage import KINDS, NEED_NO_VALUE
 from irdump.analysis.uses import needed_by
 from irdump.ir import DType, Function, Graph, Module, Operation, Tensor, Value
 from irdump.ir.attributes import string_from_bytes
@@ -24,8 +25,10 @@ from irdump.ir.types import RESOURCE, STRING
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
 
-_STATE_OPS = dialect.VARIABLE_OPS | dialect.STATIC_TABLE_OPS
 _FILLING_OPS = dialect.ASSIGN_OPS | dialect.TABLE_FILLING_OPS
+_MAY_START_AN_ITERATOR = frozenset({"MakeIterator", "DeserializeIterator", "IteratorToStringHandle"})
+_MOST_ANCESTORS = 200
+"""How far back from an assignment a read is looked for. A bound keeps the walk linear."""
 
 
 class Restored(NamedTuple):
@@ -46,12 +49,12 @@ class Assignment(NamedTuple):
 
 @attrs.define
 class Run:
-    """What a run does, in the functions that it calls too. The keys are the nodes that make variables and tables."""
+    """What a run does, in the functions that it calls too. The keys are the nodes that make storage."""
 
     reads: dict[Operation, bool] = attrs.Factory(dict)
     """Whether each is needed whatever the inputs, and not just in one branch of a conditional."""
     fills: set[Operation] = attrs.Factory(set)
-    """Those that it gives a value of its own, or hands to something that may."""
+    """Those that it gives a value of its own, or hands to something that may. Not if it must read them first."""
     assignments: dict[Operation, list[Assignment]] = attrs.Factory(dict)
     """Those that it gives a value from a checkpoint."""
     restored: list[Restored] = attrs.Factory(list)
@@ -129,6 +132,8 @@ class _Walk:
         self._summary = _Summary()
         self._sources = {Value(argument): argument for argument in arguments if Value(argument).dtype is RESOURCE}
         self._restored: dict[Value, Restored] = {}
+        self._readers: dict[Operation, set[Operation]] = defaultdict(set)
+        """For each source, the nodes that are certain to read it."""
         self._guarded: set[Operation] = set()
         """Those in one branch of a v1 conditional, and the Switches that open it."""
 
@@ -141,7 +146,7 @@ class _Walk:
                 is_certain = False
             if op.op_type in dialect.SWITCH_OPS and op.inputs and op.inputs[-1].op.op_type != "LoopCond":
                 guarded.add(op)
-            if op.op_type in _STATE_OPS:
+            if op.op_type in KINDS:
                 sources[Value(op)] = op
             elif op.op_type in dialect.RESTORE_OPS and op in self._needed:
                 self._restore(op)
@@ -175,10 +180,22 @@ class _Walk:
             self._hand_on(Value(op, port), source)
         if op.op_type in dialect.ASSIGN_OPS and position == 0 and op.inputs[-1] in self._restored:
             summary.assign(source, [Assignment(self._restored[op.inputs[-1]], op)])
-        elif access == "unknown" or (op.op_type in _FILLING_OPS and position == 0):
+        elif op.op_type in _FILLING_OPS and position == 0:
+            self._fill(op, source)
+        elif access == "unknown" or op.op_type in _MAY_START_AN_ITERATOR:
             summary.fills.add(source)
         elif access != "pass" and op.op_type not in NEED_NO_VALUE:
-            summary.read(source, is_certain)
+            self._read(op, source, is_certain)
+
+    def _read(self, op: Operation, source: Operation, is_certain: bool) -> None:
+        self._summary.read(source, is_certain)
+        if is_certain:
+            self._readers[source].add(op)
+
+    def _fill(self, op: Operation, source: Operation) -> None:
+        """An assignment that waits for a read, as in `v = v + 1`, cannot give a variable its first value."""
+        if source not in self._summary.fills and not _waits_for(op, self._readers[source]):
+            self._summary.fills.add(source)
 
     def _call(self, op: Operation, calls: list[Call], is_certain: bool) -> None:
         summary = self._summary
@@ -189,7 +206,7 @@ class _Walk:
             if value in self._sources and value.dtype is RESOURCE:
                 handles[position] = self._sources[value]
             elif value in self._sources:  # A call reads a ref.
-                summary.read(self._sources[value], is_certain)
+                self._read(op, self._sources[value], is_certain)
         followed = [(call, self._runs.summaries[call.callee]) for call in calls if call.callee in self._runs.summaries]
         for position, source in handles.items():
             if len(followed) < len(calls) or not all(position in call.arguments for call in calls):
@@ -200,21 +217,21 @@ class _Walk:
                 is_certain and convention.kind != "branch"
             )
             outer = {argument: handles[at] for at, argument in call.arguments.items() if at in handles}
-            for source, is_sure in self._take_over(callee, outer).items():
+            for source, is_sure in self._take_over(op, callee, outer).items():
                 needs[source].append(is_sure)
             for port, returned in enumerate(callee.returns if call.gives != "nothing" else ()):
                 if result := (outer.get(returned) if returned and returned.op_type == ARGUMENT else returned):
                     self._hand_on(Value(op, port), result)
         for source, verdicts in needs.items():
             always = sum(verdicts) == len(calls) if convention.kind == "branch" else any(verdicts)
-            summary.read(source, is_certain and always)
+            self._read(op, source, is_certain and always)
 
-    def _take_over(self, callee: _Summary, outer: dict[Operation, Operation]) -> dict[Operation, bool]:
+    def _take_over(self, op: Operation, callee: _Summary, outer: dict[Operation, Operation]) -> dict[Operation, bool]:
         """Note what the callee writes to its arguments. Returns what it reads of them, by the sources here."""
         reads: dict[Operation, bool] = {}
         for argument, source in outer.items():
             if argument in callee.fills:
-                self._summary.fills.add(source)
+                self._fill(op, source)
             if argument in callee.assignments:
                 self._summary.assign(source, callee.assignments[argument])
             if argument in callee.reads:
@@ -225,6 +242,22 @@ class _Walk:
         other = self._sources.setdefault(value, source)
         if other is not source:  # Which of the two gets written from here on is not followed.
             self._summary.fills |= {source, other}
+
+
+def _waits_for(op: Operation, others: set[Operation]) -> bool:
+    """Whether one of `others` is among the nearest nodes that must run before `op`."""
+    ancestors = dict.fromkeys(op.sources() if others else ())
+    pending = list(ancestors)
+    for ancestor in itertools.islice(pending, _MOST_ANCESTORS):
+        if ancestor in others:
+            return True
+        if ancestor.op_type not in dialect.MERGE_OPS:
+            new = [
+                source for source in itertools.islice(ancestor.sources(), _MOST_ANCESTORS) if source not in ancestors
+            ]
+            ancestors.update(dict.fromkeys(new))
+            pending += new
+    return False
 
 
 def restored_by(op: Operation) -> list[Restored] | None:

@@ -1,23 +1,31 @@
-"""What a variable or a table is to a session, and which of its users need it to have a value."""
+"""What a variable, a table or an iterator is to a session, and which of its users need it to have a value."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from irdump.ir import Operation
 from irdump.tfg import dialect
 
+Kind: TypeAlias = Literal["variable", "table", "iterator"]
+
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(dialect.VARIABLE_OPS, "variable"),
+    **dict.fromkeys(dialect.STATIC_TABLE_OPS, "table"),
+    **dict.fromkeys(dialect.ITERATOR_OPS, "iterator"),
+}
+"""By the op that makes it."""
 NEED_NO_VALUE = frozenset(
     {"IsVariableInitialized", "VarIsInitializedOp", "DisableCopyOnRead", "DestroyResourceOp"}
-    | {"LookupTableSize", "LookupTableSizeV2"}
+    | {"LookupTableSize", "LookupTableSizeV2", "SerializeIterator", "DeleteIterator", "IteratorGetDevice"}
 )
-"""These take a variable or a table, and work on one that has not been filled."""
+"""These take one, and work on one that has not been filled."""
 
 
 class Storage(NamedTuple):
-    """What a variable or a table is to a session. Nodes with one shared name have the same."""
+    """Nodes with one shared name have the same."""
 
-    is_table: bool
+    kind: Kind
     container: str
     name: str
 
@@ -25,4 +33,4 @@ class Storage(NamedTuple):
 def storage_of(op: Operation) -> Storage:
     container, shared = op.attributes.get("container"), op.attributes.get("shared_name")
     name = shared if shared and shared != dialect.ANONYMOUS else op.name
-    return Storage(op.op_type in dialect.STATIC_TABLE_OPS, str(container or ""), str(name))
+    return Storage(KINDS.get(op.op_type, "variable"), str(container or ""), str(name))

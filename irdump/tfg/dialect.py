@@ -84,8 +84,12 @@ VARIABLE_OPS = frozenset({"VarHandleOp", "Variable", "VariableV2"})
 REF_VARIABLE_OPS = frozenset({"Variable", "VariableV2", "TemporaryVariable"})
 ASSIGN_OPS = frozenset({"Assign", "AssignVariableOp"})
 RESTORE_OPS = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
-STATIC_TABLE_OPS = frozenset({"HashTable", "HashTableV2"})
+ANONYMOUS_TABLE = "AnonymousHashTable"
+"""It makes a new table in each run."""
+STATIC_TABLE_OPS = frozenset({"HashTable", "HashTableV2", ANONYMOUS_TABLE})
 """The tables that cannot be read until they are filled."""
+ITERATOR_OPS = frozenset({"Iterator", "IteratorV2"})
+"""The iterators that cannot be read until they are given a dataset."""
 TABLE_FILLING_OPS = frozenset(
     {"InitializeTable", "InitializeTableFromTextFile", "InitializeTableFromDataset", "LookupTableImport"}
     | {"InitializeTableV2", "InitializeTableFromTextFileV2", "LookupTableImportV2"}

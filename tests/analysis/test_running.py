@@ -72,3 +72,13 @@ def test_a_placeholder_that_a_call_ignores_need_not_be_fed(callee, unfed):
     model = Model(signatures={"s": ModelSignature({}, {"y": SignatureTensor("y:0", Value(y).type)})})
     (signature,) = EntryPoints(b.module, b.graph, model).signatures
     assert [op.name for op in signature.unfed] == unfed
+
+
+@pytest.mark.parametrize(("source", "is_filled"), [("reads", False), ("ignores", True)])
+def test_a_call_that_assigns_what_another_has_read_fills_nothing(source, is_filled):
+    b = with_reader_and_ignorer()
+    f = b.function("assigns", ["v:resource", "x:float"])
+    f.returns(after=[f.op("AssignVariableOp", *f.arguments)])
+    handle = variable(b)
+    call = b.op("assigns", handle, b.op(source, handle))
+    assert (handle in Runs(b.module, b.graph).of(needed_by([call])).fills) == is_filled

@@ -6,20 +6,21 @@ import shutil
 
 import numpy as np
 import pytest
-from google.protobuf import text_format
 
 import irdump
+from irdump import Builder
 from irdump.verifier.checks import examine
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from tests.model import mutations
 from tests.model.checkpoint.writer import Bundle
-from tests.model.mutations import DOUBLE, INT32, LFS_POINTER, add_no_op, meta_graph_in
+from tests.model.mutations import DOUBLE, FLOAT, INT32, LFS_POINTER, add_no_op, meta_graph_in
+from tests.passes.graphs import variable
 from tests.support import DATA, run
 from tests.whole_models import FOLDER, NAMES, called, meta_graph_of, served
 
 SHARD = "variables/variables.data-00000-of-00001"
-ONE_STRING = "dtype: DT_STRING tensor_shape { dim { size: 1 } }"
 HALF = 19
+ELEMENTS = {"output_types": ["float"], "output_shapes": [[]]}
 CASES = {}
 
 
@@ -154,15 +155,17 @@ def add_to_checkpoint(folder, add):
     add(new).write(folder / "variables/variables")
 
 
+def add_nodes(meta_graph, builder):
+    meta_graph.graph_def.node.extend(irdump.export_graph(builder.module).node)
+
+
 def also_restore(folder, key, dtype):
+    b = Builder()
+    keys, slices = (b.constant([text], name=name) for name, text in [("keys", key), ("slices", "")])
     with meta_graph_in(folder) as meta_graph:
-        for name, text in ("keys", key), ("slices", ""):
-            node_text = f"""name: "{name}" op: "Const" attr {{ key: "dtype" value {{ type: DT_STRING }} }}
-                attr {{ key: "value" value {{ tensor {{ {ONE_STRING} string_val: "{text}" }} }} }}"""
-            text_format.Parse(node_text, meta_graph.graph_def.node.add())
-        inputs = [meta_graph.saver_def.filename_tensor_name, "keys", "slices"]
-        restore = meta_graph.graph_def.node.add(name="more", op="RestoreV2", input=inputs)
-        restore.attr["dtypes"].list.type.append(dtype)
+        add_nodes(meta_graph, b)
+        inputs = [meta_graph.saver_def.filename_tensor_name, keys.name, slices.name]
+        meta_graph.graph_def.node.add(name="more", op="RestoreV2", input=inputs).attr["dtypes"].list.type.append(dtype)
         node(meta_graph, meta_graph.saver_def.restore_op_name).input.append("^more")
 
 
@@ -245,6 +248,89 @@ def no_main_op(meta_graph):
 @on_meta_graph
 def idle_restore(meta_graph):
     meta_graph.saver_def.restore_op_name = add_no_op(meta_graph)
+
+
+def as_signature(build):
+    """Adds a signature whose output is what `build` makes."""
+
+    def edit_folder(folder):
+        b = Builder()
+        b.op("Identity", build(b), name="added")
+        with meta_graph_in(folder) as meta_graph:
+            add_nodes(meta_graph, b)
+            meta_graph.signature_def["added"].outputs["y"].name = "added:0"
+            meta_graph.signature_def["added"].outputs["y"].dtype = FLOAT
+
+    edit_folder.__name__ = build.__name__
+    return edit_folder
+
+
+def read(b, handle, *after):
+    return b.op("ReadVariableOp", handle, dtype="float", after=after)
+
+
+@case("v1_sliced", "uninitialized-variable", "reads the variable 'v', which nothing")
+@as_signature
+def counter_with_no_first_value(b):
+    handle = variable(b)
+    return read(b, handle, b.op("AssignVariableOp", handle, b.op("Neg", read(b, handle))))
+
+
+@case("v1_sliced", "", "")
+@as_signature
+def counter_that_is_reset_first(b):
+    handle = variable(b)
+    first = read(b, handle, b.op("AssignVariableOp", handle, 1.0))
+    return read(b, handle, b.op("AssignVariableOp", handle, b.op("Neg", first)))
+
+
+@case("v1_sliced", "uninitialized-iterator", "reads the iterator 'batches'")
+@as_signature
+def iterator_with_no_dataset(b):
+    return b.op("IteratorGetNext", iterator(b), **ELEMENTS)
+
+
+@case("v1_sliced", "", "")
+@as_signature
+def iterator_with_a_dataset(b):
+    handle, dataset = iterator(b), b.op("TensorDataset", [1.0], output_shapes=ELEMENTS["output_shapes"])
+    return b.op("IteratorGetNext", handle, after=[b.op("MakeIterator", dataset, handle)], **ELEMENTS)
+
+
+def iterator(b):
+    return b.op("IteratorV2", name="batches", shared_name="", container="", **ELEMENTS)
+
+
+@case("v1_sliced", "missing-asset?", "opens a file that is not an asset")
+@as_signature
+def file_outside_the_model(b):
+    return b.op("Cast", b.op("StringLength", b.op("ReadFile", __file__)), DstT="float")
+
+
+@case("vocabulary", "uninitialized-table", "without experimental_is_anonymous", ONLY_SERVING_FAILS)
+@on_meta_graph
+def anonymous_table(meta_graph):
+    (table,) = (one for one in meta_graph.graph_def.node if one.op == "HashTableV2")
+    table.op = "AnonymousHashTable"
+    for key in set(table.attr) - {"key_dtype", "value_dtype"}:
+        del table.attr[key]
+
+
+@case("v1_sliced", "model-signature", "both feeds 'rate:0' and fetches it", ONLY_SERVING_FAILS)
+@on_meta_graph
+def echoed_input(meta_graph):
+    meta_graph.signature_def["scaled"].outputs["echo"].CopyFrom(meta_graph.signature_def["scaled"].inputs["rate"])
+
+
+@case("v1_sliced", "uninitialized-variable", "reads the variable 'offset'", ONLY_SERVING_FAILS)
+@on_meta_graph
+def local_variable_and_no_main_op(meta_graph):
+    del meta_graph.collection_def["saved_model_main_op"]
+
+
+@case("custom_gradient", "checkpoint-file", "variables.data-00000-of-00001 is missing", ONLY_PYTHON_FAILS)
+def missing_shard_and_no_variables(folder):
+    missing_shard(folder)
 
 
 @case("v1_nested", "model-reference", "must hold one init op, and holds 2")

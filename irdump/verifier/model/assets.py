@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from irdump.analysis.opened_files import openers
+from irdump.analysis.opened_files import constant_paths, openers
 from irdump.errors import quote
 from irdump.file_marks import FETCH_FROM_LFS, LFS_POINTER_START
-from irdump.ir import Diagnostic, Module
+from irdump.ir import Diagnostic, Module, Operation, Value
 from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.model import Model
 from irdump.verifier.model.entry_points import EntryPoints
@@ -19,11 +19,14 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
     folder = module.origin.assets
     missing = [asset for asset in model.assets if not os.path.exists(os.path.join(folder, asset.filename))]
     yield from _lfs_pointers(folder, model)
+    runs = filter(None, [entry_points.restore, entry_points.init, *entry_points.signatures])
+    running = set().union(*(one.operations for one in runs))
+    fed = {entry_points.tensor(asset.tensor) for asset in model.assets}
+    yield from (_outside_file(op, path) for op, path in constant_paths(module, running) if path not in fed)
     if not missing:
         return
     paths = {asset: entry_points.tensor(asset.tensor) for asset in missing}
-    runs = filter(None, [entry_points.restore, entry_points.init, *entry_points.signatures])
-    opened = openers(module, filter(None, paths.values()), set().union(*(one.operations for one in runs)))
+    opened = openers(module, filter(None, paths.values()), running)
     present = [name for _, _, names in os.walk(folder) for name in names]
     for asset, path in paths.items():
         message = f"the asset {quote(asset.filename)} is not in the model's assets folder"
@@ -33,6 +36,12 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
             yield Diagnostic("missing-asset", message, notes=notes, help=advice)
         else:
             yield Diagnostic("missing-asset", f"{message}, but nothing opens it", severity="note", help=advice)
+
+
+def _outside_file(opener: Operation, path: Value) -> Diagnostic:
+    message = f"{opener.label} opens a file that is not an asset, so it must be at that path wherever the model runs"
+    advice = "wrap the path in tf.saved_model.Asset, so that the file is copied into the model"
+    return Diagnostic("missing-asset", message, path.op, severity="note", help=advice)
 
 
 def _lfs_pointers(folder: str, model: Model) -> Iterator[Diagnostic]:

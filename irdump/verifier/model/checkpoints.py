@@ -53,7 +53,7 @@ def check_checkpoint(
     try:
         by_python = list(wanted_by_objects(objects, checkpoint.objects)) if objects and checkpoint.objects else []
     except CheckpointError as error:
-        unreadable_objects = [Diagnostic(error.code, error.cause, help=error.help)]
+        unreadable_objects = [Diagnostic(error.code, error.cause, notes=(ONLY_PYTHON_FAILS,), help=error.help)]
     else:
         unreadable_objects = []
     keys = [wanted.key for wanted in (*(by_session or ()), *by_python) if wanted.key in checkpoint.tensors]

@@ -2,20 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from irdump.analysis.storage import Storage, storage_of
+from irdump.analysis.storage import Kind, Storage, storage_of
 from irdump.codes import Code
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Operation
 from irdump.ir.diagnostics import Severity
-from irdump.ir.model import Element, Model, ModelSignature, SignatureTensor
+from irdump.ir.model import Element, Model, ModelSignature, SignatureTensor, Variable
 from irdump.ir.types import STRING, dtype_text
+from irdump.tfg.dialect import ANONYMOUS_TABLE
+from irdump.tfg.names import parse_input
 from irdump.verifier.model.entry_points import EntryPoint, EntryPoints
 from irdump.verifier.model.loaders import ONLY_SERVING_FAILS
 
 _DEFAULT_SIGNATURE = "serving_default"
 _EXAMPLE_METHODS = "tensorflow/serving/classify", "tensorflow/serving/regress"
+_UNFILLED: dict[Kind, tuple[Code, str, str]] = {
+    "variable": (
+        "uninitialized-variable",
+        "reads the variable {}, which nothing restores or initialises",
+        "export the model with a saver that covers it, or initialise it in the main op",
+    ),
+    "table": (
+        "uninitialized-table",
+        "looks up the table {}, which nothing fills",
+        "export the model with tf.compat.v1.tables_initializer() as its main op",
+    ),
+    "iterator": (
+        "uninitialized-iterator",
+        "reads the iterator {}, which nothing initialises",
+        "export a graph that takes its inputs from placeholders, or initialise the iterator in the main op",
+    ),
+}
 
 
 def check_feeds(model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]:
@@ -23,11 +42,22 @@ def check_feeds(model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]
     for key, signature in model.callable_signatures.items():
         yield from _dtype_faults(key, signature.inputs, entry_points, _input_severity(signature, entry_points))
         yield from _dtype_faults(key, signature.outputs, entry_points, "note")  # A request succeeds all the same.
+        yield from _echoed_inputs(key, signature, entry_points)
     for entry_point in entry_points.signatures:
         for op in entry_point.unfed:
             message = f"{entry_point.title} needs the placeholder {op.label}, but does not offer it as an input"
             advice = "add it to the signature's inputs, or give it a default with placeholder_with_default"
             yield Diagnostic("model-signature", message, op, notes=notes, help=advice)
+
+
+def _echoed_inputs(key: str, signature: ModelSignature, entry_points: EntryPoints) -> Iterator[Diagnostic]:
+    """A part of a sparse or ragged tensor may be echoed: only Python can call such a signature, and it allows that."""
+    fed = {entry_points.tensor(end.tensor) for role, end in signature.inputs.items() if "/" not in role}
+    for role, end in signature.outputs.items():
+        if (value := entry_points.tensor(end.tensor)) and value in fed:
+            message = f"the signature {quote(key)} both feeds {quote(end.tensor)} and fetches it, as {quote(role)}"
+            advice = "make the output a tf.identity of the input"
+            yield Diagnostic("model-signature", message, value.op, notes=(ONLY_SERVING_FAILS,), help=advice)
 
 
 def _input_severity(signature: ModelSignature, entry_points: EntryPoints) -> Severity:
@@ -60,17 +90,16 @@ def check_loader_feeds(model: Model, entry_point: EntryPoint) -> Iterator[Diagno
 
 
 def check_state(model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]:
-    """Of a SavedModel whose saver and init op are there. One diagnostic for each variable or table."""
+    """Of a SavedModel whose saver and init op are there. One diagnostic for each variable, table or iterator."""
     set_up = [one for one in (entry_points.restore, entry_points.init) if one]
-    filled = {storage_of(op) for one in set_up for op in (*one.run.fills, *one.run.assignments)}
+    filled = _filled_by(set_up)
     # A client may call one signature to load what another reads.
-    filled_on_request = {
-        storage_of(op) for one in entry_points.signatures for op in (*one.run.fills, *one.run.assignments)
-    }
+    filled_on_request = _filled_by(entry_points.signatures)
     readers: dict[Storage, list[tuple[bool, EntryPoint, Operation]]] = {}
     for entry_point in *set_up, *entry_points.signatures:
         for op, is_certain in entry_point.run.reads.items():
-            if (storage := storage_of(op)) not in filled:
+            is_own = op.op_type == ANONYMOUS_TABLE and op in entry_point.run.fills
+            if (storage := storage_of(op)) not in filled and not is_own:
                 readers.setdefault(storage, []).append((is_certain, entry_point, op))
     for storage, found in readers.items():
         is_certain, entry_point, op = max(found, key=lambda reader: reader[0])
@@ -80,28 +109,41 @@ def check_state(model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]
             yield _unfilled(model, storage, op, entry_point, len(titles) - 1, is_fatal)
 
 
+def _filled_by(entry_points: Iterable[EntryPoint]) -> set[Storage]:
+    """For the runs that follow."""
+    filled = (op for one in entry_points for op in (*one.run.fills, *one.run.assignments))
+    return {storage_of(op) for op in filled if op.op_type != ANONYMOUS_TABLE}
+
+
 def _unfilled(
     model: Model, storage: Storage, op: Operation, reader: EntryPoint, other_readers: int, is_fatal: bool
 ) -> Diagnostic:
-    """Python's loader makes up for a missing init op with the tables' initialisers, and for a missing saver too."""
-    if storage.is_table:
-        cause = f"looks up the table {op.label}, which nothing fills"
-        advice = "export the model with tf.compat.v1.tables_initializer() as its main op"
-        has_default = not model.init_op and any(isinstance(item, Element) for item in model.items("table_initializer"))
-    else:
-        cause = f"reads the variable {quote(storage.name)}, which nothing restores or initialises"
-        advice = "export the model with a saver that covers it, or initialise it in the main op"
-        has_default = not model.saver and bool(model.items("variables"))
-    if model.object_graph:
+    code, cause, advice = _UNFILLED[storage.kind]
+    name = quote(storage.name) if storage.kind == "variable" else op.label
+    if op.op_type == ANONYMOUS_TABLE:
+        advice = "make the table without experimental_is_anonymous: a session makes such a table anew in each run"
+    elif model.object_graph:
         advice = "assign it to an attribute of the object that is saved; for a Keras 3 model, use model.export"
     notes = [f"{counted(other_readers, 'other run')} of the model would need it too"] if other_readers else []
     if not is_fatal:
         notes.append("it does so in one branch of a conditional, so only some requests fail")
-    elif model.object_graph or has_default:
+    elif model.object_graph or _python_fills(model, storage, op):
         notes.append(ONLY_SERVING_FAILS)
-    code: Code = "uninitialized-table" if storage.is_table else "uninitialized-variable"
     severity: Severity = "error" if is_fatal else "note"
-    return Diagnostic(code, f"{reader.title} {cause}", op, severity=severity, notes=tuple(notes), help=advice)
+    message = f"{reader.title} {cause.format(name)}"
+    return Diagnostic(code, message, op, severity=severity, notes=tuple(notes), help=advice)
+
+
+def _python_fills(model: Model, storage: Storage, op: Operation) -> bool:
+    """Its loader makes up for a missing saver, and for a missing init op with those of tables and local variables."""
+    if storage.kind == "table":
+        return not model.init_op and any(isinstance(item, Element) for item in model.items("table_initializer"))
+
+    def lists(key: str) -> bool:
+        variables = (item for item in model.items(key) if isinstance(item, Variable))
+        return any(parse_input(variable.handle).node == op.name for variable in variables)
+
+    return (not model.saver and lists("variables")) or (not model.init_op and lists("local_variables"))
 
 
 def note_serving_signature(model: Model) -> Iterator[Diagnostic]:
