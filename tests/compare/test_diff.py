@@ -266,3 +266,45 @@ def test_the_package_exports_what_it_lists():
 
     assert all(getattr(compare, name).__name__ == name for name in compare.__all__)
     assert not hasattr(compare, "nothing")
+
+
+def _table_makers(*names, op="HashTableV2"):
+    """A function for each shared name. As in an export, their nodes all have one name."""
+    tables = (inner("table", op, extra=attr("shared_name", f's: "{name}"')) for name in names)
+    return library(*(function(f"make{n}", table, returned="a") for n, table in enumerate(tables)))
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "table_{}",
+        "{}",
+        "hash_table_words.txt_-2_-1_load_{0}_{0}",
+        "table_{0}_load_{0}_load_{0}",
+        "hash_table_0000000{}-0000-4000-8000-000000000000",
+    ],
+)
+def test_the_numbers_in_a_shared_name_count_only_for_which_nodes_share_it(pattern):
+    def tables(*numbers):
+        return _table_makers(*map(pattern.format, numbers))
+
+    assert compared(tables(1, 2, 1), tables(4, 1, 4)).is_equal
+    for old, new in ((1, 2), (3, 3)), ((1, 1), (1, 2)), ((1, 2, 1), (1, 2, 2)):
+        assert compared(tables(*old), tables(*new)).counts() == {"changed": 1}
+        assert compared(tables(*old), tables(*new), ignore="shared_name").is_equal
+
+
+def test_the_rest_of_a_shared_name_counts():
+    assert not compared(_table_makers("words_1_load_5"), _table_makers("words_2_load_5")).is_equal
+    assert not compared(*(_table_makers(name, op="VarHandleOp") for name in ("table_1", "table_2"))).is_equal
+    by_node_name = node("table_1", "HashTableV2", extra=attr("use_node_name_sharing", "b: true"))
+    assert not compared(*(by_node_name + _table_makers(name) for name in ("table_1", "table_2"))).is_equal
+
+
+def test_the_number_of_a_table_initializer_is_no_new_name():
+    def initializer(scope):
+        body = inner(f"{scope}/Import", "Neg", f"{scope}_keys")
+        return library(function("f", body, arguments=[f"{scope}_keys"], returned=f"{scope}/Import:y:0"))
+
+    assert compared(initializer("key_value_init1982"), initializer("key_value_init1893")).is_equal
+    assert compared(initializer("layer1"), initializer("layer2")).counts() == {"renamed": 2}

@@ -13,6 +13,7 @@ from irdump.compare.differences.details import Details
 from irdump.compare.differences.function_matching import match_functions
 from irdump.compare.differences.node_matching import Matching, match_nodes
 from irdump.compare.differences.normal_form import Forms, without_numbers
+from irdump.compare.differences.sharing import sharing_details
 from irdump.compare.differences.signatures import signature_details
 from irdump.ir import Function, Graph, Module, Operation
 from irdump.tfg.names import parse_input
@@ -96,6 +97,10 @@ class GraphComparison:
             for old, new in pair.nodes.pairs.items()
         }
 
+    @functools.cached_property
+    def _sharing(self) -> dict[Operation, Detail]:
+        return sharing_details(self._forms, (nodes for pair in self._pairs for nodes in pair.nodes.pairs.items()))
+
     def result(self) -> Diff:
         moves = self._moves()
         arrived = {op for _, op in moves.values()}
@@ -129,6 +134,8 @@ class GraphComparison:
         reordered = _reordered_arguments(pair)
         for old_op, new_op in pairs.items():
             details = self._details.of_nodes(old_op, new_op, pairs)
+            if old_op in self._sharing and all(detail.key != "shared_name" for detail in details):
+                details.append(self._sharing[old_op])
             if old_op in reordered:
                 details.append(reordered[old_op])
             if details:

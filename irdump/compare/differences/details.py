@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from irdump.compare.differences.changes import Detail, DetailKind, mapping_details
-from irdump.compare.differences.normal_form import Form, Forms, origin_of, with_function_names, without_numbers
+from irdump.compare.differences.normal_form import (
+    Form,
+    Forms,
+    origin_of,
+    with_function_names,
+    without_initializer_number,
+    without_numbers,
+)
 from irdump.ir import Attribute, Function, Graph, Operation, Tensor, Value
 from irdump.ir.attributes import attribute_key
 from irdump.ir.operations import ARGUMENT, UNRESOLVED
@@ -159,6 +166,7 @@ def _identity(op: Operation) -> Operation | str:
 
 
 def _is_renamed(old: Operation, new: Operation) -> bool:
-    """Not if a name is missing, as in hand-written text, or if just the counter in an argument's name differs."""
-    is_renumbered = old.op_type == ARGUMENT and without_numbers(old.name) == without_numbers(new.name)
+    """Not if a name is missing, as in hand-written text, or if just TensorFlow's counter in it differs."""
+    lasting = without_numbers if old.op_type == ARGUMENT else without_initializer_number
+    is_renumbered = lasting(old.name) == lasting(new.name)
     return bool(old.name and new.name) and not is_renumbered

@@ -47,8 +47,12 @@ _NUMBERED_TEXTS = {
 }
 """The string attributes into which TensorFlow writes the counter that also numbers its functions."""
 
-_RANDOM_NAME = re.compile(r"hash_table_[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-"""The shared name that TensorFlow draws for a table in graph mode."""
+_TABLE_NAME = re.compile(r"^(hash_table_|table_|)(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9]+)(?=_load_|\Z)")
+"""The shared name that TensorFlow gives a table: random in graph mode, and else from its counter."""
+_LOAD_NUMBERS = re.compile(r"(?<=_load_)[0-9]+(?:_[0-9]+)?(?=_load_|\Z)")
+"""What each load of a model adds to the shared names in its functions."""
+_INITIALIZER_NUMBER = re.compile(r"(?<=key_value_init)[0-9]+")
+"""The counter in the name scope of a table's initializer."""
 
 UNORDERED_LIST = "_all_variables"
 """The child of a model's root in which Keras lists the variables, in the order of their addresses in memory."""
@@ -56,7 +60,12 @@ UNORDERED_LIST = "_all_variables"
 
 def without_numbers(name: str) -> str:
     """`__inference_step` for `__inference_step_69`: what stays of a name when TensorFlow traces again."""
-    return _TRACE_NUMBER.sub("", name)
+    return _TRACE_NUMBER.sub("", without_initializer_number(name))
+
+
+def without_initializer_number(name: str) -> str:
+    """What stays of a node's name. Its other numbers are the same on each trace."""
+    return _INITIALIZER_NUMBER.sub("", name)
 
 
 def origin_of(value: Value) -> tuple[Operation, int | str]:
@@ -205,9 +214,8 @@ class Side:
         is_call = self._registry.is_function(op_type)
         kept, numbers, callees = {}, [], [op_type] if is_call else []
         for name in sorted(attributes):
-            entry = self._forms.entry(
-                name, self._lasting(attributes[name]) if name == "shared_name" else attributes[name]
-            )
+            value = attributes[name]
+            entry = self._forms.entry(name, self._lasting(op_type, value) if name == "shared_name" else value)
             if entry is None or (entry.number in default_numbers and not any(entry.callees)):
                 continue
             if name != dialect.FULL_TYPE or entry.value != self._implied_full_type(op_type, {**defaults, **attributes}):
@@ -218,16 +226,23 @@ class Side:
         self._known[op_type, id(attributes)] = form
         return form
 
-    def _lasting(self, shared_name: Attribute) -> Attribute:
-        is_random = isinstance(shared_name, str) and _RANDOM_NAME.fullmatch(shared_name)
-        return f"random, as of {self._first_sharers.get(str(shared_name))}" if is_random else shared_name
+    def numbered_shared_name(self, op: Operation) -> str | None:
+        """Its shared name, if its form has just a part of that, and so does not tell which nodes share."""
+        name = op.attributes.get("shared_name")
+        return name if isinstance(name, str) and self._lasting(op.op_type, name) != name else None
+
+    def _lasting(self, op_type: str, shared_name: Attribute) -> Attribute:
+        if not isinstance(shared_name, str):
+            return shared_name
+        lasting = _LOAD_NUMBERS.sub("#", shared_name)
+        if "Table" in op_type:
+            lasting = _TABLE_NAME.sub(r"\1#", lasting)
+        return shared_name if lasting == shared_name or shared_name in self._node_names else lasting
 
     @functools.cached_property
-    def _first_sharers(self) -> dict[str, str]:
-        """For each shared name, the first by name of the nodes that have it. So it still shows which nodes share."""
-        sharers = (op for body in self.module.bodies() for op in body.walk() if "shared_name" in op.attributes)
-        by_name = sorted(sharers, key=lambda op: op.name, reverse=True)
-        return {str(op.attributes["shared_name"]): op.name for op in by_name}
+    def _node_names(self) -> set[str]:
+        """A node with no shared name may share by its own name."""
+        return {op.name for body in self.module.bodies() for op in body.walk()}
 
     def _find_defaults(self, op_type: str) -> tuple[Attributes, set[int]]:
         # Text has no place for a model's own op list, so the other side's serves too.
