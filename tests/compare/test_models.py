@@ -400,3 +400,38 @@ def test_weights_in_the_old_format_are_not_compared(tmp_path):
     status, lines = shown(tmp_path / "m.meta", tmp_path / "m.meta")
     assert (status, lines[-1]) == (0, "no differences; not compared: weights, assets")
     assert "old single-file format" in "".join(lines)
+
+
+def _with_meta_graphs(target, *tags):
+    file = shutil.copytree(NESTED, target) / "saved_model.pb"
+    model = message_class("SavedModel").FromString(file.read_bytes())
+    for tag in tags:
+        model.meta_graphs.add().meta_info_def.tags.append(tag)
+    file.write_bytes(model.SerializeToString())
+    return target
+
+
+def test_other_meta_graphs_count_by_their_tags_and_are_named_as_not_compared(tmp_path):
+    train, evaluate = _with_meta_graphs(tmp_path / "a", "train"), _with_meta_graphs(tmp_path / "b", "eval")
+    note = "note: other meta graphs were not compared: --tags picks one"
+    assert shown(train, train) == (0, [note, "no differences; not compared: other meta graphs"])
+    assert shown(NESTED, train) == (
+        1,
+        ["+ meta graph 'train'", note, "1 meta graph added; not compared: other meta graphs"],
+    )
+    packed = shutil.make_archive(train, "zip", train)
+    assert parts(diff(packed, evaluate)) == [("removed", "meta graph", "train"), ("added", "meta graph", "eval")]
+    assert diff(train, evaluate, ignore="tags").is_equal
+    assert diff(irdump.load(train), irdump.load(evaluate)).not_compared == ("other meta graphs",)
+    assert shown(NESTED, train, "--tags", "serve") == (0, ["no differences"])
+    assert shown(NESTED, train, "--signature", "serving_default") == (0, ["no differences"])
+
+
+def test_a_linked_folder_of_assets_is_compared_even_with_a_cycle(models, tmp_path):
+    for side in "old", "new":
+        linked = tmp_path / f"{side}_words"
+        linked.mkdir()
+        (linked / "more.txt").write_text(side)
+        (linked / "again").symlink_to(linked)
+        (shutil.copytree(models / "heads", tmp_path / side) / "assets/sub").symlink_to(linked)
+    assert parts(diff(tmp_path / "old", tmp_path / "new")) == [("changed", "asset", "sub/more.txt")]

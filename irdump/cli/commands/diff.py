@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 import click
 
 from irdump.cli import options, output
 from irdump.compare.differences import wording
 from irdump.compare.json_form import diff_as_json
-from irdump.compare.models.comparison import diff, open_model
+from irdump.compare.models.comparison import diff_files, open_model
 from irdump.errors import InputError, UsageError, printable
+from irdump.files.locating import Located
+from irdump.ir import Module
+
+
+def _load_picked(load: options.Load, source: str | Located) -> Module:
+    """The meta graph that --tags picks is all that was asked about."""
+    module = load(source)
+    module.origin.other_meta_graphs = 0
+    return module
 
 
 @click.command("diff", short_help="Show how two graphs, models or checkpoints differ.")
@@ -61,6 +71,8 @@ def command(
         raise click.UsageError("name two graphs, OLD and NEW")
     if files == ("-", "-"):
         raise click.UsageError("only one of the two graphs can come from standard input")
+    if click.get_current_context().params["tags"]:
+        load = partial(_load_picked, load)
 
     if is_driver:
         from irdump.compare.models.git_files import diff_versions, versions_from
@@ -76,7 +88,7 @@ def command(
             return
     else:
         names, lines = (files[0], files[1]), []
-        found = diff(*(open_model(file, load) for file in files), ignore=ignore, signature=signature)
+        found = diff_files(open_model(files[0], load), open_model(files[1], load), ignore, signature)
 
     if output_format == "json":
         head = {"old_file": names[0], "new_file": names[1]}

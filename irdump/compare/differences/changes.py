@@ -18,8 +18,9 @@ DetailKind: TypeAlias = Literal[
 """The second row is of the parts of a model."""
 
 Part: TypeAlias = Literal[
-    "variable", "checkpoint", "asset", "asset list", "tags", "init op", "saver", "collection", "object graph", "file"
-]
+    "variable", "checkpoint", "asset", "asset list", "tags", "init op", "saver", "collection", "object graph", "file",
+    "meta graph",
+]  # fmt: skip
 
 _CATEGORIES: dict[DetailKind, str] = {
     "name": "renamed",
@@ -93,7 +94,7 @@ class ModelChange:
     kind: Literal["added", "removed", "changed"]
     part: Part
     name: str = ""
-    """Of a variable, an asset or a collection: the new one, except for what was removed."""
+    """Of a variable, an asset, a collection or a meta graph: the new one, except for what was removed."""
     details: tuple[Detail, ...] = ()
 
 
@@ -111,7 +112,7 @@ class Diff:
     consequences: tuple[int, ...] = ()
     """The positions in `changes` of the shapes that only follow from another change."""
     not_compared: tuple[str, ...] = ()
-    """Any of `graphs`, `signatures`, `weights` and `assets` that a side does not have. A note says which side."""
+    """Any of `graphs`, `signatures`, `weights` and `assets` that a side does not have, and `other meta graphs`."""
     unreadable: tuple[str, ...] = ()
     """What is wrong with each checkpoint or asset that could not be read."""
 

@@ -113,7 +113,7 @@ def _commonest_attributes(diff: Diff) -> str:
 def _model_tallies(changes: Sequence[ModelChange]) -> Iterator[str]:
     for part, group in itertools.groupby(changes, lambda change: change.part):
         kinds = Counter[str](change.kind for change in group)
-        is_one_of_many = part in ("variable", "asset", "file", "collection")
+        is_one_of_many = part in ("variable", "asset", "file", "collection", "meta graph")
         yield _tallies(part, kinds) if is_one_of_many else f"the {part} changed"
 
 

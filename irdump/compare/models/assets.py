@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from irdump.compare.differences.changes import Detail, Diff, ModelChange
 from irdump.compare.differences.wording import shared_length
 from irdump.errors import FileAccessError, counted
+from irdump.files.folders import folder_entries
 from irdump.ir import Module
 
 _BLOCK = 1 << 20
@@ -17,11 +18,17 @@ EXTRA_FOLDER = "assets.extra"
 
 
 def _files_in(folder: str) -> Iterator[str]:
-    def refuse(error: OSError) -> None:
-        raise FileAccessError.of("open the folder", error.filename, error)
-
-    for parent, _, names in os.walk(folder, onerror=refuse) if os.path.isdir(folder) else ():
-        yield from (os.path.relpath(os.path.join(parent, name), folder) for name in names)
+    """Links to folders are followed, unless they lead back to a folder on the way to them."""
+    pending: list[tuple[str, frozenset[str]]] = [(folder, frozenset())] if os.path.isdir(folder) else []
+    while pending:
+        parent, above = pending.pop()
+        if (real := os.path.realpath(parent)) in above:
+            continue
+        for entry in folder_entries(parent):
+            if os.path.isdir(entry.path):
+                pending.append((entry.path, above | {real}))
+            else:
+                yield os.path.relpath(entry.path, folder)
 
 
 def asset_names(module: Module, *, unlisted: bool) -> list[str]:

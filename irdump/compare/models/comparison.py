@@ -22,6 +22,8 @@ from irdump.tfg.dialect import VARIABLE_OPS
 if TYPE_CHECKING:
     from irdump.compare.models.reach import Reach
 
+_OTHER_META_GRAPHS = "other meta graphs"
+
 
 def diff(
     old: Module | loading.Path,
@@ -36,8 +38,24 @@ def diff(
     `assets`, `tags`, `saver`, `collections` and `objects`. With `signature`, just what that one reaches is compared;
     raises UsageError if neither side has it.
     """
+    compare = diff_modules if isinstance(old, Module) or isinstance(new, Module) else diff_files
     old, new = (side if isinstance(side, Module) else open_model(os.fspath(side)) for side in (old, new))
-    return _ModelComparison(old, new, [ignore] if isinstance(ignore, str) else ignore, signature).result()
+    return compare(old, new, [ignore] if isinstance(ignore, str) else ignore, signature)
+
+
+def diff_modules(old: Module, new: Module, ignore: Collection[str], signature: str | None) -> Diff:
+    return _ModelComparison(old, new, ignore, signature).result()
+
+
+def diff_files(old: Module, new: Module, ignore: Collection[str], signature: str | None) -> Diff:
+    """For modules that stand for the whole files they were just read from, so a meta graph more or less counts."""
+    found = diff_modules(old, new, ignore, signature)
+    are_saved_models = all(side.origin.format.startswith("SavedModel") for side in (old, new))
+    if _OTHER_META_GRAPHS not in found.not_compared or not are_saved_models or "tags" in ignore:
+        return found
+    from irdump.compare.models.meta_graphs import meta_graph_changes
+
+    return attrs.evolve(found, model_changes=(*meta_graph_changes(old, new), *found.model_changes))
 
 
 def open_model(path: str, load: Callable[[str], Module] = loading.load) -> Module:
@@ -84,6 +102,9 @@ class _ModelComparison:
         if graphs:
             self._compare_assets()
             self._compare_surroundings(graphs)
+            if not self._reaches and (self._old.origin.other_meta_graphs or self._new.origin.other_meta_graphs):
+                note = f"{_OTHER_META_GRAPHS} were not compared: --tags picks one"
+                self._add(Diff(notes=(note,), not_compared=(_OTHER_META_GRAPHS,)))
         found = self._found
         following = consequences(self._new, found.changes, found.model_changes)
         return attrs.evolve(found, consequences=following, unreadable=tuple(map(as_shown, found.unreadable)))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from irdump.compare.differences.changes import Diff, ModelChange, Part
 from irdump.compare.models.assets import EXTRA_FOLDER, content_detail
-from irdump.compare.models.comparison import diff, open_model
+from irdump.compare.models.comparison import diff_files, open_model
 from irdump.errors import FileAccessError, InputError
 from irdump.files import checkpoints
 from irdump.files.archives import is_unpacked
@@ -47,7 +47,7 @@ def diff_versions(
     if name in ("keras_metadata.pb", checkpoints.STATE_FILE):
         return _of_bytes(old, new, "file")
     modules = _opened(old, load), _opened(new, load)
-    return diff(*modules, ignore=ignore, signature=signature if all(side.model for side in modules) else None)
+    return diff_files(*modules, ignore, signature if all(side.model for side in modules) else None)
 
 
 def _opened(version: Version, load: Callable[[str], Module]) -> Module:
