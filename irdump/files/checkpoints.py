@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from irdump.errors import IrdumpError, UsageError, printable, quote
 from irdump.file_marks import is_table
@@ -16,7 +16,9 @@ STATE_FILE = "checkpoint"
 TRAINING_GRAPH = "graph.pbtxt"
 """What an Estimator or a MonitoredTrainingSession calls the graph that it writes beside its checkpoints."""
 
-_PART = re.compile(r"(?s)(.+)\.(?:index|data-[0-9]{5}-of-[0-9]{5})")
+_HERE = os.path.join(os.curdir, "")
+"""The prefix of `.index` in the working directory, since "" stands for no checkpoint."""
+_PART = re.compile(r"(?s)(.*)\.(?:index|data-[0-9]{5}-of-[0-9]{5})")
 _OLD_SHARD = re.compile(r"-[0-9?]{5}-of-[0-9]{5}\Z")
 """The state file has question marks for the number."""
 _STEP = re.compile(r"-([0-9]+)(?:\.ckpt)?\Z")
@@ -25,7 +27,17 @@ _STEP = re.compile(r"-([0-9]+)(?:\.ckpt)?\Z")
 def prefix_of(path: str) -> str:
     """The prefix of an index or a shard, going by its name. It is "" for any other file."""
     part = _PART.fullmatch(path)
-    return part[1] if part else ""
+    return (part[1] or _HERE) if part else ""
+
+
+def prefix_of_graph(path: str) -> str:
+    """The prefix that a `.meta` file was saved under."""
+    return path.removesuffix(".meta") or _HERE
+
+
+def is_nameless(name: str) -> bool:
+    """Whether a file's name is all suffix, as from a prefix that ends in a slash."""
+    return name == ".meta" or (name.startswith(".") and prefix_of(name) == _HERE)
 
 
 def prefix_of_file(path: str) -> str:
@@ -45,7 +57,12 @@ def checkpoint_files(prefix: str) -> list[str]:
     except OSError:
         return []
     paths = (os.path.join(folder, file) for file in sorted(files))
-    return [path for path in paths if os.path.basename(prefix_of_file(path)) == name != ""]
+    return [path for path in paths if name in _prefix_names([path])]
+
+
+def _prefix_names(paths: Iterable[str]) -> set[str]:
+    """The last parts of their checkpoints' prefixes."""
+    return {os.path.basename(prefix) for prefix in map(prefix_of_file, paths) if prefix}
 
 
 def is_checkpoint(prefix: str) -> bool:
@@ -76,9 +93,8 @@ def latest_checkpoint(folder: str, files: Collection[str]) -> tuple[str, tuple[D
         doubt = f"names {quote(recorded)}, which is not in this folder" if recorded else "names no checkpoint"
 
     graphs = {file.removesuffix(".meta") for file in files if file.endswith(".meta")}
-    indexed = {prefix_of(file) for file in files if file.endswith(".index")}
-    partial = (os.path.basename(prefix_of_file(os.path.join(folder, file))) for file in files)
-    candidates = indexed - {""} or set(partial) - {""} or graphs
+    paths = [os.path.join(folder, file) for file in files]
+    candidates = _prefix_names(path for path in paths if path.endswith(".index")) or _prefix_names(paths) or graphs
     if not candidates:
         return "", ()
     step = max(map(step_of, candidates))
@@ -89,6 +105,7 @@ def latest_checkpoint(folder: str, files: Collection[str]) -> tuple[str, tuple[D
         raise UsageError(printable(cause))
     if not doubt:
         return prefix, ()
+    name = name or _HERE
     message = f"the file {quote(STATE_FILE)} {doubt}, so {quote(name)} is taken as the latest"
     advice = f"for tf.train.latest_checkpoint to find it, set model_checkpoint_path to {quote(name)}"
     return prefix, (Diagnostic("latest-checkpoint", message, severity="note", help=advice),)
@@ -114,6 +131,8 @@ def _recorded_path(state_file: str) -> str:
 def _in_folder(recorded: str, folder: str) -> str:
     """The recorded checkpoint, in this folder or below it. The path is often where it was on another machine."""
     parts = [part for part in re.split(r"[/\\]", _OLD_SHARD.sub("", recorded)) if part not in ("", os.curdir)]
+    if recorded.endswith(("/", "\\")):
+        parts.append("")
     if not parts or "\0" in recorded:
         return ""
     is_below = not os.path.isabs(recorded) and os.pardir not in parts

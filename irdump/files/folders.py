@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from irdump.errors import FileAccessError
 from irdump.files import saved_model
+from irdump.files.checkpoints import is_nameless
 
 
 def folder_entries(folder: str) -> list[os.DirEntry[str]]:
@@ -16,6 +17,14 @@ def folder_entries(folder: str) -> list[os.DirEntry[str]]:
             return sorted(entries, key=lambda entry: entry.name)
     except OSError as error:
         raise FileAccessError.of("open the folder", folder, error) from None
+
+
+def visible_entries(folder: str) -> list[os.DirEntry[str]]:
+    """Without the hidden ones. The files of a checkpoint such as `.index` and `.meta` count, but not one by itself."""
+    entries = folder_entries(folder)
+    nameless = {entry.name for entry in entries if is_nameless(entry.name) and os.path.isfile(entry.path)}
+    kept = nameless if len(nameless) > 1 else set()
+    return [entry for entry in entries if not entry.name.startswith(".") or entry.name in kept]
 
 
 def is_plain_folder(path: str) -> bool:
@@ -40,9 +49,7 @@ def graph_paths(folder: str) -> Iterator[str]:
             yield parent
             continue
         subfolders = []
-        for entry in folder_entries(parent):
-            if entry.name.startswith("."):
-                continue
+        for entry in visible_entries(parent):
             if entry.is_dir(follow_symlinks=False):
                 subfolders.append(entry.path)
             elif not _is_special(entry.path):

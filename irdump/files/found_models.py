@@ -53,7 +53,7 @@ def _pairs(folder: str, paths: Sequence[str]) -> dict[str, list[Located]]:
             pairs[graph] = [*own, attrs.evolve(latest, graph=graph)]
 
     paired = {os.path.basename(pair.checkpoint) for each in pairs.values() for pair in each if pair.checkpoint}
-    parts = [path for path, prefix in prefixes.items() if os.path.basename(prefix) in paired]
+    parts = [path for path, prefix in prefixes.items() if prefix and os.path.basename(prefix) in paired]
     if paired and STATE_FILE in names:
         parts.append(names[STATE_FILE])
     return pairs | {path: [] for path in parts}

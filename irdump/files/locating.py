@@ -11,7 +11,7 @@ import attrs
 from irdump.errors import FileAccessError, NotAGraphError, UsageError, printable
 from irdump.files import checkpoints, saved_model
 from irdump.files.archives import enclosing_archive, naming_archives, unpacked
-from irdump.files.folders import folder_entries, graph_paths
+from irdump.files.folders import folder_entries, graph_paths, visible_entries
 from irdump.files.reading import STANDARD_INPUT
 from irdump.files.suffixes import has_graph_suffix
 from irdump.files.versions import highest_version
@@ -48,7 +48,7 @@ def locate(path: str, *, weights: bool = True) -> Located:
         return in_folder(real) or refuse_folder(real)
     if os.path.isfile(real):
         return _of_file(real)
-    if not os.path.exists(real) and (checkpoints.is_checkpoint(real) or os.path.isfile(f"{real}.meta")):
+    if real and not os.path.exists(real) and (checkpoints.is_checkpoint(real) or os.path.isfile(f"{real}.meta")):
         return _of_checkpoint(real)
     return Located(real)
 
@@ -102,10 +102,10 @@ def in_folder(folder: str) -> Located | None:
     """The one model that a folder stands for: a SavedModel, its highest version, or its latest checkpoint."""
     if model := of_model_folder(folder):
         return model
-    entries = folder_entries(folder)
+    entries = visible_entries(folder)
     if version := highest_version(entry.path for entry in entries if os.path.isdir(entry.path)):
         return of_model_folder(version)
-    files = {entry.name for entry in entries if os.path.isfile(entry.path) and not entry.name.startswith(".")}
+    files = {entry.name for entry in entries if os.path.isfile(entry.path)}
     if saved_model.CHUNKED_FILE in files:
         return _of_saved_model(os.path.join(folder, saved_model.CHUNKED_FILE))
     return of_latest_checkpoint(folder, files)
@@ -131,7 +131,7 @@ def _in_archive(top: str) -> Located:
             continue
         if located:
             lone_checkpoints[folder] = located
-        entries = [entry for entry in folder_entries(folder) if not entry.name.startswith(".")]
+        entries = visible_entries(folder)
         graphs |= {entry.path: Located(entry.path) for entry in entries if has_graph_suffix(entry.name)}
         pending += [entry.path for entry in entries if entry.is_dir()]
     found = models or lone_checkpoints or graphs
@@ -150,7 +150,7 @@ def _of_saved_model(file: str) -> Located:
 def _of_file(file: str) -> Located:
     folder, name = os.path.split(file)
     if name.endswith(".meta"):
-        return _of_checkpoint(file.removesuffix(".meta"))
+        return _of_checkpoint(checkpoints.prefix_of_graph(file))
     if prefix := checkpoints.prefix_of_file(file):
         return _of_checkpoint(prefix)
     if name == checkpoints.STATE_FILE and (latest := in_folder(folder or os.curdir)):

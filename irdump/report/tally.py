@@ -60,8 +60,10 @@ class Tally:
         self._add(file, 1, 0, ["what could not be read"])["diagnostics"] = [error_as_json(error, file)]
         return [f"{error}\n"] if is_at_fault and not self._as_json else []
 
-    def skipped(self, file: str, error: InputError) -> list[str]:
+    def skipped(self, file: str, error: InputError, *, is_checkpoint: bool) -> list[str]:
         """A file in a folder that is no graph."""
+        if is_checkpoint:
+            self._unchecked["checkpoints with no graph"] = None
         self._skipped.append({"file": file, "reason": error.cause})
         return [] if self._as_json else [f"{printable(f'{file}: note: skipped, since {error.cause}')}\n"]
 

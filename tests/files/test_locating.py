@@ -254,3 +254,33 @@ def test_export_into_the_highest_version():
     assert pathlib.Path("s/3/assets.extra/mark").read_text() == "two"
     result = run("export", "s", "--into", "t", "-o", "new")
     assert (result.exit_code, "t is not a SavedModel" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("recorded", ["/elsewhere/run/", "./", None])
+def test_a_checkpoint_whose_prefix_ends_in_a_slash(recorded, monkeypatch):
+    checkpoints("run/")
+    bare_graph("run/frozen.pb")
+    if recorded:
+        checkpoints("run/older-5", meta=False)
+        write("run/checkpoint", f'model_checkpoint_path: "{recorded}"')
+    for path in "run", "run/", "run/.meta", "run/.index":
+        assert parts(path) == ("run/.meta", "run/", "")
+    assert [file["file"] for file in verified("run")["files"]] == ["run/.meta", "run/frozen.pb"]
+    assert run("variables", "run").exit_code == 0
+    assert run("variables", shutil.make_archive("packed", "zip", ".", "run")).exit_code == 0
+    monkeypatch.chdir("run")
+    assert parts(".meta") == parts(".index") == ("./.meta", "./", "")
+
+
+def test_a_hidden_file_by_itself_is_no_checkpoint():
+    checkpoints("run/model")
+    write("run/.index", "of another tool")
+    assert parts("run") == ("run/model.meta", "run/model", "")
+
+
+def test_the_last_line_of_verify_names_checkpoints_that_were_skipped():
+    saved_models("all/export")
+    write("all/notes.txt", "hello")
+    assert "checkpoints" not in run("verify", "all").stdout
+    checkpoints("all/training/ckpt-1", meta=False)
+    assert "checkpoints with no graph" in run("verify", "all").stdout.splitlines()[-1].partition("not checked: ")[2]

@@ -11,6 +11,7 @@ import click
 from irdump.cli import options, output
 from irdump.errors import InputError, IrdumpError, NotAGraphError
 from irdump.files.archives import unpacked
+from irdump.files.checkpoints import prefix_of_file
 from irdump.files.folders import is_plain_folder
 from irdump.files.found_models import found_models
 from irdump.files.locating import Located
@@ -62,7 +63,9 @@ class _Run:
             return self._verified(located)
         except NotAGraphError as error:
             is_refused = error.file != path or (self.tally.is_strict and _is_lost_graph(error))
-            return self._refused(path, error) if is_refused else self.tally.skipped(path, error)
+            if is_refused:
+                return self._refused(path, error)
+            return self.tally.skipped(path, error, is_checkpoint=bool(prefix_of_file(located.graph)))
         except IrdumpError as error:
             return self._refused(path, error)
 
