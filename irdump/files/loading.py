@@ -128,7 +128,8 @@ def _import(content: Content, tags: Collection[str] | None, op_sources: OpSource
         return module
     meta_graphs = message.meta_graphs[:] if content.kind == "SavedModel" else [message]
     module = import_meta_graph(saved_model.pick_meta_graph(meta_graphs, tags, content.file), op_sources, traces)
-    module.origin.other_meta_graphs = len(meta_graphs) - 1
+    if content.kind == "SavedModel":
+        module.origin.tag_sets = tuple(tuple(one.meta_info_def.tags) for one in meta_graphs)
     return module
 
 

@@ -103,8 +103,8 @@ class Origin:
     file: str = ""
     format: str = ""
     """In words, such as `SavedModel (binary)`."""
-    other_meta_graphs: int = 0
-    """How many a SavedModel has beside the one that was read."""
+    tag_sets: tuple[tuple[str, ...], ...] = ()
+    """Of a SavedModel, the tags of each of its meta graphs, of which one was read."""
     debug_info_file: str = ""
     """The one in a model's `debug` folder, if it has one."""
     checkpoint: str = ""
@@ -124,6 +124,10 @@ class Origin:
     """The `experimental_debug_info` of each node whose location does not give it back."""
     whole_output_inputs: dict[Operation, Sequence[str]] = attrs.Factory(dict)
     """The inputs of each node that has one spelled `node:output`: all of a list, where the IR shows its first."""
+
+    @property
+    def has_other_meta_graphs(self) -> bool:
+        return len(self.tag_sets) > 1
 
     @property
     def is_whole_saved_model(self) -> bool:

@@ -19,7 +19,7 @@ from irdump.ir import Module
 def _load_picked(load: options.Load, source: str | Located) -> Module:
     """The meta graph that --tags picks is all that was asked about."""
     module = load(source)
-    module.origin.other_meta_graphs = 0
+    module.origin.tag_sets = ()
     return module
 
 

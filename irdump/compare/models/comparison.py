@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 import attrs
 
-from irdump.compare.differences.changes import Diff
+from irdump.compare.differences.changes import Diff, ModelChange
 from irdump.compare.differences.comparison import GraphComparison
 from irdump.compare.differences.consequences import consequences
 from irdump.files import loading
@@ -50,12 +51,14 @@ def diff_modules(old: Module, new: Module, ignore: Collection[str], signature: s
 def diff_files(old: Module, new: Module, ignore: Collection[str], signature: str | None) -> Diff:
     """For modules that stand for the whole files they were just read from, so a meta graph more or less counts."""
     found = diff_modules(old, new, ignore, signature)
-    are_saved_models = all(side.origin.format.startswith("SavedModel") for side in (old, new))
-    if _OTHER_META_GRAPHS not in found.not_compared or not are_saved_models or "tags" in ignore:
+    before, after = (
+        Counter(",".join(sorted(set(tags))) or "(none)" for tags in side.origin.tag_sets) for side in (old, new)
+    )
+    if _OTHER_META_GRAPHS not in found.not_compared or not (before and after) or "tags" in ignore:
         return found
-    from irdump.compare.models.meta_graphs import meta_graph_changes
-
-    return attrs.evolve(found, model_changes=(*meta_graph_changes(old, new), *found.model_changes))
+    removed = [ModelChange("removed", "meta graph", tags) for tags in (before - after).elements()]
+    added = [ModelChange("added", "meta graph", tags) for tags in (after - before).elements()]
+    return attrs.evolve(found, model_changes=(*removed, *added, *found.model_changes))
 
 
 def open_model(path: str, load: Callable[[str], Module] = loading.load) -> Module:
@@ -102,7 +105,7 @@ class _ModelComparison:
         if graphs:
             self._compare_assets()
             self._compare_surroundings(graphs)
-            if not self._reaches and (self._old.origin.other_meta_graphs or self._new.origin.other_meta_graphs):
+            if not self._reaches and (self._old.origin.has_other_meta_graphs or self._new.origin.has_other_meta_graphs):
                 note = f"{_OTHER_META_GRAPHS} were not compared: --tags picks one"
                 self._add(Diff(notes=(note,), not_compared=(_OTHER_META_GRAPHS,)))
         found = self._found

@@ -28,7 +28,7 @@ def check_model(subject: Subject, graph: Graph, *, can_follow: bool, checksums: 
     if origin.is_whole_saved_model:
         yield from note_serving_signature(model)
         yield from check_debug_info(origin)
-    if origin.other_meta_graphs:
+    if origin.has_other_meta_graphs:
         subject.skipped.append("other meta graphs")
     if not can_follow:
         subject.skipped += (
