@@ -34,7 +34,7 @@ def test_a_launch_with_an_argument_too_many_is_reported():
     assert (fault.code, fault.message) == ("call", "'call' calls 'f', which takes 1 argument, not 2")
 
 
-@pytest.mark.parametrize("op_type", [op_type for op_type in CONVENTIONS if builtin_signature(op_type)])
+@pytest.mark.parametrize("op_type", [op_type for op_type in sorted(CONVENTIONS) if builtin_signature(op_type)])
 def test_a_convention_fits_the_signature_of_its_op(op_type):
     convention, signature = CONVENTIONS[op_type], builtin_signature(op_type)
     assert {key for key, attr in signature.attributes.items() if "func" in attr.type} == set(convention.attributes)
