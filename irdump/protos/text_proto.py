@@ -10,8 +10,9 @@ from irdump.ir.diagnostics import Diagnostic, did_you_mean
 from irdump.protos.messages import Message, message_class
 from irdump.protos.text_fast_path import encode_quickly
 
-_MAY_DIFFER = re.compile(r"\\[?Xu4-7]|[\udc80-\udcff]|-[ \t]")
-_TOKEN = re.compile(r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|#.*|-[ \t]+""")
+_MAY_DIFFER = re.compile(r"\\[?Xu4-7]|[\udc80-\udcff]|-[ \t]|F(?<=[0-9.]F)")
+_CAPITAL_SUFFIX = r"(?P<float>(?<![\w.])[0-9.]++(?:[eE][-+]?[0-9]++)?+F\b)"  # Older releases of protobuf refuse it.
+_TOKEN = re.compile(r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|#.*|-[ \t]+|""" + _CAPITAL_SUFFIX)
 _ESCAPE = re.compile(
     r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
     r"|(?P<octal>\\[4-7][0-7]{2})|(?P<raw>[\udc80-\udcff])|\\."
@@ -49,6 +50,8 @@ def _respelled(text: str) -> str:
         return "".join(f"\\{byte:03o}" for byte in data)
 
     def token(found: re.Match[str]) -> str:
+        if found["float"]:
+            return found[0].lower()
         if found[0].startswith("-"):
             return "-"
         return found[0] if found[0].startswith("#") else _ESCAPE.sub(escape, found[0])
