@@ -20,12 +20,14 @@ _opens_a_file = re.compile(
 ).match
 
 
-def openers(module: Module, paths: Iterable[Value], running: Container[Operation]) -> dict[Value, Operation]:
+def openers(
+    module: Module, calls: CallGraph, paths: Iterable[Value], running: Container[Operation]
+) -> dict[Value, Operation]:
     """For each of the `paths` that reaches one, an op that opens files, or an unknown op, which may.
 
     It goes backwards from those ops, through every string, variable and call. Of the graph, only `running` counts.
     """
-    calls, registry = CallGraph(module), Registry.of(module)
+    registry = Registry.of(module)
     comes_from: dict[Operation | Function, list[Operation | Function]] = defaultdict(list)
     found: dict[Operation | Function, Operation] = {}
     for body in module.bodies():
@@ -53,9 +55,10 @@ def openers(module: Module, paths: Iterable[Value], running: Container[Operation
     return {path: found[path.op] for path in paths if path.op in found}
 
 
-def constant_paths(module: Module, running: Collection[Operation]) -> Iterator[tuple[Operation, Value]]:
+def constant_paths(
+    module: Module, calls: CallGraph, running: Collection[Operation]
+) -> Iterator[tuple[Operation, Value]]:
     """The ops that open a file which a Const names, among the `running` nodes and in what they call. No restores."""
-    calls = CallGraph(module)
     called = calls.reachable(callee for op in running for callee in calls.named_by(op) if callee)
     for op in itertools.chain(filter(running.__contains__, module.graph or ()), *called):
         if op.op_type not in dialect.RESTORE_OPS and _opens_a_file(op.op_type):

@@ -22,11 +22,12 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
     runs = filter(None, [entry_points.restore, entry_points.init, *entry_points.signatures])
     running = set().union(*(one.operations for one in runs))
     fed = {entry_points.tensor(asset.tensor) for asset in model.assets}
-    yield from (_outside_file(op, path) for op, path in constant_paths(module, running) if path not in fed)
+    constants = constant_paths(module, entry_points.calls, running)
+    yield from (_outside_file(op, path) for op, path in constants if path not in fed)
     if not missing:
         return
     paths = {asset: entry_points.tensor(asset.tensor) for asset in missing}
-    opened = openers(module, filter(None, paths.values()), running)
+    opened = openers(module, entry_points.calls, filter(None, paths.values()), running)
     present = [name for _, _, names in os.walk(folder) for name in names]
     for asset, path in paths.items():
         message = f"the asset {quote(asset.filename)} is not in the model's assets folder"

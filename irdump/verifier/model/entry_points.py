@@ -37,6 +37,7 @@ class EntryPoints:
         self._model = model
         self._nodes = {op.name: op for op in graph}
         self._runs = Runs(module, graph)
+        self.calls = self._runs.calls
         self._uses = functools.cache(Uses)
 
     def tensor(self, name: str) -> Value | None:
@@ -92,7 +93,7 @@ class EntryPoints:
             for user, position in uses.of_value(Value(source)):
                 if body is self._graph and user not in running:
                     continue
-                callee = self._runs.calls.direct_callee(user)
+                callee = self.calls.direct_callee(user)
                 if callee is None or position >= len(callee.arguments):
                     return True
                 if callee.arguments[position] not in seen:

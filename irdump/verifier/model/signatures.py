@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from irdump.analysis.storage import Kind, Storage, storage_of
 from irdump.codes import Code
@@ -101,12 +102,13 @@ def check_state(model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]
             is_own = op.op_type == ANONYMOUS_TABLE and op in entry_point.run.fills
             if (storage := storage_of(op)) not in filled and not is_own:
                 readers.setdefault(storage, []).append((is_certain, entry_point, op))
+    by_python = _FilledByPython.of(model)
     for storage, found in readers.items():
         is_certain, entry_point, op = max(found, key=lambda reader: reader[0])
         is_fatal = is_certain and (storage not in filled_on_request or entry_point in set_up)
         if is_fatal or storage not in filled_on_request:
             titles = dict.fromkeys(reader.title for _, reader, _ in found)
-            yield _unfilled(model, storage, op, entry_point, len(titles) - 1, is_fatal)
+            yield _unfilled(model, op, entry_point, len(titles) - 1, is_fatal, by_python)
 
 
 def _filled_by(entry_points: Iterable[EntryPoint]) -> set[Storage]:
@@ -116,8 +118,9 @@ def _filled_by(entry_points: Iterable[EntryPoint]) -> set[Storage]:
 
 
 def _unfilled(
-    model: Model, storage: Storage, op: Operation, reader: EntryPoint, other_readers: int, is_fatal: bool
+    model: Model, op: Operation, reader: EntryPoint, other_readers: int, is_fatal: bool, by_python: _FilledByPython
 ) -> Diagnostic:
+    storage = storage_of(op)
     code, cause, advice = _UNFILLED[storage.kind]
     name = quote(storage.name) if storage.kind == "variable" else op.label
     if op.op_type == ANONYMOUS_TABLE:
@@ -127,23 +130,28 @@ def _unfilled(
     notes = [f"{counted(other_readers, 'other run')} of the model would need it too"] if other_readers else []
     if not is_fatal:
         notes.append("it does so in one branch of a conditional, so only some requests fail")
-    elif model.object_graph or _python_fills(model, storage, op):
+    elif model.object_graph or (by_python.tables if storage.kind == "table" else op.name in by_python.variables):
         notes.append(ONLY_SERVING_FAILS)
     severity: Severity = "error" if is_fatal else "note"
     message = f"{reader.title} {cause.format(name)}"
     return Diagnostic(code, message, op, severity=severity, notes=tuple(notes), help=advice)
 
 
-def _python_fills(model: Model, storage: Storage, op: Operation) -> bool:
+class _FilledByPython(NamedTuple):
     """Its loader makes up for a missing saver, and for a missing init op with those of tables and local variables."""
-    if storage.kind == "table":
-        return not model.init_op and any(isinstance(item, Element) for item in model.items("table_initializer"))
 
-    def lists(key: str) -> bool:
-        variables = (item for item in model.items(key) if isinstance(item, Variable))
-        return any(parse_input(variable.handle).node == op.name for variable in variables)
+    tables: bool
+    variables: set[str]
+    """The names of their nodes."""
 
-    return (not model.saver and lists("variables")) or (not model.init_op and lists("local_variables"))
+    @classmethod
+    def of(cls, model: Model) -> _FilledByPython:
+        saved = () if model.saver else model.items("variables")
+        local = () if model.init_op else model.items("local_variables")
+        return cls(
+            not model.init_op and any(isinstance(item, Element) for item in model.items("table_initializer")),
+            {parse_input(item.handle).node for item in (*saved, *local) if isinstance(item, Variable)},
+        )
 
 
 def note_serving_signature(model: Model) -> Iterator[Diagnostic]:
