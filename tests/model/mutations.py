@@ -195,15 +195,17 @@ def edit_saver(folder, random):
     return field
 
 
+def restored_keys(meta_graph):
+    graph = meta_graph.graph_def
+    nodes = [*graph.node, *(one for function in graph.library.function for one in function.node_def)]
+    names = [one for one in nodes if "RestoreV2" in one.name and one.name.endswith("tensor_names")]
+    return [one.attr["value"].tensor.string_val for one in names]
+
+
 @edit
 def edit_restored_key(folder, random):
     with meta_graph_in(folder) as meta_graph:
-        graph = meta_graph.graph_def
-        nodes = [*graph.node, *(node for function in graph.library.function for node in function.node_def)]
-        node = random.choice(
-            [node for node in nodes if "RestoreV2" in node.name and node.name.endswith("tensor_names")]
-        )
-        keys = node.attr["value"].tensor.string_val
+        keys = random.choice(restored_keys(meta_graph))
         keys[(position := random.choice(range(len(keys))))] += b"_1"
     return keys[position].decode()
 

@@ -13,7 +13,7 @@ from irdump.verifier.checks import examine
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from tests.model import mutations
 from tests.model.checkpoint.writer import Bundle
-from tests.model.mutations import DOUBLE, FLOAT, INT32, LFS_POINTER, add_no_op, meta_graph_in
+from tests.model.mutations import DOUBLE, FLOAT, INT32, LFS_POINTER, add_no_op, meta_graph_in, restored_keys
 from tests.passes.graphs import variable
 from tests.support import DATA, run
 from tests.whole_models import FOLDER, NAMES, called, meta_graph_of, served
@@ -45,13 +45,6 @@ def on_meta_graph(edit):
 
 def node(meta_graph, name):
     return next(one for one in meta_graph.graph_def.node if one.name == name)
-
-
-def restored_keys(meta_graph):
-    graph = meta_graph.graph_def
-    nodes = [*graph.node, *(one for function in graph.library.function for one in function.node_def)]
-    names = [one for one in nodes if "RestoreV2" in one.name and one.name.endswith("tensor_names")]
-    return [one.attr["value"].tensor.string_val for one in names]
 
 
 def saved_variable(meta_graph, name):
