@@ -53,7 +53,9 @@ def main():
     parser.add_argument("--at-least", type=float, default=1.0, help="the share that must agree")
     arguments = parser.parse_args()
     logging.disable(logging.CRITICAL)
-    saved = sorted(path.parent for folder in (FOLDER, *arguments.folders) for path in folder.rglob("saved_model.pb"))
+    saved = []
+    for top in *arguments.folders, FOLDER:  # In this order, so that a seed's model does not depend on where they are.
+        saved += sorted(path.parent for path in top.rglob("saved_model.pb"))
     models = [folder for folder in saved if not failures(folder)]
     tally = Counter()
     for model in filter(errors, models):
