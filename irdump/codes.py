@@ -15,6 +15,7 @@ Code: TypeAlias = Literal[
     "node-name",
     "duplicate-name",
     "unknown-op",
+    "python-callback",
     "removed-op",
     "bad-op",
     "device",

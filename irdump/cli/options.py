@@ -83,7 +83,7 @@ def _load(source: str | Located, *, weights: bool, **asked: Any) -> Module:
 def load_options(command: Command, *, weights: bool = True) -> Command:
     """How to read a graph. The command gets `load`, a function from a path to a module.
 
-    It also heeds `checkpoint_option`, `debug_info_option` and `no_builtin_ops_option`, where those have an effect.
+    It also heeds `checkpoint_option`, `debug_info_option`, `no_builtin_ops_option` and `runtime_option`.
     """
 
     @functools.wraps(command)
@@ -94,6 +94,7 @@ def load_options(command: Command, *, weights: bool = True) -> Command:
         checkpoint: str | None = None,
         debug_info: str | None = None,
         no_builtin_ops: bool = False,
+        runtime: str | None = None,
         **others: Any,
     ) -> Any:
         loader = functools.partial(
@@ -104,6 +105,7 @@ def load_options(command: Command, *, weights: bool = True) -> Command:
             op_defs=op_defs,
             builtin_ops=not no_builtin_ops,
             checkpoint=checkpoint,
+            runtime=runtime,
         )
         return command(load=loader, **others)
 
@@ -132,6 +134,17 @@ debug_info_option = click.option(
 
 no_builtin_ops_option = click.option(
     "--no-builtin-ops", is_flag=True, help="Know only the ops of --op-defs, as another runtime would."
+)
+
+
+def _release(_context: click.Context, _parameter: click.Parameter, version: str | None) -> str | None:
+    from irdump.tfg.releases import release_name
+
+    return None if version is None else release_name(version)
+
+
+runtime_option = click.option(
+    "--runtime", callback=_release, metavar="RELEASE", help="The TensorFlow that will run it, such as 1.15 or 2.8."
 )
 
 

@@ -7,6 +7,8 @@ import shlex
 from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
+import attrs
+
 from irdump.errors import InputError, NotAGraphError, UsageError, counted
 from irdump.files import saved_model
 from irdump.files.locating import Located, locate, locate_checkpoint, refuse_folder, with_files_beside
@@ -32,28 +34,37 @@ def load(
     op_defs: Iterable[Path] = (),
     builtin_ops: bool = True,
     checkpoint: Path | None = None,
+    runtime: str | None = None,
 ) -> Module:
     """Load a GraphDef, SavedModel, MetaGraphDef, FunctionDef or TFG text, from a file, a folder, an archive or `-`.
 
     `tags` picks a SavedModel's meta graph. `debug_info` is a GraphDebugInfo file that gives source locations, or "auto"
     for the model's own. `op_defs` are OpList files; without `builtin_ops`, theirs are the only ops known.
-    `checkpoint` pairs the graph with another checkpoint than its own.
+    `checkpoint` pairs the graph with another checkpoint than its own. `runtime` is a release of TensorFlow, such as
+    "2.8": its ops stand in for the built-in ones, and `verify` judges the module as that release would.
     A broken graph loads, so verify it. Raises InputError for what is no graph, and FileAccessError.
     """
     located = locate(os.fspath(path))
     return load_located(
-        located, tags=tags, debug_info=debug_info, op_defs=op_defs, builtin_ops=builtin_ops, checkpoint=checkpoint
+        located,
+        tags=tags,
+        debug_info=debug_info,
+        op_defs=op_defs,
+        builtin_ops=builtin_ops,
+        checkpoint=checkpoint,
+        runtime=runtime,
     )
 
 
 def load_located(
     located: Located,
     *,
-    tags: Collection[str] | None,
-    debug_info: Path | None,
-    op_defs: Iterable[Path],
-    builtin_ops: bool,
-    checkpoint: Path | None,
+    tags: Collection[str] | None = None,
+    debug_info: Path | None = None,
+    op_defs: Iterable[Path] = (),
+    builtin_ops: bool = True,
+    checkpoint: Path | None = None,
+    runtime: str | None = None,
 ) -> Module:
     """`load`, for a model whose parts have been found."""
     op_defs = [op_defs] if isinstance(op_defs, str | os.PathLike) else list(op_defs)
@@ -63,6 +74,10 @@ def load_located(
     op_sources = OpSources(
         given=b"".join(read_message("OpList", os.fspath(file)) for file in op_defs), builtin=builtin_ops
     )
+    if runtime is not None:
+        from irdump.tfg.releases import release_name
+
+        op_sources = attrs.evolve(op_sources, release=release_name(runtime))
     traces = b"" if debug_info in (None, AUTO) else read_message("GraphDebugInfo", os.fspath(debug_info or ""))
     content = _recognise(located)
     is_misnamed = located.is_model_folder and content.kind != "SavedModel"

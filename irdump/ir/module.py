@@ -67,6 +67,8 @@ class OpSources:
     given: bytes = b""
     builtin: bool = True
     """False to know the `given` ops alone, as another runtime would."""
+    release: str = ""
+    """The release of TensorFlow whose ops are the built-in ones, such as `2.8`. "" if the user named none."""
 
     def joined(self, other: OpSources) -> OpSources:
         """With the other's ops too. Serialised lists merge by concatenation."""

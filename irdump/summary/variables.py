@@ -40,7 +40,7 @@ def checkpoint_of(model: Located | Module) -> Checkpoint:
     if isinstance(model, Located):
         if not model.graph or (model.checkpoint and is_checkpoint(model.checkpoint)):
             return Checkpoint(model.checkpoint)
-        model = load_located(model, tags=None, debug_info=None, op_defs=(), builtin_ops=True, checkpoint=None)
+        model = load_located(model)
     prefix, file = model.origin.checkpoint, model.origin.file
     has_variables = any(op.op_type in dialect.VARIABLE_OPS for body in model.bodies() for op in body.walk())
     if prefix and (has_variables or is_checkpoint(prefix)):

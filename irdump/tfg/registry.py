@@ -7,34 +7,24 @@ from collections.abc import Callable, Iterator, Mapping
 
 from irdump.ir import Module
 from irdump.ir.module import OpSources
-from irdump.protos.messages import Message, raw_class, read_data
-from irdump.tfg.signatures import OpSignature, function_signature, signature_from_proto
+from irdump.tfg.op_lists import OpList, shipped_ops
+from irdump.tfg.signatures import OpSignature, function_signature
 
 GRAPH_DEF_VERSION = 2474
-"""Of the TensorFlow whose ops are built in, 2.22."""
-
-
-class _OpList:
-    """A serialised OpList, whose signatures are decoded as they are asked for."""
-
-    def __init__(self, data: bytes) -> None:
-        self.protos: dict[str, Message] = {op.name: op for op in raw_class("OpList").FromString(data).op}
-        self._decoded: dict[str, OpSignature] = {}
-
-    def find(self, name: str) -> OpSignature | None:
-        if name in self.protos and name not in self._decoded:
-            self._decoded[name] = signature_from_proto(self.protos[name])
-        return self._decoded.get(name)
-
-
-@functools.cache
-def _shipped(name: str) -> _OpList:
-    return _OpList(read_data(name))
+"""Of the TensorFlow whose ops are built in."""
 
 
 def builtin_signature(op_type: str) -> OpSignature | None:
     """The signature of one of TensorFlow's own ops."""
-    return _shipped("ops").find(op_type) or _shipped("python_ops").find(op_type)
+    return shipped_ops("ops").find(op_type) or shipped_ops("python_ops").find(op_type)
+
+
+def _ops_of(release: str) -> OpList:
+    if not release:
+        return shipped_ops("ops")
+    from irdump.tfg.releases import release_named  # A dump does not pay for it.
+
+    return release_named(release).ops
 
 
 class Registry:
@@ -45,7 +35,7 @@ class Registry:
         self._functions = functions
         self._found: dict[str, OpSignature | None] = {}
         # As in TensorFlow an op hides a function of its name, but the test ops of its Python package do not.
-        self._before_functions = [_OpList(sources.given), *([_shipped("ops")] if sources.builtin else [])]
+        self._before_functions = [OpList(sources.given), *([_ops_of(sources.release)] if sources.builtin else [])]
 
     @classmethod
     def of(cls, module: Module) -> Registry:
@@ -53,8 +43,8 @@ class Registry:
         return cls(module.op_sources, {name: functools.partial(function_signature, f) for name, f in functions})
 
     @functools.cached_property
-    def _after_functions(self) -> list[_OpList]:
-        return [_shipped("python_ops"), _OpList(self._sources.model)] if self._sources.builtin else []
+    def _after_functions(self) -> list[OpList]:
+        return [shipped_ops("python_ops"), OpList(self._sources.model)] if self._sources.builtin else []
 
     def find(self, op_type: str) -> OpSignature | None:
         """The signature of an op or a function, or None if the op is unknown."""
@@ -80,5 +70,5 @@ class Registry:
             yield from ops.protos
 
 
-def _first(op_lists: list[_OpList], op_type: str) -> OpSignature | None:
+def _first(op_lists: list[OpList], op_type: str) -> OpSignature | None:
     return next(filter(None, (ops.find(op_type) for ops in op_lists)), None)

@@ -11,7 +11,9 @@ Well-formed, which every dump and export demands (`well_formed.py`):
 Loadable, which TensorFlow's runtime demands on top:
 
 - imported.py: control inputs come after data inputs, and each input is spelled as its place demands.
-- versions.py: this TensorFlow may consume the graph, and no op has been removed.
+- runtime.py: the runtime has each op and dtype, and needs no op library.
+- callbacks.py: nothing calls a Python function.
+- versions.py: the runtime may consume the graph, and no op has been removed.
 - names.py: node names are legal and unique.
 - placement.py: device strings parse, and colocation targets exist.
 - attributes.py: none is missing, unknown, of the wrong kind or out of range; a constant holds its dtype.
@@ -45,6 +47,7 @@ from irdump.analysis.order import topological_order
 from irdump.ir import Diagnostic, Graph, Module, Operation, Tensor
 from irdump.ir.types import Dims
 from irdump.verifier.attributes import check_attributes
+from irdump.verifier.callbacks import check_callbacks
 from irdump.verifier.calls import check_calls, has_whole_library
 from irdump.verifier.exportable import as_read_back, check_exportable, is_from_text, moved_to_text
 from irdump.verifier.imported import check_spellings
@@ -54,8 +57,9 @@ from irdump.verifier.loops import check_loops
 from irdump.verifier.model.layout import check_layout
 from irdump.verifier.names import check_names
 from irdump.verifier.placement import check_placement
+from irdump.verifier.runtime import check_runtime
 from irdump.verifier.subject import Subject
-from irdump.verifier.unknown_ops import check_ops_of_runtime, check_unknown_ops, unknown_ops
+from irdump.verifier.unknown_ops import unknown_ops
 from irdump.verifier.variables import note_variables
 from irdump.verifier.versions import check_versions
 from irdump.verifier.well_formed import well_formed_faults, with_next_steps
@@ -123,8 +127,8 @@ def _load_faults(
     found = [fault for fault in found if not _reads_a_duplicate(subject, fault)]
     if shapes:
         found += _shape_faults(subject, input_shapes)
-    unknown = check_unknown_ops(subject) if subject.module.op_sources.builtin else check_ops_of_runtime(subject)
-    return [*check_layout(subject), *check_library(subject), *_spare_unused_functions(subject, found), *unknown]
+    found = [*check_layout(subject), *check_library(subject), *_spare_unused_functions(subject, found)]
+    return [*found, *check_runtime(subject), *check_callbacks(subject)]
 
 
 def _model_faults(subject: Subject, graph: Graph, is_sound: bool, checksums: bool) -> Iterator[Diagnostic]:

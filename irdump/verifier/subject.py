@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from irdump.ir import Diagnostic, Function, Graph, Module, Operation
 from irdump.ir.diagnostics import did_you_mean
+from irdump.tfg.op_lists import NEWEST
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import OpSignature
+
+if TYPE_CHECKING:
+    from irdump.tfg.releases import Release
 
 _MOST_SUGGESTIONS = 10
 """Each takes a look at every name, so a module with thousands of misspellings gets only the first few."""
@@ -48,6 +53,13 @@ class Subject:
         self.skipped: list[str] = []
         """What a rule could not check, each in a few words."""
         self._suggestions: dict[tuple[str, Hashable], str] = {}
+
+    @property
+    def release(self) -> Release:
+        """The one that the module was loaded for, else the newest."""
+        from irdump.tfg.releases import release_named  # A dump does not pay for it.
+
+        return release_named(self.module.op_sources.release or NEWEST)
 
     def suggest(self, name: str, among: Hashable, candidates: Iterable[str]) -> str:
         """A "did you mean" or "". `among` identifies the candidates, which are read only if need be."""

@@ -86,6 +86,7 @@ class _Run:
 @click.option("--internal", is_flag=True, help="Allow what is normal between TensorFlow's passes.")
 @click.option("--no-shapes", is_flag=True, help="Do not infer and check shapes, which is faster.")
 @click.option("--no-checksums", is_flag=True, help="Do not read the weights, which is faster.")
+@options.runtime_option
 @options.input_shape_option
 @options.format_option
 @options.output_option
@@ -115,6 +116,7 @@ def command(
     Examples:
       irdump verify frozen.pb
       irdump verify model.tar.gz
+      irdump verify saved_model_dir --runtime 2.8
       irdump verify --internal dumps
       irdump verify saved_model_dir --op-defs server_ops.pbtxt --no-builtin-ops
     """
