@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from irdump.errors import quote
 from irdump.ir import Diagnostic, Graph
 from irdump.tfg import dialect
 from irdump.tfg.colocation import COLOCATION, colocated_with
+from irdump.tfg.devices import python_parses, runtime_parses
 from irdump.verifier.subject import BodyIndex, Subject
 
-_WORD = r"(?:[A-Za-z][A-Za-z0-9_]*+|\*)"
-_ID = r"(?:[0-9]++|\*)"
-_TASK = rf"job:{_WORD}|(?:replica|task):{_ID}"
-# TensorFlow has two parsers. Python's rewrites each device of the graph on import, and the runtime's reads the result.
-_RUNTIME_DEVICE = re.compile(rf"/|(?:/(?:{_TASK}|device:{_WORD}(?::{_ID})?|(?:cpu|CPU|gpu|GPU):{_ID}))*+")
-_PYTHON_PART = rf"(?:{_TASK}|device:{_WORD}:{_ID}|(?i:[cgte]pu|custom)(?::{_ID})?)?"
-_PYTHON_DEVICE = re.compile(rf"{_PYTHON_PART}(?:/{_PYTHON_PART})*+")
 _DEVICE_HELP = "a device reads /job:NAME/replica:0/task:0/device:CPU:0, and any of those four parts may be left out"
 
 
@@ -31,8 +24,8 @@ def check_placement(subject: Subject) -> Iterator[Diagnostic]:
 
 def _device_fault(device: str, *, python_reads_it: bool) -> tuple[str, bool] | None:
     """What is wrong with it, and whether that is an error."""
-    suits_runtime = _RUNTIME_DEVICE.fullmatch(device)
-    if not python_reads_it or not _PYTHON_DEVICE.fullmatch(device):
+    suits_runtime = runtime_parses(device)
+    if not python_reads_it or not python_parses(device):
         if not suits_runtime:
             return "which TensorFlow cannot parse", True
         return ("which tf.import_graph_def cannot parse", True) if python_reads_it else None
