@@ -35,7 +35,8 @@ class DeviceName(NamedTuple):
 
     def merge(self, other: DeviceName) -> DeviceName:
         """This name, with the parts that it leaves open taken from `other`."""
-        return self._make(theirs if ours is None else ours for ours, theirs in zip(self, other, strict=True))
+        parts: list[Any] = [theirs if ours is None else ours for ours, theirs in zip(self, other, strict=True)]
+        return DeviceName(*parts)
 
     def task_only(self) -> DeviceName:
         """Any device of the same process."""
