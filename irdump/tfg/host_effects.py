@@ -71,7 +71,8 @@ _OPS_BY_EFFECT = {
         DataServiceDataset DataServiceDatasetV2 DataServiceDatasetV3 DataServiceDatasetV4 DistributedSave""",
     HostEffect("network"): """
         RpcCall RpcServerRegister RpcServerStart BigQueryReader GenerateBigQueryReaderPartitions
-        ConnectTPUEmbeddingHosts CollectiveAllToAllV2 CollectiveAllToAllV3 CollectiveBcastRecv CollectiveBcastRecvV2
+        ConnectTPUEmbeddingHosts _ConnectInterTPUEmbeddingCommunication
+        CollectiveAllToAllV2 CollectiveAllToAllV3 CollectiveBcastRecv CollectiveBcastRecvV2
         CollectiveBcastSend CollectiveBcastSendV2 CollectiveGather CollectiveGatherV2 CollectiveInitializeCommunicator
         CollectiveReduce CollectiveReduceScatterV2 CollectiveReduceV2 CollectiveReduceV3
         DTensorAllGather DTensorAllReduce DTensorAllScatter DTensorAllToAll DTensorReduceScatter""",
@@ -86,7 +87,7 @@ _OPS_BY_EFFECT = {
     # Compiled code and MLIR can call any function that the process has registered. An iterator's state holds paths.
     HostEffect("unaudited"): """
         XlaCallModule MlirPassthroughOp _TPUCompileMlir _XlaHostComputeMlir TRTEngineOp InitializeTRTResource
-        RemoteFusedGraphExecute DeserializeIterator DatasetFromGraph""",
+        RemoteFusedGraphExecute TfLiteSubgraphExecute DeserializeIterator DatasetFromGraph""",
     HostEffect("unaudited", "target_name"): "XlaCustomCall",
     HostEffect("unaudited", "call_target_name"): "XlaCustomCallV2",
 }

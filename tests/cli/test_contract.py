@@ -27,9 +27,10 @@ FILES = {
 }
 DEMAND_WELL_FORMED = ["dump", "export -o out.pb", "opt", "resources --all", "nodes write -o nodes"]
 TAKE_BROKEN_GRAPHS = ["info", "view -o out.html", "dump --no-verify --format dot"]
-READERS = [*DEMAND_WELL_FORMED, *TAKE_BROKEN_GRAPHS, "verify"]
+READERS = [*DEMAND_WELL_FORMED, *TAKE_BROKEN_GRAPHS, "verify", "audit"]
 REPORTERS = [
     ("verify", DENSE),
+    ("audit", DENSE),
     ("info", DENSE),
     ("resources", DENSE),
     ("variables", EXAMPLES / "scaler"),
@@ -68,14 +69,15 @@ def test_bad_input_has_the_same_status_and_words_in_every_command(command):
     if command in TAKE_BROKEN_GRAPHS:
         said(*words, "broken.pbtxt", status=0)
     else:
-        assert "broken.pbtxt: error[missing-input]" in said(*words, "broken.pbtxt", status=1)
+        code = "unaudited" if command == "audit" else "missing-input"
+        assert f"broken.pbtxt: error[{code}]" in said(*words, "broken.pbtxt", status=1)
 
 
 @pytest.mark.parametrize("command", READERS)
 def test_every_command_takes_a_lone_function_regions_and_control_characters(command):
     said(*command.split(), "function.pbtxt", status=0)
     said(*command.split(), DATA / "edge/text/if_region.mlir", status=0)
-    text = said(*command.split(), LOUD_FILE, status=int(command == "verify"))
+    text = said(*command.split(), LOUD_FILE, status=int(command in ("verify", "audit")))
     assert command not in DEMAND_WELL_FORMED or text.count("warning[unknown-op]") == 1
 
 
@@ -134,7 +136,7 @@ def test_what_the_library_logs_is_worded_as_a_warning():
     assert result.stderr.startswith("irdump: warning: before_cse.mlir is missing from irdump_index.txt")
 
 
-@pytest.mark.parametrize("command", ["trace", "view -o page.html", "dump -o texts", "verify"])
+@pytest.mark.parametrize("command", ["trace", "view -o page.html", "dump -o texts", "verify", "audit"])
 def test_a_damaged_file_in_a_folder_is_status_1(command):
     pathlib.Path("dumps").mkdir()
     shutil.copy(DENSE, "dumps/1_first.pbtxt")

@@ -1,0 +1,1 @@
+"""Lists what a model does to the machine that runs it."""
