@@ -7,6 +7,7 @@ from irdump.ir.types import STRING
 from irdump.tfg.harmless_ops import HARMLESS_OPS, TEST_OPS
 from irdump.tfg.host_effects import HOST_EFFECTS
 from irdump.tfg.registry import Registry, builtin_signature
+from irdump.tfg.releases import RELEASES, release_named
 
 BUILT_IN = set(Registry(OpSources(), {}).names())
 
@@ -15,6 +16,13 @@ def test_every_built_in_op_is_classified():
     """Read the kernel of a new op, and then list it in `host_effects` or in `harmless_ops`."""
     assert len(BUILT_IN) > 1900
     assert BUILT_IN - HARMLESS_OPS - TEST_OPS - HOST_EFFECTS.keys() == set()
+
+
+def test_every_op_of_every_release_is_classified():
+    shipped = {op_type for name in RELEASES for op_type in release_named(name).ops.protos}
+    assert "Rpc" in shipped
+    assert shipped - HARMLESS_OPS - TEST_OPS - HOST_EFFECTS.keys() == set()
+    assert HOST_EFFECTS.keys() - shipped == set()
 
 
 def test_no_op_is_both_harmless_and_not():

@@ -160,6 +160,8 @@ class Flow:
         convention = self._calls.convention(op)
         if not convention or not (convention.is_direct or convention.kind == "branch"):
             return []
+        if len(convention.references(op.attributes)) > strings.MOST_SOURCES:  # Each would be bound to every input.
+            return []
         calls, count = self._calls.calls(op), len(op.inputs) - convention.leading
         is_plain = all(self._is_plain(call.callee) and len(call.callee.arguments) == count for call in calls)
         return calls if is_plain and op not in self._module.origin.whole_output_inputs else []
@@ -215,7 +217,7 @@ class Flow:
         """By variable, the nodes that may put a string in it. Variables keep their values from phase to phase."""
         writes = defaultdict(list)
         for phase, reached in self._reach.phases.items():
-            for op in reached if phase not in ("fetch", "spare saver") else ():
+            for op in reached:
                 if isinstance(op, Operation) and _writes_a_variable(op.op_type) and _may_be_of_strings(op):
                     for name in self._variables(phase, op):
                         writes[name].append((phase, op))

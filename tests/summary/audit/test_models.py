@@ -287,3 +287,11 @@ def test_a_keras_lambda_layer_in_either_place_for_metadata(tmp_path, config, kin
     assert [one["kind"] for one in of_model(tmp_path, const("x", ""))] == kinds
     (tmp_path / "keras_metadata.pb").write_bytes(b"\x0a\x7f")
     assert [one["kind"] for one in of_model(tmp_path, const("x", ""))] == ["unaudited"]
+
+
+def test_a_variable_that_only_a_fetched_node_changes_is_not_trusted(tmp_path):
+    graph = placeholder("a") + handle("v") + node("init", "AssignVariableOp", "v", "a", dtype=STRING)
+    graph += const("c", "/secret") + node("change", "AssignVariableOp", "v", "c", dtype=STRING)
+    graph += node("p", "ReadVariableOp", "v", "^change", dtype=STRING) + READ
+    found = of_model(tmp_path, graph, asset("a:0", "words.txt"), init_op("init"))
+    assert brief(found) == [("read", "n", ["asset words.txt", "constant /secret"], ["fetch"])]
