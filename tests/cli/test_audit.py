@@ -100,3 +100,14 @@ def test_the_text_names_the_loaders_paths():
     graph = node("p", "Placeholder") + const("s", ".x") + node("j", "StringJoin", "p", "s") + node("n", "ReadFile", "j")
     saved_model(pathlib.Path("m"), meta_graph(graph, asset("p:0", "words"), init_op("n")))
     assert "  path: the asset 'words' + '.x'\n" in said("m", status=1)
+
+
+def test_a_signature_that_tensorflow_saved():
+    first, path, _, runs, last = said(DATA / "audit/writes_a_file", status=1).splitlines()
+    assert first.endswith("error[write]: 'log_request' (WriteFile) writes a file")
+    assert (path, runs) == ("  path: 'requests.log'", "  runs: from the signature 'serving_default'")
+    assert last.endswith("1 finding; 4 expected uses of a checkpoint or an asset")
+
+
+def test_the_report_does_not_replace_a_file_of_the_model():
+    assert "would replace" in run("audit", "all", "-o", "all/good/saved_model.pb").stderr
