@@ -13,6 +13,7 @@ import attrs
 
 from irdump.dump.hook import Folder, dump_graph_to_file
 from irdump.dump.sink import logger
+from irdump.errors import UsageError
 from irdump.execution.grappler import grappler
 from irdump.graphdef.importer import import_graph
 from irdump.ir import Module
@@ -22,6 +23,8 @@ from irdump.passes.extension import extended
 from irdump.passes.interface import Endpoints, Pass
 from irdump.passes.manager import Observer, PassManager, Stage
 from irdump.passes.protection import checked_endpoints
+from irdump.passes.rewrites.place.constraints import Devices
+from irdump.passes.rewrites.place.driver import place
 from irdump.verifier.well_formed import require_well_formed
 
 ALL_PASSES: Mapping[str, Pass] = {**PASSES, "grappler": named_pass(grappler)}
@@ -57,7 +60,8 @@ class OptimizedGraph:
 class GraphExecutionState:
     """Holds a graph, given as a Module or as anything that `import_graph` takes. Any thread may call any method.
 
-    Stages are dumped to `dump_dir`, or else to TF_DUMP_GRAPH_PREFIX if that is set.
+    Stages are dumped to `dump_dir`, or else to TF_DUMP_GRAPH_PREFIX if that is set. With `devices`, the graph is placed
+    on them, here and in each `extend`; RefusalError says why if it cannot be.
     """
 
     def __init__(
@@ -68,10 +72,18 @@ class GraphExecutionState:
         build_xla_launch: bool = False,
         use_grappler: bool = False,
         dump_dir: Folder = None,
+        devices: str | Iterable[str] | None = None,
+        soft_placement: bool = False,
+        place_functions: bool = False,
     ) -> None:
-        # A module is never edited once it is stored, so only writers need the lock.
+        # A module is never edited once it is stored, so the lock only keeps `_current` and `_placed` a pair.
         self._original = self._current = _own_module(graph)
         require_well_formed(self._original)
+        if devices is None and (soft_placement or place_functions):
+            raise UsageError("soft_placement and place_functions need devices")
+        self._devices = None if devices is None else Devices(devices, soft=soft_placement)
+        self._place_functions = place_functions
+        self._placed = self._place(self._current, None)
         self._lock = threading.Lock()
         self._dump_dir = dump_dir
         preparations = [named_pass(transform).name for transform in PREPARATIONS]
@@ -91,8 +103,8 @@ class GraphExecutionState:
 
     @property
     def graph(self) -> Module:
-        """A copy of the full graph, with its extensions."""
-        return self._current.copy()
+        """A copy of the full graph, with its extensions, and placed if there are devices."""
+        return self._placed.copy()
 
     def extend(self, graph: Any) -> None:
         """Add nodes and functions, which may use those that are here. If this raises, nothing is added.
@@ -101,7 +113,8 @@ class GraphExecutionState:
         """
         addition = _own_module(graph)
         with self._lock:
-            self._current = extended(self._current, addition)
+            current = extended(self._current, addition)
+            self._current, self._placed = current, self._place(current, self._placed)
 
     def create_optimized_graph(
         self,
@@ -116,14 +129,16 @@ class GraphExecutionState:
 
         Raises as `PassManager.run` does, except that a failure of the optimiser is only logged.
         """
+        with self._lock:
+            current, placed = self._current, self._placed
         endpoints = Endpoints(feeds, fetches, targets, input_shapes=input_shapes or {})
         if input_shapes:  # Pruning may drop an input, or the signature whose key names it.
-            endpoints = checked_endpoints(self._current, endpoints)
+            endpoints = checked_endpoints(current, endpoints)
         observers = list(observers)
         if self._dump_dir or os.environ.get("TF_DUMP_GRAPH_PREFIX"):
             observers.append(StageDumper(self._dump_dir))
         passes = [name for name in self._preparations if endpoints.wanted_nodes or name != "prune"]
-        prepared = PassManager(passes, observers=observers).run(self._current, endpoints)
+        prepared = PassManager(passes, observers=observers).run(current, endpoints)
         functionalization = sum(stage.seconds for stage in prepared.stages if stage.name == "functionalize")
         present = {op.name for op in prepared.module.graph or ()}
         shapes = {name: dims for name, dims in endpoints.input_shapes.items() if name in present}
@@ -134,7 +149,15 @@ class GraphExecutionState:
         except Exception as error:
             logger.warning("the graph is left unoptimised, because the optimiser failed: %s", error)
             module = prepared.module
-        return OptimizedGraph(module, functionalization, time.perf_counter() - start, module is not prepared.module)
+        seconds, is_optimized = time.perf_counter() - start, module is not prepared.module
+        return OptimizedGraph(self._place(module, placed, observers), functionalization, seconds, is_optimized)
+
+    def _place(self, module: Module, earlier: Module | None, observers: Iterable[Observer] = ()) -> Module:
+        """`module` still has the devices that its nodes asked for, so only the stateful ones are bound by `earlier`."""
+        if self._devices is None:
+            return module
+        transform = functools.partial(place, devices=self._devices, functions=self._place_functions, earlier=earlier)
+        return PassManager([Pass("place", transform)], observers=observers).run(module).module
 
 
 def _own_module(graph: Any) -> Module:

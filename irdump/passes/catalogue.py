@@ -13,6 +13,7 @@ from irdump.passes.rewrites.eliminate_ref_variables import eliminate_ref_variabl
 from irdump.passes.rewrites.fold_constants.folding import fold_constants
 from irdump.passes.rewrites.functionalize.driver import functionalize
 from irdump.passes.rewrites.inline.splicing import inline
+from irdump.passes.rewrites.place.driver import place
 from irdump.passes.rewrites.prune import prune
 from irdump.passes.rewrites.remove_dead_functions import remove_dead_functions
 from irdump.passes.rewrites.remove_identities import remove_identities
@@ -29,7 +30,7 @@ def named_pass(transform: Transform) -> Pass:
 
 
 PASSES: Mapping[str, Pass] = {
-    each.name: each for each in map(named_pass, (*PREPARATIONS, *CLEAN_UPS, remove_dead_functions))
+    each.name: each for each in map(named_pass, (*PREPARATIONS, *CLEAN_UPS, remove_dead_functions, place))
 }
 
 

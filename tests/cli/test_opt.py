@@ -12,7 +12,7 @@ DUPLICATES = PROGRAMS / "duplicates.pb"
 
 def test_lists_the_passes():
     lines = run("opt", "--list-passes").stdout.splitlines()
-    assert len(lines) == 11
+    assert len(lines) == 12
     assert re.fullmatch(r"cse +Merge the nodes that compute the same value\.", lines[8])
 
 
@@ -76,6 +76,9 @@ def test_dumps_each_stage_as_text(tmp_path):
         ([DUPLICATES, "-p", "csee"], 2, "there is no pass 'csee'; did you mean 'cse'?"),
         ([DUPLICATES, "-p", "prune"], 2, "prune needs to know what to keep"),
         ([DUPLICATES, "-p", "cse", "--xla-launch"], 2, "drop -p"),
+        ([DUPLICATES, "-p", "cse", "--devices", "CPU:0"], 2, "add place to -p"),
+        ([DUPLICATES, "--soft-placement"], 2, "name the devices with --devices"),
+        ([DUPLICATES, "--devices", "TPU:0"], 2, "'TPU:0' is not the name of a CPU or a GPU"),
         ([DUPLICATES, "-p", "grappler"], 2, "the pass 'grappler' needs TensorFlow"),
         ([DUPLICATES, "--grappler"], 2, "--grappler needs TensorFlow"),
         ([DUPLICATES, "--signature", "x"], 2, "the model has no signature 'x'; it has none"),

@@ -24,6 +24,7 @@ from irdump.passes.catalogue import find_pass
 from irdump.passes.interface import Endpoints
 from irdump.passes.manager import Observer, PassManager
 from irdump.passes.observers import IrPrinter, Timer
+from irdump.passes.rewrites.place.driver import place_on
 from irdump.real_tensorflow import require_tensorflow
 from irdump.text.flags import PrintFlags
 from irdump.text.printing.printer import Printer
@@ -76,6 +77,9 @@ def _warn_of_unfilled_variables(module: Module) -> None:
 @click.option("--xla-launch", is_flag=True, help="In the whole pipeline, build XlaLaunch ops.")
 @click.option("--grappler", is_flag=True, help="In the whole pipeline, optimise with Grappler.")
 @click.option("--no-optimize-functions", is_flag=True, help="In the whole pipeline, optimise the graph alone.")
+@_list_option("--devices", metavar="DEVICE,...", help="Place the nodes on these, such as CPU:0,GPU:0.")
+@click.option("--soft-placement", is_flag=True, help="Let a node have another device than it asks for.")
+@click.option("--place-functions", is_flag=True, help="Place the bodies of called functions too.")
 @click.option("--dump-dir", type=options.OUTPUT, metavar="DIR", help="Dump each stage as text, for irdump trace.")
 @click.option("--mlir-print-ir-before-all", "before_all", is_flag=True, help="Print the IR before each pass.")
 @click.option("--mlir-print-ir-after-all", "after_all", is_flag=True, help="Print the IR after each pass.")
@@ -98,6 +102,9 @@ def command(
     xla_launch: bool,
     grappler: bool,
     no_optimize_functions: bool,
+    devices: list[str],
+    soft_placement: bool,
+    place_functions: bool,
     dump_dir: str | None,
     before_all: bool,
     after_all: bool,
@@ -116,8 +123,14 @@ def command(
     Examples:
       irdump opt frozen.pb -p prune,cse --fetch logits -o small.pb
       irdump opt saved_model_dir --signature serving_default --dump-dir stages
+      irdump opt train.pb -p place --devices CPU:0,GPU:0 --soft-placement
     """
-    passes = [find_pass(name, ALL_PASSES) for name in names]
+    placer = place_on(devices or "CPU:0", soft_placement=soft_placement, functions=place_functions)
+    passes = [find_pass(name, {**ALL_PASSES, "place": placer}) for name in names]
+    is_placing = placer in passes if passes else bool(devices)
+    if (devices or soft_placement or place_functions) and not is_placing:
+        remedy = "add place to -p" if passes else "name the devices with --devices"
+        raise click.UsageError(f"--devices, --soft-placement and --place-functions shape placement; {remedy}")
     if passes and (xla_launch or grappler or no_optimize_functions):
         raise click.UsageError("--xla-launch, --grappler and --no-optimize-functions shape the whole pipeline; drop -p")
     if grappler:
@@ -146,6 +159,9 @@ def command(
                 build_xla_launch=xla_launch,
                 use_grappler=grappler,
                 dump_dir=dump_dir,
+                devices=devices or None,
+                soft_placement=soft_placement,
+                place_functions=place_functions,
             )
             module = state.create_optimized_graph(
                 endpoints.feeds, endpoints.fetches, endpoints.targets, input_shapes=input_shapes, observers=observers
