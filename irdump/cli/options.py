@@ -80,7 +80,7 @@ def _load(source: str | Located, *, weights: bool, **asked: Any) -> Module:
     return module
 
 
-def load_options(command: Command, *, weights: bool = True) -> Command:
+def load_options(command: Command, *, weights: bool = True, release: str | None = None) -> Command:
     """How to read a graph. The command gets `load`, a function from a path to a module.
 
     It also heeds `checkpoint_option`, `debug_info_option`, `no_builtin_ops_option` and `runtime_option`.
@@ -94,7 +94,7 @@ def load_options(command: Command, *, weights: bool = True) -> Command:
         checkpoint: str | None = None,
         debug_info: str | None = None,
         no_builtin_ops: bool = False,
-        runtime: str | None = None,
+        runtime: str | None = release,
         **others: Any,
     ) -> Any:
         loader = functools.partial(

@@ -7,8 +7,6 @@ import shlex
 from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
-import attrs
-
 from irdump.errors import InputError, NotAGraphError, UsageError, counted
 from irdump.files import saved_model
 from irdump.files.locating import Located, locate, locate_checkpoint, refuse_folder, with_files_beside
@@ -19,7 +17,8 @@ from irdump.graphdef.importer import import_graph_def, import_meta_graph
 from irdump.graphdef.locations import locate_every_node
 from irdump.ir import Diagnostic, Module
 from irdump.ir.module import OpSources, Origin
-from irdump.protos.messages import DecodeError, raw_class
+from irdump.protos.messages import DecodeError, fields_used, raw_class
+from irdump.tfg.op_lists import OpList
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -71,13 +70,7 @@ def load_located(
     tags = tags.split(",") if isinstance(tags, str) else tags
     if not builtin_ops and not op_defs:
         raise UsageError("without the built-in ops, no op is known: pass the other runtime's list with --op-defs")
-    op_sources = OpSources(
-        given=b"".join(read_message("OpList", os.fspath(file)) for file in op_defs), builtin=builtin_ops
-    )
-    if runtime is not None:
-        from irdump.tfg.releases import release_name
-
-        op_sources = attrs.evolve(op_sources, release=release_name(runtime))
+    op_sources = _op_sources(op_defs, builtin_ops, runtime)
     traces = b"" if debug_info in (None, AUTO) else read_message("GraphDebugInfo", os.fspath(debug_info or ""))
     content = _recognise(located)
     is_misnamed = located.is_model_folder and content.kind != "SavedModel"
@@ -85,6 +78,8 @@ def load_located(
     if checkpoint is not None:
         located = Located(located.graph, locate_checkpoint(os.fspath(checkpoint)), located.assets)
     try:
+        is_read_as_text = op_sources.release and content.is_text and content.kind != TFG
+        text_fields = fields_used(content.kind, content.data) if is_read_as_text else ()
         module = (
             _parse(content, op_sources, traces) if content.kind == TFG else _import(content, tags, op_sources, traces)
         )
@@ -96,7 +91,7 @@ def load_located(
         raise InputError(
             f"the {content.kind} is damaged inside, or nested too deeply: {error}", file=content.file
         ) from None
-    module.origin.file = content.file
+    module.origin.file, module.origin.text_fields = content.file, text_fields
     module.origin.checkpoint, module.origin.assets = located.checkpoint, located.assets
     module.origin.notes = located.notes
     module.origin.in_place_of_saved_model = content.kind if is_misnamed else ""
@@ -105,6 +100,16 @@ def load_located(
     if content.unknown_fields:
         module.origin.warnings += (_unknown_fields_warning(content.unknown_fields),)
     return module
+
+
+def _op_sources(op_defs: Iterable[Path], builtin_ops: bool, runtime: str | None) -> OpSources:
+    given = b"".join(read_message("OpList", os.fspath(file)) for file in op_defs)
+    if builtin_ops and runtime is None:
+        return OpSources(given=given)
+    from irdump.tfg.releases import release_listing, release_name  # A dump does not pay for it.
+
+    release = release_listing(OpList(given)) if runtime is None else release_name(runtime)
+    return OpSources(given=given, builtin=builtin_ops, release=release)
 
 
 def _recognise(located: Located) -> Content:

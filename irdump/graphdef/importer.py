@@ -38,6 +38,7 @@ def import_graph_def(graph_def: Message, op_sources: OpSources, debug_info: byte
     nodes.import_nodes(graph_def.node)
     nodes.finish()
     module.functions = [FunctionImporter(module, kinds, locations, proto).import_function() for proto in functions]
+    module.origin.defaulted_attributes = kinds.defaulted_attributes()
     _keep_the_rest(graph_def, module)
     return module
 

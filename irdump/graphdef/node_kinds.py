@@ -56,6 +56,8 @@ class _Op:
     def __init__(self, signature: OpSignature, *, is_function: bool) -> None:
         self.signature = signature
         self.defaults = signature.defaults()
+        self.unwritten = set(self.defaults)
+        """The attributes that no node so far has had."""
         outputs = signature.outputs
         self.deciders = [
             name for arg in outputs for name in (arg.type_attr, arg.number_attr, arg.type_list_attr) if name
@@ -94,6 +96,9 @@ class NodeKinds:
             self.known[key] = kind
         return kind
 
+    def defaulted_attributes(self) -> dict[str, set[str]]:
+        return {op_type: op.unwritten for op_type, op in self._ops.items() if op.unwritten}
+
     def can_afford(self, count: int) -> bool:
         """Take from the results that an import may have, since a few bytes can ask for any number."""
         if count > self._results_left:
@@ -107,6 +112,8 @@ class NodeKinds:
         if "" in attributes:
             causes[""] = "has an attribute with an empty name"
         if op := self._ops.get(op_type) or self._find(op_type):
+            if op.unwritten:
+                op.unwritten.difference_update(attributes)
             op_type, attributes = op.signature.name, op.defaults | attributes
             try:
                 deciding = tuple(map(attributes.get, op.deciders))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import TYPE_CHECKING
 
 import attrs
@@ -70,6 +70,16 @@ class OpSources:
     release: str = ""
     """The release of TensorFlow whose ops are the built-in ones, such as `2.8`. "" if the user named none."""
 
+    @property
+    def is_named(self) -> bool:
+        """Whether the user said which runtime it is, by its release or by its ops."""
+        return bool(self.release) or not self.builtin
+
+    @property
+    def runtime_title(self) -> str:
+        """For a message about a runtime that `is_named`."""
+        return f"TensorFlow {self.release}" if self.builtin else "the given runtime"
+
     def joined(self, other: OpSources) -> OpSources:
         """With the other's ops too. Serialised lists merge by concatenation."""
         model = self.model if other.model in self.model else self.model + other.model
@@ -126,6 +136,10 @@ class Origin:
     """The `experimental_debug_info` of each node whose location does not give it back."""
     whole_output_inputs: dict[Operation, Sequence[str]] = attrs.Factory(dict)
     """The inputs of each node that has one spelled `node:output`: all of a list, where the IR shows its first."""
+    defaulted_attributes: Mapping[str, Set[str]] = attrs.Factory(dict)
+    """For each op type, those that import gave to all its nodes, since the file has them on none."""
+    text_fields: Sequence[str] = ()
+    """Those that a text proto uses, each as `NodeDef.name`, if it was loaded for a release."""
 
     @property
     def has_other_meta_graphs(self) -> bool:

@@ -86,14 +86,30 @@ def sample(name: str, data: bytes) -> tuple[Message, list[str]]:
 
     Returns a message that has the last value of every field, and the unknown fields, each as `NodeDef.9`.
     """
-    unknown: dict[str, None] = {}
-    pending = [_class("merged_schema", name).FromString(data)]
-    for message in pending:
-        for field in UnknownFieldSet(message):  # type: ignore[attr-defined]
-            unknown[f"{message.DESCRIPTOR.name}.{field.field_number}"] = None
+    parts = _merged_parts(name, data)
+    unknown = [
+        f"{part.DESCRIPTOR.name}.{field.field_number}"
+        for part in parts
+        for field in UnknownFieldSet(part)  # type: ignore[attr-defined]
+    ]
+    return parts[0], list(dict.fromkeys(unknown))
+
+
+def fields_used(name: str, data: bytes) -> list[str]:
+    """Those that a message `name` has anywhere in it, each as `NodeDef.name`."""
+    used = [
+        f"{part.DESCRIPTOR.name}.{field.name}" for part in _merged_parts(name, data) for field, _ in part.ListFields()
+    ]
+    return list(dict.fromkeys(used))
+
+
+def _merged_parts(name: str, data: bytes) -> list[Message]:
+    """The message in the merged schema, and then all that are inside it."""
+    parts = [_class("merged_schema", name).FromString(data)]
+    for message in parts:
         known = message.DESCRIPTOR.fields
-        pending += [getattr(message, f.name) for f in known if f.message_type and message.HasField(f.name)]
-    return pending[0], list(unknown)
+        parts += [getattr(message, f.name) for f in known if f.message_type and message.HasField(f.name)]
+    return parts
 
 
 def type_name(message: object) -> str:
@@ -106,6 +122,7 @@ __all__ = [
     "DecodeError",
     "Message",
     "class_of",
+    "fields_used",
     "message_class",
     "model_class",
     "raw_class",

@@ -18,6 +18,7 @@ from irdump.ir.operations import ARGUMENT
 from irdump.summary.model_files import AssetSummary, CheckpointSummary, asset_summaries, checkpoint_summary
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
+from irdump.verifier.oldest_release import OldestRelease, oldest_release
 
 _LARGEST_CONSTANTS = 5
 
@@ -62,6 +63,7 @@ class Overview:
     largest_constants: Sequence[Constant]
     checkpoint: CheckpointSummary | None
     assets: Sequence[AssetSummary]
+    oldest_release: OldestRelease
 
     @property
     def parameter_count(self) -> int:
@@ -101,6 +103,7 @@ def overview_of(module: Module) -> Overview:
         ],
         checkpoint=checkpoint_summary(module),
         assets=asset_summaries(module),
+        oldest_release=oldest_release(module),
     )
 
 

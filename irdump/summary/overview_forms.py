@@ -18,6 +18,7 @@ from irdump.summary.overview import Overview
 
 _MOST_ROWS = 5
 _MOST_OPS = 12
+_MOST_OBSTACLES = 3
 
 
 def _type_text(tensor_type: TensorType) -> str:
@@ -57,6 +58,15 @@ def _assets(assets: Sequence[AssetSummary]) -> list[str]:
     return table((asset.name, _asset_state(asset)) for asset in assets[:_MOST_ROWS]) + _rest(len(assets), _MOST_ROWS)
 
 
+def _oldest_release(overview: Overview) -> list[str]:
+    oldest = overview.oldest_release
+    proviso = ", given its custom ops" if oldest.name and overview.custom_ops else ""
+    if not oldest.obstacles:
+        return [f"{oldest.name}{proviso}; irdump knows none before it"]
+    causes = [f"  {printable(fault.message)}" for fault in oldest.obstacles[:_MOST_OBSTACLES]]
+    return [f"{oldest.name or 'none'}{proviso}, because", *causes, *_rest(len(oldest.obstacles), _MOST_OBSTACLES)]
+
+
 def _endpoints(ends: Mapping[str, SignatureTensor], *, with_tensors: bool) -> list[str]:
     shown = itertools.islice(ends.items(), _MOST_ROWS)
     rows = ((name, _type_text(end.type), end.tensor if with_tensors else "") for name, end in shown)
@@ -70,6 +80,7 @@ def _sections(overview: Overview, most_ops: int) -> Iterator[tuple[str, list[str
     if module.graph:
         release = f" (TensorFlow {printable(model.tensorflow_version)})" if model.tensorflow_version else ""
         yield "producer", [f"{module.graph.versions.producer}{release}"]
+    yield "oldest release", _oldest_release(overview)
     for name, signature in itertools.islice(overview.signatures.items(), _MOST_ROWS):
         yield "signature", [printable(name)]
         yield "  inputs", _endpoints(signature.inputs, with_tensors=True)
@@ -128,6 +139,8 @@ def overview_as_json(overview: Overview) -> dict[str, object]:
         "tags": model.tags,
         "producer": graph.versions.producer if graph else None,
         "tensorflow_version": model.tensorflow_version or None,
+        "oldest_release": overview.oldest_release.name,
+        "oldest_release_because": [fault.message for fault in overview.oldest_release.obstacles],
         "signatures": {name: _signature_as_json(signature) for name, signature in overview.signatures.items()},
         "likely": overview.likely and _signature_as_json(overview.likely),
         "node_count": overview.node_count,

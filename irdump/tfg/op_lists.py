@@ -17,17 +17,20 @@ class OpList:
 
     def __init__(self, data: bytes = b"") -> None:
         self.protos: dict[str, Message] = {op.name: op for op in raw_class("OpList").FromString(data).op}
-        self._decoded: dict[str, OpSignature] = {}
+        self._decoded: dict[int, tuple[Message, OpSignature]] = {}
+        """By the identity of the message, so that the lists of all releases can share them."""
 
     def find(self, name: str) -> OpSignature | None:
-        if name in self.protos and name not in self._decoded:
-            self._decoded[name] = signature_from_proto(self.protos[name])
-        return self._decoded.get(name)
+        if (proto := self.protos.get(name)) is None:
+            return None
+        if id(proto) not in self._decoded:
+            self._decoded[id(proto)] = proto, signature_from_proto(proto)
+        return self._decoded[id(proto)][1]
 
     def changed(self, others: OpList, removed: Iterable[str]) -> OpList:
         """A list with the others' signatures in place of its own."""
         changed = OpList()
-        changed.protos = self.protos | others.protos
+        changed.protos, changed._decoded = self.protos | others.protos, self._decoded
         for name in removed:
             del changed.protos[name]
         return changed

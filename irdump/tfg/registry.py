@@ -44,7 +44,10 @@ class Registry:
 
     @functools.cached_property
     def _after_functions(self) -> list[OpList]:
-        return [shipped_ops("python_ops"), OpList(self._sources.model)] if self._sources.builtin else []
+        if not self._sources.builtin:
+            return []
+        # An op that an earlier release lacks is still read by the newest's signature.
+        return [shipped_ops("python_ops"), shipped_ops("ops"), OpList(self._sources.model)]
 
     def find(self, op_type: str) -> OpSignature | None:
         """The signature of an op or a function, or None if the op is unknown."""
@@ -58,6 +61,12 @@ class Registry:
     def is_function(self, op_type: str) -> bool:
         """Whether a node of this type calls a function of the library."""
         return op_type in self._functions and not any(op_type in ops.protos for ops in self._before_functions)
+
+    def is_in_runtime(self, op_type: str) -> bool:
+        """Whether the runtime has the op or the module the function. A model's own op list does not make it so."""
+        if op_type in self._functions or any(op_type in ops.protos for ops in self._before_functions):
+            return True
+        return self._sources.builtin and op_type in shipped_ops("python_ops").protos
 
     def is_custom(self, op_type: str) -> bool:
         """Whether this is neither a function nor an op of TensorFlow, whether or not its signature is known."""

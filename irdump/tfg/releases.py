@@ -11,7 +11,7 @@ import functools
 import json
 import os
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import attrs
@@ -112,3 +112,20 @@ def release_named(name: str) -> Release:
         kernels=newer._kernels.new_child(kernels) if newer else ChainMap(kernels),
         **facts,
     )
+
+
+def releases_where(holds: Callable[[Release], bool]) -> list[str]:
+    """The oldest first."""
+    return [name for name in RELEASES if holds(release_named(name))]
+
+
+def release_listing(ops: OpList) -> str:
+    """The release of the runtime whose ops these are, or "" if they are too few to tell."""
+
+    def declared(op_list: OpList) -> set[tuple[str, str]]:
+        return {(name, attr.name) for name, op in op_list.protos.items() for attr in op.attr}
+
+    listed = declared(ops)
+    ours = {name: declared(release_named(name).ops) for name in RELEASES}
+    closest = min(RELEASES, key=lambda name: len(ours[name] ^ listed))
+    return closest if len(ours[closest] & listed) > 0.9 * len(ours[closest]) else ""

@@ -24,9 +24,9 @@ from irdump.ir import (
     TensorType,
     Undecodable,
 )
-from irdump.ir.attributes import attribute_key
 from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.types import HandleType, dtype_text
+from irdump.tfg.later_attributes import can_do_without, has_default_value
 from irdump.tfg.registry import GRAPH_DEF_VERSION, builtin_signature
 from irdump.tfg.signatures import AttrDef, OpSignature, function_signature
 from irdump.verifier.subject import BodyIndex, Subject
@@ -45,6 +45,7 @@ _KINDS: dict[type, str] = {
     FuncRef: "func",
     Symbol: "func",
 }
+_PYTHON_DROPS_IT = "Python's session loader drops such an attribute if it has its default value, but Serving's does not"
 _CONSTANTS = frozenset({"Const", "HostConst"})
 
 
@@ -105,7 +106,7 @@ class _Checker:
             elif attr:
                 self._sound.add((id(attr), id(value)))
             elif not key.startswith("_") and key:
-                faults.append(self._unknown(signature, key, attributes))
+                faults += self._unknown(signature, key, attributes)
         for key in () if declared.keys() <= attributes.keys() else declared:
             if key not in attributes and declared[key].default is None:
                 cause = f"lacks the attribute {quote(key)}, which {signature.name} requires"
@@ -134,24 +135,33 @@ class _Checker:
             return _bad(attr.name, f"{_describe(value)}, where {_with_article(attr.type)} is needed")
         return _out_of_range(attr, value, items)
 
-    def _unknown(self, signature: OpSignature, key: str, attributes: Attributes) -> Diagnostic:
+    def _unknown(self, signature: OpSignature, key: str, attributes: Attributes) -> Iterator[Diagnostic]:
+        subject, module = self._subject, self._subject.module
         cause = f"has an attribute {quote(key)} that {signature.name} does not take"
-        suggestion = self._subject.suggest(key, signature, signature.attributes)
-        module = self._subject.module
-        if module.op_sources.builtin:
-            notes = ["TensorFlow ignores it, so the node may not do what was meant"]
-            if module.graph and (producer := module.graph.versions.producer) > GRAPH_DEF_VERSION:
-                notes.append(f"the graph is of version {producer}, and the built-in ops of {GRAPH_DEF_VERSION}")
-            return Diagnostic(
-                "unknown-attribute", cause, severity="warning", attribute=key, notes=tuple(notes), help=suggestion
-            )
-        ours = builtin_signature(signature.name)
-        attr = ours.attributes.get(key) if ours else None
-        if attr and attr.default is not None and attribute_key(attr.default) == attribute_key(attributes[key]):
+        notes = ["TensorFlow ignores it, so the node may not do what was meant"]
+        if module.graph and (producer := module.graph.versions.producer) > GRAPH_DEF_VERSION:
+            notes.append(f"the graph is of version {producer}, and the built-in ops of {GRAPH_DEF_VERSION}")
+        suggestion = subject.suggest(key, signature, signature.attributes)
+        fault = Diagnostic(
+            "unknown-attribute", cause, severity="warning", attribute=key, notes=tuple(notes), help=suggestion
+        )
+        if not module.op_sources.is_named:
+            yield fault
+            return
+        is_needless = can_do_without(signature.name, key, attributes)
+        newest = builtin_signature(signature.name)
+        if has_default_value(signature.name, key, attributes):
             suggestion = "it has its default value, so `irdump export --strip-default-attrs` removes it safely"
-        elif attr:
+        elif is_needless:
+            suggestion = "remove it: the node computes the same without it"
+        elif newest and key in newest.attributes:
             suggestion = "the model relies on its value, so it needs a newer runtime"
-        return Diagnostic("unknown-attribute", f"{cause} in the given runtime", attribute=key, help=suggestion)
+        fault = attrs.evolve(fault, message=f"{cause} in {subject.module.op_sources.runtime_title}", help=suggestion)
+        if not module.op_sources.release or subject.release.refuses_unknown_attributes:
+            notes = [_PYTHON_DROPS_IT] if is_needless and module.model and not self._function else []
+            yield attrs.evolve(fault, severity="error", notes=tuple(notes))
+        elif not is_needless:
+            yield fault
 
 
 def _bad(key: str, held: str, advice: str = "") -> Diagnostic:

@@ -1,15 +1,14 @@
-"""Each op has a signature. If not, that is one warning for all, or against another runtime's op list an error each."""
+"""Each op has a signature. If not, that is one warning for all."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import attrs
 
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Function, Operation
 from irdump.tfg import dialect
-from irdump.tfg.registry import builtin_signature
 from irdump.verifier.subject import Subject
 
 _NOT_NODES = dialect.WITHOUT_CONTROL_RESULT | dialect.RESERVED_OP_TYPES | {""}
@@ -23,25 +22,38 @@ class Usage:
     function: Function | None
     count: int = 0
 
+    def __str__(self) -> str:
+        where = f"function {quote(self.function.name)}" if self.function else "the graph"
+        return f"{quote(self.operation.op_type)} is used by {self.operation.label} in {where}"
 
-def unknown_ops(subject: Subject) -> dict[str, Usage]:
-    """Each op type that has no signature."""
+
+def ops_without(subject: Subject, has: Callable[[str], object]) -> dict[str, Usage]:
+    """Each op type in the module for which `has` is false."""
     found: dict[str, Usage] = {}
     for body in subject.bodies:
         for (op_type, _), alike in body.kinds.items():
-            if op_type not in _NOT_NODES and subject.registry.find(op_type) is None:
+            if not has(op_type) and op_type not in _NOT_NODES:
                 found.setdefault(op_type, Usage(alike[0], body.function)).count += len(alike)
     return found
+
+
+def unknown_ops(subject: Subject) -> dict[str, Usage]:
+    """Each op type that has no signature."""
+    return ops_without(subject, subject.registry.find)
 
 
 def check_unknown_ops(subject: Subject) -> Iterator[Diagnostic]:
     if not (unknown := unknown_ops(subject)):
         return
+    from irdump.tfg.op_libraries import library_of
+
     notes = []
+    libraries = {op_type: library for op_type in unknown if (library := library_of(op_type))}
     for op_type, usage in unknown.items():
-        where = f"function {quote(usage.function.name)}" if usage.function else "the graph"
-        suggestion = subject.suggest(op_type, "ops", subject.registry.names())
-        notes.append(f"{quote(op_type)} is used by {usage.operation.label} in {where}; {suggestion}".removesuffix("; "))
+        if op_type in libraries:
+            notes.append(f"{usage}; it is from {libraries[op_type].name}")
+        else:
+            notes.append(f"{usage}; {subject.suggest(op_type, 'ops', subject.registry.names())}".removesuffix("; "))
     first = next(iter(unknown.values()))
     yield Diagnostic(
         "unknown-op",
@@ -49,23 +61,7 @@ def check_unknown_ops(subject: Subject) -> Iterator[Diagnostic]:
         first.operation,
         first.function,
         severity="warning",
-        notes=tuple(notes),
+        notes=(*notes, *dict.fromkeys(library.advice for library in libraries.values())),
         names_function=True,
         help="pass the signatures of custom ops with --op-defs FILE",
     )
-
-
-def check_ops_of_runtime(subject: Subject) -> Iterator[Diagnostic]:
-    for op_type, usage in unknown_ops(subject).items():
-        if builtin_signature(op_type):
-            advice = "upgrade that runtime, or export the model with a TensorFlow as old as it is"
-        else:
-            advice = subject.suggest(op_type, "ops", subject.registry.names()) or "link the op's library into it"
-        yield Diagnostic(
-            "unknown-op",
-            f"{usage.operation.label} uses the op {quote(op_type)}, which the given runtime does not have",
-            usage.operation,
-            usage.function,
-            notes=(f"{usage.count:,} nodes use it",) if usage.count > 1 else (),
-            help=advice,
-        )

@@ -1,4 +1,4 @@
-"""Runs work in a child process, as TensorFlow crashes on some graphs."""
+"""Runs work in a child process, as TensorFlow crashes on some graphs. It runs on Python 3.7 too."""
 
 import multiprocessing
 import os
@@ -11,7 +11,8 @@ def isolated(work, items, seconds=600):
     pending = list(items)
     while pending:
         receiver, sender = multiprocessing.Pipe(duplex=False)
-        if not (child := os.fork()):
+        child = os.fork()
+        if not child:
             try:
                 for item in pending:
                     signal.alarm(seconds)

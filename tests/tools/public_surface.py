@@ -27,6 +27,7 @@ PACKAGES = ["irdump", "irdump.ir", "irdump.passes", "irdump.compare"]
 
 JSON = " --format json: "
 JSON_SAMPLES = {
+    "audit": ["{data}/audit/writes_a_file"],
     "cache alter": ["{scratch}/xla_cache"],
     "cache list": ["{examples}/xla_cache"],
     "check": [

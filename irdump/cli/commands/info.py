@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+
 import click
 
 from irdump.cli import options, output
 from irdump.summary.overview import overview_of
 from irdump.summary.overview_forms import overview_as_json, overview_lines
+from irdump.tfg.op_lists import NEWEST
 
 
 @click.command("info", short_help="Sum up a graph on one screen.")
@@ -15,9 +18,11 @@ from irdump.summary.overview_forms import overview_as_json, overview_lines
 @options.format_option
 @options.output_option
 @options.checkpoint_option
-@options.load_options
+@functools.partial(options.load_options, release=NEWEST)
 def command(file: str, all_ops: bool, output_format: str, target: str | None, load: options.Load) -> None:
     """Sum up a model: its inputs and outputs, ops, functions, devices, parameters, checkpoint and assets.
+
+    It also gives the oldest release of TensorFlow that can run the model, and what the one before that lacks.
 
     The text cuts long lists short, and the JSON has them whole. A broken graph is summed up too.
 

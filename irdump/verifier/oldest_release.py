@@ -1,0 +1,68 @@
+"""The oldest release of TensorFlow on which a model does what it does on the newest."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+
+import attrs
+
+from irdump.ir import Attribute, Diagnostic, FuncRef, Graph, Module, Operation, Shape, Tensor, Versions
+from irdump.ir.attributes import attribute_key
+from irdump.ir.module import Origin
+from irdump.tfg.releases import RELEASES, release_named
+from irdump.verifier.attributes import check_attributes
+from irdump.verifier.runtime import check_runtime
+from irdump.verifier.subject import Subject
+from irdump.verifier.versions import check_versions
+
+_PARTICULAR = frozenset({"shared_name", "debug_name", "container", "_class", "_output_shapes"})
+
+
+@attrs.frozen
+class OldestRelease:
+    name: str | None
+    """None if no one release has all that the model needs."""
+    obstacles: Sequence[Diagnostic]
+    """What the release before it lacks, or if there is no `name` what the newest does."""
+
+
+def oldest_release(module: Module) -> OldestRelease:
+    """Faults that the model has on every release, and ops that none has, are left aside."""
+    samples = list(_samples(Subject(module)))
+    versions = module.graph.versions if module.graph else Versions()
+
+    def faults_on(release: str) -> dict[Hashable, Diagnostic]:
+        sources = attrs.evolve(module.op_sources, release=release)
+        origin = Origin(text_fields=module.origin.text_fields)
+        subject = Subject(Module(Graph(operations=samples, versions=versions), op_sources=sources, origin=origin))
+        faults = [*check_runtime(subject), *check_versions(subject), *check_attributes(subject)]
+        return {(fault.code, fault.severity, fault.operation, fault.attribute): fault for fault in faults}
+
+    on_newest = faults_on(RELEASES[-1])
+    everywhere = {key for key, fault in on_newest.items() if fault.code not in ("unknown-op", "version")}
+    obstacles: list[Diagnostic] = []
+    for release in RELEASES:
+        found = [fault for key, fault in faults_on(release).items() if key not in everywhere]
+        if not found:
+            return OldestRelease(release, obstacles)
+        alike = {(one.code, one.operation and one.operation.op_type, one.attribute): one for one in found}
+        obstacles = list(alike.values())
+    return OldestRelease(None, obstacles)
+
+
+def _is_any_value(key: str, value: Attribute) -> bool:
+    """Whether a release that takes one value of the attribute takes them all."""
+    return key in _PARTICULAR or isinstance(value, Tensor | Shape | FuncRef)
+
+
+def _samples(subject: Subject) -> Iterator[Operation]:
+    """One node, with no inputs, for all that a release cannot tell apart. It has just the attributes in the file."""
+    known = {op_type for name in RELEASES for op_type in release_named(name).ops.protos}
+    seen: set[Hashable] = set()
+    for op, *_ in (alike for body in subject.bodies for (op_type, _), alike in body.kinds.items() if op_type in known):
+        defaulted = subject.module.origin.defaulted_attributes.get(op.op_type, ())
+        written = {key: value for key, value in op.attributes.items() if key not in defaulted}
+        telling = [key if _is_any_value(key, value) else (key, attribute_key(value)) for key, value in written.items()]
+        if (op.op_type, *telling) not in seen:
+            seen.add((op.op_type, *telling))
+            yield Operation(op.op_type, name=op.name, attributes=written)
