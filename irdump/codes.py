@@ -51,6 +51,13 @@ Code: TypeAlias = Literal[
     "recursion",
     "gradient",
     "unfed-placeholder",
+    # Devices
+    "no-kernel",
+    "no-xla-kernel",
+    "xla-module",
+    "pinned-device",
+    "channels-first",
+    "needs-device",
     # The model
     "version",
     "model-signature",

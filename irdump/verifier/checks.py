@@ -25,6 +25,13 @@ Loadable, which TensorFlow's runtime demands on top:
 - shapes.py: the shapes of a node's inputs fit each other.
 - exportable.py: a GraphDef can hold all that TFG text says, and passes these checks too.
 
+Kernels, in `devices/`:
+
+- kernels.py: each node that is placed or compiled has a kernel for its dtypes.
+- pins.py: the machine has each device that a node asks for.
+- channels_first.py: a CPU is not asked for a layout that it lacks.
+- xla_modules.py: an XlaCallModule's version suits the release, and its platforms the device.
+
 The model around the graph, in `model/`:
 
 - layout.py: a folder that is given as a SavedModel holds one.
@@ -38,7 +45,8 @@ An error is what TensorFlow refuses at import or fails on when it runs. What it 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -64,6 +72,9 @@ from irdump.verifier.variables import note_variables
 from irdump.verifier.versions import check_versions
 from irdump.verifier.well_formed import well_formed_faults, with_next_steps
 
+if TYPE_CHECKING:
+    from irdump.tfg.kernels import Device
+
 _HARMLESS_TO_SHAPES = frozenset({"node-name", "device", "colocation", "input-order", "removed-op", "frame"})
 
 
@@ -78,13 +89,16 @@ class Verdict:
     notes: list[Diagnostic]
 
 
-def verify(module: Module, *, internal: bool = False, shapes: bool = True, checksums: bool = True) -> list[Diagnostic]:
+def verify(
+    module: Module, *, internal: bool = False, shapes: bool = True, checksums: bool = True, device: Device | None = None
+) -> list[Diagnostic]:
     """Every fault of a module, the errors first. It would load and run if none `is_error`.
 
     `internal` allows what is normal between two of TensorFlow's passes, and `shapes` also infers and checks shapes.
-    Without `checksums`, a model's weights are not read.
+    Without `checksums`, a model's weights are not read. With a `device`, which is "cpu", "gpu" or "xla", the module
+    must run there, and not just somewhere.
     """
-    return examine(module, internal=internal, shapes=shapes, checksums=checksums).diagnostics
+    return examine(module, internal=internal, shapes=shapes, checksums=checksums, device=device).diagnostics
 
 
 def examine(
@@ -94,8 +108,13 @@ def examine(
     shapes: bool = True,
     input_shapes: Mapping[str, Dims] | None = None,
     checksums: bool = True,
+    device: Device | None = None,
+    fetches: Sequence[str] = (),
 ) -> Verdict:
-    """`verify`, with what it could not check. Raises UsageError if `input_shapes` do not fit the module."""
+    """`verify`, with what it could not check. `fetches` are what the device must compute, in place of the signatures.
+
+    Raises UsageError if `input_shapes` or `fetches` do not fit the module.
+    """
     subject = Subject(module, internal=internal)
     malformed = well_formed_faults(subject)
     is_well_formed = not any(fault.is_error for fault in malformed)
@@ -107,6 +126,7 @@ def examine(
         diagnostics += _model_faults(subject, module.graph, is_well_formed and not subject.blamed, checksums)
     elif module.model:
         subject.skipped.append("the model around the graph")
+    diagnostics += _device_faults(subject, diagnostics, is_well_formed, device, fetches)
     notes = [*module.origin.notes, *(one for one in diagnostics if one.severity == "note")]
     errors = {one.code for one in diagnostics if one.is_error}
     echoes = [one for one in module.origin.warnings if one.code in errors]  # The loaders mind what a dump does not.
@@ -137,6 +157,19 @@ def _model_faults(subject: Subject, graph: Graph, is_sound: bool, checksums: boo
     from irdump.verifier.model.checks import check_model  # A bare graph does not pay for importing these.
 
     return check_model(subject, graph, can_follow=is_sound, checksums=checksums)
+
+
+def _device_faults(
+    subject: Subject, known: list[Diagnostic], is_well_formed: bool, device: Device | None, fetches: Sequence[str]
+) -> list[Diagnostic]:
+    from irdump.verifier.devices.checks import check_devices, check_target  # A dump does not pay for these.
+
+    check_target(subject, device)
+    # Between passes, a graph may be one that is being compiled, or hold what only a later pass makes runnable.
+    if not is_well_formed or not subject.module.op_sources.builtin or (subject.internal and not device):
+        subject.skipped.append("kernels")
+        return []
+    return check_devices(subject, device, fetches, {fault.operation for fault in known if fault.is_error})
 
 
 def _export_faults(subject: Subject, known: list[Diagnostic], shapes: bool) -> list[Diagnostic]:
@@ -201,4 +234,4 @@ def _unchecked(subject: Subject, has_checked_shapes: bool) -> Iterator[str]:
     if any(isinstance(value, Tensor) and value.is_elided for value in values):
         yield "elided constants"
     yield from subject.skipped
-    yield "kernels and run-time values"
+    yield "run-time values"

@@ -5,7 +5,7 @@ import pytest
 from tests.support import run
 from tests.verifier.cases import T, attr, dtype, node, out
 
-UNCHECKED = "not checked: kernels and run-time values\n"
+UNCHECKED = "not checked: a particular device, run-time values\n"
 
 
 @pytest.fixture(autouse=True)

@@ -33,6 +33,8 @@ from tests.verifier.cases import (
     out,
 )
 
+DEVICE = "a particular device"
+
 
 def findings(module, **options):
     return " ".join(one.code + "?" * (not one.is_error) for one in irdump.verify(module, **options))
@@ -250,18 +252,18 @@ def test_shapes_are_checked_unless_they_only_echo_another_fault():
 @pytest.mark.parametrize(
     ("module", "unchecked"),
     [
-        (lambda: module_from(out()), []),
-        (lambda: module_from(out(inputs="gone")), ["shapes"]),
-        (lambda: module_from(out(op="Mystery")), ["nodes of unknown ops"]),
-        (lambda: module_from(generic()), ["types in generic functions"]),
+        (lambda: module_from(out()), [DEVICE]),
+        (lambda: module_from(out(inputs="gone")), ["shapes", "kernels"]),
+        (lambda: module_from(out(op="Mystery")), ["nodes of unknown ops", DEVICE]),
+        (lambda: module_from(generic()), ["types in generic functions", DEVICE]),
         (
             lambda: parsed(f"%x, %c = Const {{dtype = f32, value = {ELIDED}}} : () -> (tensor<*xf32>)"),
-            ["elided constants"],
+            ["elided constants", DEVICE],
         ),
     ],
 )
 def test_it_says_what_it_could_not_check(module, unchecked):
-    assert examine(module()).unchecked == [*unchecked, "kernels and run-time values"]
+    assert examine(module()).unchecked == [*unchecked, "run-time values"]
 
 
 def test_a_fault_goes_with_its_node():

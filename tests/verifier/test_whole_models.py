@@ -404,7 +404,7 @@ def test_all_faults_come_at_once(tmp_path):
 def not_checked(*arguments):
     result = run("verify", *arguments, "--strict", "--format", "json")
     assert result.exit_code == 0
-    return json.loads(result.stdout)["files"][0]["not_checked"][:-1]
+    return json.loads(result.stdout)["files"][0]["not_checked"][:-2]
 
 
 def test_the_last_line_says_what_was_skipped(tmp_path):

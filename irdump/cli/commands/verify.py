@@ -21,6 +21,7 @@ from irdump.files.suffixes import has_graph_suffix
 from irdump.ir import Module
 from irdump.ir.types import Dims
 from irdump.report.tally import Tally
+from irdump.tfg.kernels import DEVICES, Device
 from irdump.verifier.checks import Verdict, examine
 
 
@@ -87,6 +88,15 @@ class _Run:
 @click.option("--no-shapes", is_flag=True, help="Do not infer and check shapes, which is faster.")
 @click.option("--no-checksums", is_flag=True, help="Do not read the weights, which is faster.")
 @options.runtime_option
+@click.option("--device", type=click.Choice(DEVICES), help="Check that it runs there. gpu has a CPU too.")
+@click.option(
+    "--fetch",
+    "fetches",
+    multiple=True,
+    callback=options.comma_separated,
+    metavar="TENSOR,...",
+    help="A tensor that the device must compute. By default, the signatures' outputs.",
+)
 @options.input_shape_option
 @options.format_option
 @options.output_option
@@ -101,6 +111,8 @@ def command(
     internal: bool,
     no_shapes: bool,
     no_checksums: bool,
+    device: Device | None,
+    fetches: list[str],
     input_shapes: dict[str, Dims],
     output_format: str,
     target: str | None,
@@ -116,15 +128,23 @@ def command(
     Examples:
       irdump verify frozen.pb
       irdump verify model.tar.gz
-      irdump verify saved_model_dir --runtime 2.8
+      irdump verify saved_model_dir --runtime 2.8 --device cpu
       irdump verify --internal dumps
       irdump verify saved_model_dir --op-defs server_ops.pbtxt --no-builtin-ops
     """
     if no_shapes and input_shapes:
         raise click.UsageError("--input-shape has no effect with --no-shapes")
+    if fetches and not device:
+        raise click.UsageError("--fetch has no effect without --device")
     tally = Tally(strict=strict, as_json=output_format == "json", color=output.use_color(color, target))
     check = partial(
-        examine, internal=internal, shapes=not no_shapes, input_shapes=input_shapes, checksums=not no_checksums
+        examine,
+        internal=internal,
+        shapes=not no_shapes,
+        input_shapes=input_shapes,
+        checksums=not no_checksums,
+        device=device,
+        fetches=fetches,
     )
     run = _Run(tally, options.collecting(load), check)
     is_paired = click.get_current_context().params["checkpoint"] is not None

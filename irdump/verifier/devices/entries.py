@@ -1,0 +1,64 @@
+"""The runs that a device must make of a module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from irdump.analysis.calls import CallGraph
+from irdump.analysis.interface import likely_outputs
+from irdump.analysis.selection import no_such_node
+from irdump.ir import Function, Value
+from irdump.tfg.names import parse_input
+from irdump.verifier.devices.reach import Entry, Reach, object_functions
+from irdump.verifier.subject import Subject
+
+
+def reach_of(subject: Subject, fetches: Sequence[str], *, compiles: bool) -> Reach:
+    """`compiles` is for XLA, which takes the outputs but not the loader's runs. Raises UsageError for a bad fetch."""
+    module = subject.module
+    if fetches:
+        names = [op.name for op in module.graph or ()]
+        for missing in {parse_input(name).node for name in fetches}.difference(names):
+            raise no_such_node(missing, names)
+    model = module.model
+    names_outputs = bool(fetches or (model and (model.callable_signatures or model.object_graph)))
+    entries = _entries(subject, fetches, compiles) if names_outputs else _entries_of_bare_graph(subject, compiles)
+    return Reach(subject, entries, runs_whole_graph=not names_outputs and not compiles)
+
+
+def _entries(subject: Subject, fetches: Sequence[str], compiles: bool) -> Iterator[Entry]:
+    model = subject.module.model
+    nodes = {op.name: op for op in subject.module.graph or ()}
+
+    def values(names: Iterable[str]) -> list[Value]:
+        return [Value(nodes[node], max(port, 0)) for node, _, port in map(parse_input, names) if node in nodes]
+
+    if model:
+        yield Entry(values([model.init_op, model.saver.restore_op if model.saver else ""]))
+    if fetches:
+        yield Entry(values(fetches), is_compiled=compiles)
+    elif model and model.callable_signatures:
+        for signature in model.callable_signatures.values():
+            outputs, inputs = (
+                values(end.tensor for end in ends.values()) for ends in (signature.outputs, signature.inputs)
+            )
+            yield Entry(outputs, inputs, compiles)
+    else:
+        yield Entry(list(object_functions(subject)), is_compiled=compiles)
+
+
+def _entries_of_bare_graph(subject: Subject, compiles: bool) -> Iterator[Entry]:
+    """Any node may be fetched, and any function of a library alone may be called."""
+    module = subject.module
+    if not module.graph or not module.graph.operations:
+        yield Entry(_outermost_functions(subject), is_compiled=compiles)
+    elif compiles:
+        yield Entry(list(likely_outputs(module, module.graph).values()), is_compiled=True)
+    else:
+        yield Entry(module.graph.operations)
+
+
+def _outermost_functions(subject: Subject) -> list[Function]:
+    calls = CallGraph(subject.module)
+    called = {callee for function in subject.module.functions for callee in calls.callees(function)}
+    return [function for function in subject.module.functions if function not in called]
