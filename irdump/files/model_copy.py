@@ -1,20 +1,46 @@
-"""Writes a copy of a SavedModel with another graph in it."""
+"""Writes a copy of a model with another graph in it, or with a module's edits."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 from collections.abc import Collection
 
 from irdump.errors import FileAccessError, UsageError, printable
+from irdump.files import saved_model
+from irdump.files.archives import naming_archives, unpacked
+from irdump.files.checkpoints import checkpoint_files, is_checkpoint
 from irdump.files.folders import folder_entries
 from irdump.files.graph_replacement import with_graph_replaced
 from irdump.files.locating import in_folder, locate
+from irdump.files.model_messages import meta_graph_bytes, saved_model_bytes
 from irdump.files.not_graphs import refuse_chunked
 from irdump.files.recognition import recognise
 from irdump.files.saving import as_text_proto
-from irdump.files.writing import mode_of, writing_folder
+from irdump.files.writing import Partial, mode_of, write_file, writing_folder
 from irdump.ir import Module
+
+
+@naming_archives()
+def write_whole_model(module: Module, target: str) -> None:
+    """Write a well-formed module and its own model as the kind of thing that it was loaded from, binary or text.
+
+    A SavedModel's folder is copied to a new or empty folder. A lone `saved_model.pb` or a meta graph goes to a file,
+    and a meta graph's checkpoint beside that. An archive must have been loaded with its weights.
+    """
+    origin = module.origin
+    kind, is_text = origin.format.partition(" ")[0], origin.format.endswith("(text)")
+    if not module.model or kind not in ("SavedModel", "MetaGraphDef"):
+        raise UsageError(f"{printable(origin.file)} is neither a SavedModel nor a meta graph")
+    data = saved_model_bytes(module) if kind == "SavedModel" else meta_graph_bytes(module)
+    data = as_text_proto(kind, data) if is_text else data
+    if origin.is_whole_saved_model:
+        _copy_saved_model(unpacked(origin.file), target, data, is_text=is_text, checkpoint=origin.checkpoint)
+    elif kind == "MetaGraphDef" and origin.checkpoint:
+        _write_with_checkpoint(target, data, origin.checkpoint)
+    else:
+        write_file(target, [data])
 
 
 def write_into_saved_model(
@@ -29,26 +55,70 @@ def write_into_saved_model(
     refuse_chunked(file)
     if not file or (content := recognise(file)).kind != "SavedModel":
         raise UsageError(f"{printable(source)} is not a SavedModel")
-    folder, target = os.path.dirname(file) or os.curdir, os.path.abspath(target)
+    require_free_folder(target, file)
+    data, warnings = with_graph_replaced(content, module, tags=tags, strip_default_attrs=strip_default_attrs)
+    data = as_text_proto("SavedModel", data) if content.is_text else data
+    _copy_saved_model(file, target, data, is_text=content.is_text)
+    return warnings
+
+
+def require_free_folder(target: str, model_file: str) -> None:
+    """Raises UsageError unless a copy of the SavedModel whose graph is in `model_file` can go to `target`."""
+    target = os.path.abspath(target)
     if os.path.lexists(target) and (not os.path.isdir(target) or folder_entries(target)):
         raise UsageError(f"{printable(target)} exists already; name a new or empty folder")
-    if os.path.realpath(target).startswith(os.path.join(os.path.realpath(folder), "")):
+    if os.path.realpath(target).startswith(os.path.join(os.path.realpath(os.path.dirname(model_file)), "")):
         raise UsageError(f"{printable(target)} is inside the SavedModel that it would be a copy of")
 
-    data, warnings = with_graph_replaced(content, module, tags=tags, strip_default_attrs=strip_default_attrs)
 
+def _copy_saved_model(file: str, target: str, data: bytes, *, is_text: bool, checkpoint: str = "") -> None:
+    """Copy the folder of `file`, with `data` in its place. A `checkpoint` from elsewhere replaces the model's own."""
+    require_free_folder(target, file)
+    folder, target = os.path.dirname(file) or os.curdir, os.path.abspath(target)
+    own_checkpoint = os.path.join(folder, "variables", "variables")
+    has_other_checkpoint = checkpoint and os.path.realpath(checkpoint) != os.path.realpath(own_checkpoint)
     # The fingerprint is a hash of the old graph, and TensorFlow loads a model without one.
-    replaced = {os.path.basename(file), "saved_model.pb", "saved_model.pbtxt", "fingerprint.pb"}
-    name = "saved_model.pbtxt" if content.is_text else "saved_model.pb"
+    replaced = {os.path.basename(file), *saved_model.MODEL_FILES, "fingerprint.pb"}
+    name = "saved_model.pbtxt" if is_text else "saved_model.pb"
     try:
         with writing_folder(target, _folder_mode(folder), last=name) as partial:
-            _copy_entries(folder, partial, leave_out=replaced)
+            _copy_entries(folder, partial, leave_out=replaced | {"variables"} if has_other_checkpoint else replaced)
+            if has_other_checkpoint:
+                os.mkdir(os.path.join(partial, "variables"))
+                for part, copy in _checkpoint_copies(checkpoint, os.path.join(partial, "variables", "variables")):
+                    shutil.copy(part, copy)
             with open(os.path.join(partial, name), "xb") as stream:
-                stream.write(as_text_proto("SavedModel", data) if content.is_text else data)
+                stream.write(data)
             shutil.copymode(file, stream.name)
     except OSError as error:
         raise FileAccessError.of("write", target, error) from None
-    return warnings
+
+
+def _checkpoint_copies(prefix: str, new_prefix: str) -> list[tuple[str, str]]:
+    """Each file of a checkpoint, with its path under another prefix."""
+    length = len(os.path.basename(prefix))
+    return [(file, new_prefix + os.path.basename(file)[length:]) for file in checkpoint_files(prefix)]
+
+
+def _write_with_checkpoint(target: str, data: bytes, checkpoint: str) -> None:
+    """Nothing gets its name until all is written. The checkpoint's prefix is the target without its suffix."""
+    prefix, suffix = os.path.splitext(target)
+    if not suffix or os.path.isdir(target):
+        raise UsageError(f"a meta graph with a checkpoint needs a name such as model.meta, not {printable(target)}")
+    is_in_place = os.path.realpath(prefix) == os.path.realpath(checkpoint)
+    if not is_in_place and is_checkpoint(prefix) and not os.path.isfile(target):
+        raise UsageError(f"the output's checkpoint would replace the checkpoint {printable(prefix)}; name another file")
+    try:
+        with contextlib.ExitStack() as stack:
+            copies = {}
+            for part, copy in () if is_in_place else _checkpoint_copies(checkpoint, prefix):
+                copies[copy] = stack.enter_context(Partial(os.path.dirname(target)))
+                shutil.copy(part, copies[copy].path)
+            write_file(target, [data])
+            for copy, partial in copies.items():
+                partial.publish(copy)
+    except OSError as error:
+        raise FileAccessError.of("write", target, error) from None
 
 
 def _folder_mode(original: str) -> int:

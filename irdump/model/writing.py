@@ -27,8 +27,10 @@ from irdump.protos.tensors import encode_shape
 _ASSET_URL = "type.googleapis.com/tensorflow.AssetFileDef"
 
 
-def write_model(model: Model, graph_def: bytes = b"", *, defaults_are_stripped: bool = False) -> bytes:
-    """The serialised MetaGraphDef of a model and its serialised graph."""
+def write_model(
+    model: Model, graph_def: bytes = b"", *, defaults_are_stripped: bool = False, op_list: bytes = b""
+) -> bytes:
+    """The serialised MetaGraphDef of a model and its serialised graph. An `op_list` replaces its `stripped_op_list`."""
     proto = _stored("MetaGraphDef", model.stored, "signature_def", "saver_def", "collection_def", "object_graph_def")
     info = proto.meta_info_def
     if model.tags or model.tensorflow_version or model.function_aliases or proto.HasField("meta_info_def"):
@@ -36,6 +38,8 @@ def write_model(model: Model, graph_def: bytes = b"", *, defaults_are_stripped: 
         _set_map(info.function_aliases, model.function_aliases)
     if defaults_are_stripped:
         info.stripped_default_attrs = True
+    if op_list:
+        info.stripped_op_list.ParseFromString(op_list)
     if graph_def:
         proto.graph_def = graph_def
     for key, signature in model.signatures.items():
