@@ -11,7 +11,7 @@ import enum
 import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.ir import Attributes, Function, Operation, Value
@@ -44,8 +44,11 @@ class Certainty(enum.IntEnum):
     ALWAYS = 4
 
 
-Mode = Literal["placed", "inherited", "compiled"]
-"""How a node gets its device. `inherited` is in a function that runs whole on the device of its caller."""
+Mode = Literal["placed", "softly placed", "inherited", "compiled"]
+"""How a node gets its device.
+
+Grappler places a function softly as it inlines it. A function that no placer sees inherits the device of its caller.
+"""
 
 
 class Context(NamedTuple):
@@ -72,7 +75,7 @@ class Walk:
         self._inlined: dict[tuple[Operation, Context], list[tuple[Function, Context]]] = {}
         """For each inlined call, the functions that give its results."""
         self._fed: set[Value] = set()
-        self.reached: dict[Mode, dict[Operation, Certainty]] = {"placed": {}, "inherited": {}, "compiled": {}}
+        self.reached: dict[Mode, dict[Operation, Certainty]] = {mode: {} for mode in get_args(Mode)}
         self.sources: dict[Operation, list[Operation]] = defaultdict(list)
         """Across inlined calls: the nodes that give each argument, and each call's results."""
 
@@ -145,8 +148,6 @@ class Walk:
                     self._need(region.terminator, self._context_within(op, inner))
             for callee in self._callees(op, inner):
                 self._need(callee, self._context_within(op, inner))
-                for node in callee if "Dataset" in op.op_type else ():  # A dataset places its function unpruned.
-                    self._need(node, self._context_within(op, inner))
 
     def _inline(self, op: Operation, context: Context) -> list[tuple[Function, Context]]:
         """Bind the arguments of a call that is inlined, and give what it takes its results from. Else give nothing."""
@@ -186,10 +187,7 @@ class Walk:
             return convention.is_direct
         if op in self._graph_nodes or XLA_CLUSTER in op.attributes or self._must_compile(op.attributes):
             return False
-        is_kept = any(
-            callee and (callee.attributes.get(_NO_INLINE) or _INTERFACE in callee.attributes) for callee in callees
-        )
-        return (convention.is_direct and not is_kept) or is_lowered(op)
+        return (convention.is_direct and not any(map(_is_kept, callees))) or _is_lowered(op)
 
     def _callees(self, op: Operation, context: Context) -> Sequence[Function]:
         if "TPU" in op.op_type or TPU_CLUSTER in op.attributes or op.op_type == XLA_MODULE:
@@ -210,16 +208,23 @@ class Walk:
         if mode == "compiled" or op.op_type.startswith("Xla"):
             return Context("compiled", certainty)
         is_branch = dialect.REGION_OPS.get(op.op_type, op.op_type) in dialect.IF_OPS | dialect.CASE_OPS
-        if is_lowered(op):
+        if _is_lowered(op):
             return Context(mode, min(certainty, Certainty.LOWERED_BRANCH) if is_branch else certainty)
-        is_placed = op.op_type in dialect.PARTITIONED_CALLS or "Dataset" in op.op_type
-        is_sure = is_placed or op.op_type in dialect.WHILE_OPS or self._calls.convention(op) is BY_OP_NAME
+        is_call, is_dataset = op.op_type in dialect.PARTITIONED_CALLS, "Dataset" in op.op_type
+        is_sure = is_call or is_dataset or op.op_type in dialect.WHILE_OPS or self._calls.convention(op) is BY_OP_NAME
         if not is_sure or certainty == Certainty.LOWERED_BRANCH:
             certainty = min(certainty, Certainty.SOME_RUNS)
-        return Context("placed" if is_placed else "inherited", certainty)
+        if is_call and not _is_kept(self._calls.direct_callee(op)):
+            return Context("softly placed", certainty)
+        return Context("placed" if is_call or is_dataset else "inherited", certainty)
 
 
-def is_lowered(op: Operation) -> bool:
+def _is_kept(function: Function | None) -> bool:
+    """Whether it stays a function, where others are inlined."""
+    return function is not None and bool(function.attributes.get(_NO_INLINE) or _INTERFACE in function.attributes)
+
+
+def _is_lowered(op: Operation) -> bool:
     """Whether it is control flow that becomes Switches and Merges before it is placed."""
     return op.attributes.get(_LOWERED) is True and op.op_type in dialect.FUNCTIONAL_OPS
 
@@ -248,16 +253,19 @@ class Reach:
         self._runs_whole_graph = runs_whole_graph
 
     def placed(self, op: Operation, function: Function | None) -> Certainty:
-        """How sure it is that the placer looks for the node's device."""
+        """How sure it is that the placer looks for the node's device, and insists on the one that it asks for."""
         if function is None or function in self._lowered_into_graph:
             return Certainty.ALWAYS
         return self._certainty(op, "placed")
+
+    def softly_placed(self, op: Operation) -> Certainty:
+        return self._certainty(op, "softly placed")
 
     def run(self, op: Operation, function: Function | None) -> Certainty:
         """How sure it is that the node is given a kernel outside XLA."""
         if function is None and self._runs_whole_graph:
             return Certainty.ALWAYS
-        return self._certainty(op, "placed", "inherited")
+        return self._certainty(op, "placed", "softly placed", "inherited")
 
     def compiled(self, op: Operation) -> Certainty:
         return self._certainty(op, "compiled")
@@ -292,7 +300,7 @@ class Reach:
         pending = list(found)
         for function in pending:
             for op in bodies[function].of_types(dialect.FUNCTIONAL_OPS):
-                if is_lowered(op) and op.attributes.keys().isdisjoint((XLA_CLUSTER, TPU_CLUSTER)):
+                if _is_lowered(op) and op.attributes.keys().isdisjoint((XLA_CLUSTER, TPU_CLUSTER)):
                     pending += (new := set(calls.named_by(op)) - found)
                     found |= new
         return found
