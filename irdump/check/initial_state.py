@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from irdump.analysis.input_values import array_dtype
 from irdump.analysis.unfilled_variables import unfilled_variables
-from irdump.check.inputs import array_dtype, generate
+from irdump.check.inputs import generate
 from irdump.check.model_loader import LoadRecipe
 from irdump.check.runnable import Runnable, session_name
 from irdump.check.sessions import RunError, Setup, SetupRun

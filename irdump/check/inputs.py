@@ -11,11 +11,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from irdump.analysis.input_values import array_dtype, fitted
 from irdump.errors import FileAccessError, InputError, UsageError, counted, quote
 from irdump.ir import DType
-from irdump.ir.arrays import Array, numpy_dtype
-from irdump.ir.dims import compatible, shape_text
-from irdump.ir.types import BFLOAT16, STRING, Dims
+from irdump.ir.arrays import Array
+from irdump.ir.dims import shape_text
+from irdump.ir.types import Dims
 from irdump.protos.messages import MAX_BYTES
 
 DEFAULT_BATCH = 2
@@ -23,15 +24,6 @@ DEFAULT_BATCH = 2
 OTHER_SIZE = 8
 """The size of an unknown dimension other than the first."""
 MOST_ELEMENTS = MAX_BYTES // 8
-
-
-def array_dtype(dtype: DType) -> np.dtype[Any] | None:
-    """The numpy type in which tensors of this type go to TensorFlow and come back. None for a handle."""
-    if dtype.kind == "quantized":
-        return np.dtype(dtype.base.name.removeprefix("q"))
-    if dtype.kind == "narrow" or dtype.base is BFLOAT16:
-        return np.dtype(np.float32 if "float" in dtype.name else np.int8)
-    return np.dtype(object) if dtype.base is STRING else numpy_dtype(dtype)
 
 
 def read_arrays(file: str) -> dict[str, Array]:
@@ -77,22 +69,6 @@ def generate(name: str, dtype: DType, shape: tuple[int, ...], seed: int) -> Arra
     return np.asarray(values).astype(target)
 
 
-def _converted(array: Array, dtype: DType) -> Array | None:
-    """The array as an input of this type, if nothing but a float's precision is lost."""
-    target = array_dtype(dtype)
-    assert target is not None, "the callers refuse handles"
-    kind = array.dtype.kind
-    if target.kind == "O":
-        if kind not in "SU":
-            return None
-        return np.asarray(np.char.encode(array) if kind == "U" else array).astype(object)
-    if kind not in ("biufc" if target.kind == "c" else "biuf"):
-        return None
-    with np.errstate(all="ignore"):
-        converted = array.astype(target)
-    return converted if target.kind in "fc" or np.array_equal(converted, array) else None
-
-
 @attrs.frozen
 class Input:
     """A tensor that is fed to one graph or both."""
@@ -110,14 +86,10 @@ class Input:
         return self.shape[:1] == (None,)
 
     def with_values(self, array: Array, file: str) -> Input:
-        converted = _converted(array, self.dtype)
-        if converted is None:
-            cause = f"{quote(self.name)} is {self.dtype.name}, which cannot hold the given values of type {array.dtype}"
-            raise InputError(cause, file=file)
-        if not compatible(self.shape, array.shape):
-            cause = f"{quote(self.name)} is {shape_text(self.shape)}, but the given array is {shape_text(array.shape)}"
-            raise InputError(cause, file=file)
-        return attrs.evolve(self, given=converted)
+        try:
+            return attrs.evolve(self, given=fitted(array, self.name, self.dtype, self.shape))
+        except UsageError as error:
+            raise InputError(str(error), file=file) from None
 
     def values(self, batch: int | None, default_batch: int, seed: int) -> Array:
         """For one run. A `batch` takes that many rows of a given array."""

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from irdump.check.inputs import array_dtype
+from irdump.analysis.input_values import array_dtype
 from irdump.check.outputs import Output
 from irdump.check.sessions import Failure, Job, Outcome
 from irdump.errors import UsageError, quote

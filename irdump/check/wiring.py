@@ -6,7 +6,8 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 
 import attrs
 
-from irdump.check.inputs import Input, array_dtype
+from irdump.analysis.input_values import array_dtype
+from irdump.check.inputs import Input
 from irdump.check.runnable import Runnable
 from irdump.check.sessions import RunError
 from irdump.errors import UsageError, counted, printable, quote

@@ -9,6 +9,8 @@ from irdump.passes.catalogue import PASSES
 from irdump.passes.interface import Endpoints, Pass, RefusalError
 from irdump.passes.manager import Observer, PassManager, PassResult, Stage
 from irdump.passes.protection import Protection, protected_bodies
+from irdump.passes.rewrites.pin import pin_inputs as pin_inputs
+from irdump.passes.rewrites.pin import without_pins as without_pins
 from irdump.passes.rewrites.place.driver import place_on as place_on
 from irdump.tfg.builder import BodyBuilder
 from irdump.tfg.names import UniqueNames

@@ -8,8 +8,10 @@ from irdump.errors import UsageError, quote
 from irdump.ir.diagnostics import did_you_mean
 from irdump.passes.interface import Pass, Transform
 from irdump.passes.rewrites.build_xla_launch import build_xla_launch
+from irdump.passes.rewrites.clear_devices import clear_devices
 from irdump.passes.rewrites.cse import cse
 from irdump.passes.rewrites.eliminate_ref_variables import eliminate_ref_variables
+from irdump.passes.rewrites.fold_conditions.driver import fold_conditions
 from irdump.passes.rewrites.fold_constants.folding import fold_constants
 from irdump.passes.rewrites.functionalize.driver import functionalize
 from irdump.passes.rewrites.inline.splicing import inline
@@ -30,7 +32,10 @@ def named_pass(transform: Transform) -> Pass:
 
 
 PASSES: Mapping[str, Pass] = {
-    each.name: each for each in map(named_pass, (*PREPARATIONS, *CLEAN_UPS, remove_dead_functions, place))
+    each.name: each
+    for each in map(
+        named_pass, (*PREPARATIONS, *CLEAN_UPS, remove_dead_functions, fold_conditions, clear_devices, place)
+    )
 }
 
 

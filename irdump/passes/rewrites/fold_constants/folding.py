@@ -31,7 +31,7 @@ _OBSOLETE_MARKS = frozenset({"_kernel", "_gradient_op_type"})
 
 def fold_constants(module: Module, endpoints: Endpoints, *, functions: bool = True) -> bool:
     """Compute the small values that depend on constants alone."""
-    evaluator = _Evaluator(module)
+    evaluator = Evaluator(module)
     bodies = protected_bodies(module, endpoints, functions=functions)
     stated = _stated_shapes(module.graph, endpoints) if module.graph else {}
     changed = False
@@ -51,7 +51,7 @@ def _stated_shapes(graph: Graph, endpoints: Endpoints) -> dict[Operation, tuple[
     return stated
 
 
-class _Evaluator:
+class Evaluator:
     """Runs each distinct computation once, within the budget."""
 
     def __init__(self, module: Module) -> None:
@@ -92,7 +92,7 @@ class _Folder:
         self,
         body: Graph | Function,
         protection: Protection,
-        evaluator: _Evaluator,
+        evaluator: Evaluator,
         stated: dict[Operation, tuple[int, ...]],
     ) -> None:
         self._stated = stated

@@ -1,0 +1,1 @@
+"""The `fold-conditions` pass: `deciding` finds the constant conditions, and `switches` and `driver` rewrite."""

@@ -1,0 +1,94 @@
+"""What a node must still wait for, once a condition or a dead input is taken from it.
+
+TensorFlow runs all that a fetch depends on, so an effect that only a dead branch uses still happens.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Set
+
+from irdump.analysis.effects import MERE_READS, Effects
+from irdump.analysis.order import topological_order
+from irdump.analysis.uses import Uses
+from irdump.ir import Operation
+from irdump.passes.rewrites.fold_conditions.deciding import Plan
+from irdump.tfg import dialect
+
+_HARMLESS = MERE_READS.union(
+    dialect.VARIABLE_OPS,
+    dialect.V1_CONTROL_FLOW,
+    dialect.STATIC_TABLE_OPS,
+    ["RefIdentity", "IsVariableInitialized", "LookupTableFind", "LookupTableFindV2"],
+    ["RandomUniform", "RandomUniformInt", "RandomStandardNormal", "TruncatedNormal"],
+)
+"""These have state, but no other node can tell whether they ran."""
+
+
+def has_effect(op: Operation, effects: Effects) -> bool:
+    return op.op_type not in _HARMLESS and effects.has_state(op)
+
+
+class Waits:
+    """Answers for one body, as it is before it is rewritten."""
+
+    def __init__(self, plan: Plan, uses: Uses, effects: Effects, fed: Set[Operation]) -> None:
+        self._plan = plan
+        self._uses = uses
+        live = [op for op in plan.body if op not in plan.dead]
+        self._after_effect = self._reached([op for op in live if has_effect(op, effects)], lambda _: True)
+        gates = dialect.SWITCH_OPS | dialect.ENTER_OPS | dialect.RECEIVE_OPS
+        undecided = [op for op in live if op.op_type in gates and op not in plan.taken]
+        undecided += [op for op in live if op in fed and op.sources()]
+        self._gated = self._reached(undecided, lambda op: op not in plan.dead)
+        self._dead = [op for op in topological_order(plan.body) if op in plan.dead]
+        self._causes: dict[Operation, Operation] = {}
+        for op in self._dead:
+            source = next(one for one in plan.dead_sources(op) if one in self._causes or one in plan.taken)
+            self._causes[op] = self._causes.get(source, source)
+        borders = (source for op in self._dead for source in op.sources() if source not in plan.dead)
+        self._borders = [op for op in dict.fromkeys([*borders, *plan.taken]) if op in self._after_effect]
+        self._masks = self._border_masks()
+
+    def may_be_dead(self, op: Operation) -> bool:
+        """Of a node that is not always so. One in a loop counts, since it may miss an iteration."""
+        return op in self._gated
+
+    def matters(self, op: Operation) -> bool:
+        """Whether waiting for this live node can make a difference."""
+        return op in self._gated or op in self._after_effect
+
+    def cause(self, op: Operation) -> Operation:
+        """A live Switch that makes this node dead, or the node itself if it is live."""
+        return self._causes.get(op, op)
+
+    def effects_behind(self, sources: Iterable[Operation]) -> list[Operation]:
+        """The last live nodes on the paths from effects to these dead nodes, or to these Switches' dead results."""
+        mask, found = 0, []
+        for source in sources:
+            mask |= self._masks.get(source, 0)
+        while mask:
+            found.append(self._borders[mask.bit_length() - 1])
+            mask ^= 1 << mask.bit_length() - 1
+        return found[::-1]
+
+    def _reached(self, roots: list[Operation], passes: Callable[[Operation], bool]) -> set[Operation]:
+        found = set(roots)
+        for op in roots:
+            users = [user for user in self._uses.users(op) if user not in found and passes(user)]
+            found.update(users)
+            roots += users
+        return found
+
+    def _border_masks(self) -> dict[Operation, int]:
+        """A bit for each of `_borders` that a node is, or depends on through dead nodes."""
+        masks = {op: 1 << position for position, op in enumerate(self._borders)}
+        is_growing = bool(masks)
+        while is_growing:  # Again for the back edges of dead loops.
+            is_growing = False
+            for op in self._dead:
+                mask = before = masks.get(op, 0)
+                for source in op.sources():
+                    mask |= masks.get(source, 0)
+                masks[op] = mask
+                is_growing = is_growing or mask != before
+        return masks
