@@ -18,13 +18,15 @@ from irdump.tfg.names import tensor_name
 from irdump.tfg.signatures import SignatureError
 from irdump.verifier.subject import Subject
 
+LOADER_REFUSES = "TensorFlow's loader refuses this"
 _FARTHEST_ORIGIN = 200
 _STALE_HELP = f"remove {OUTPUT_SHAPES} from this node and those after it; an edit has probably made it stale"
 
 
 def check_shapes(subject: Subject, input_shapes: Mapping[str, Dims] | None = None) -> Iterator[Diagnostic]:
     """An error is something on which TensorFlow fails, on loading or on running. Raises UsageError for a bad input."""
-    for finding in find_contradictions(subject.module, input_shapes or {}):
+    # A graph from between two of TensorFlow's passes never goes through the loader.
+    for finding in find_contradictions(subject.module, input_shapes or {}, demands=not subject.internal):
         if not _has_its_inputs(subject, finding.op):
             continue
         if isinstance(finding.fault, Mismatch):
@@ -89,14 +91,19 @@ def _mismatch(finding: Finding, fault: Mismatch) -> Diagnostic:
     notes += _context_notes(finding)
     if not finding.is_fatal:
         notes.append("the graph loads; this node may never run, or a declared shape before it may be stale")
+    if fault.is_demand:
+        notes.append(LOADER_REFUSES)
+    shapes = f"the shape{'s' * (len(shown) > 1)} {' and '.join(shown)}"
+    verdict = "is invalid" if fault.is_demand else f"cannot take {shapes}"
     return Diagnostic(
         "shape-mismatch",
-        f"{op.label} ({op.op_type}) cannot take the shape{'s' * (len(shown) > 1)} {' and '.join(shown)}: {fault.cause}",
+        f"{op.label} ({op.op_type}) {verdict}: {fault.cause}",
         op,
         finding.visit.function,
         severity="error" if finding.is_fatal else "warning",
-        operand=fault.positions[-1],
-        label=shown[-1],
+        operand=fault.positions[-1] if shown else None,
+        attribute=fault.attribute,
+        label=shown[-1] if shown else "",
         notes=tuple(notes),
         help="irdump dump --shapes shows the shape of every value",
     )
@@ -106,9 +113,7 @@ def _misstatement(finding: Finding, fault: Misstatement) -> Diagnostic:
     op = finding.op
     result = f"result {fault.port} of {op.label}" if len(op.result_types) > 1 else op.label
     inferred, declared = shape_text(fault.inferred.shape), shape_text(fault.declared.shape)
-    verdict = (
-        "TensorFlow's loader refuses this" if finding.is_fatal else "the graph loads, but optimisers may believe it"
-    )
+    verdict = LOADER_REFUSES if finding.is_fatal else "the graph loads, but optimisers may believe it"
     return Diagnostic(
         "output-shapes",
         f"{result} has the shape {inferred}, but its {OUTPUT_SHAPES} says {declared}",

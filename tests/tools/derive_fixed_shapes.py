@@ -29,7 +29,6 @@ HEADER = '''"""The ops whose results have the same shapes whatever they are give
 Written by tests/tools/derive_fixed_shapes.py from what TensorFlow infers. Do not edit.
 """
 
-FIXED = {
 '''
 SAMPLES = {
     "int": ["1", "2", "3"],
@@ -64,6 +63,17 @@ def spelled(shape):
     return f"[{','.join('?' if size is None else str(size) for size in shape)}]"
 
 
+def table_text(name, groups):
+    """The source of a dict whose values are op types with spaces between them."""
+    entries = [
+        f'    "{key}": """\n{textwrap.indent(textwrap.fill(" ".join(ops), 112), " " * 8)}\n    """,\n'
+        if len(" ".join([key, *ops])) > 108
+        else f'    "{key}": "{" ".join(ops)}",\n'
+        for key, ops in sorted(groups.items())
+    ]
+    return f"{name} = {{\n{''.join(entries)}}}\n"
+
+
 def main():
     names = {name for name in Registry.of(Module()).names() if hasattr(tf.raw_ops, name) and name not in WRITTEN_RULES}
     names -= JOINS
@@ -71,13 +81,7 @@ def main():
     for name, shapes in isolated(shapes_of, sorted(name for name in names if builtin_signature(name).outputs)):
         if shapes and any(shape is not None for shape in shapes):
             groups[" ".join(map(spelled, shapes))].append(name)
-    entries = [
-        f'    "{results}": """\n{textwrap.indent(textwrap.fill(" ".join(ops), 112), " " * 8)}\n    """,\n'
-        if len(" ".join([results, *ops])) > 108
-        else f'    "{results}": "{" ".join(ops)}",\n'
-        for results, ops in sorted(groups.items())
-    ]
-    pathlib.Path(fixed.__file__).write_text(f"{HEADER}{''.join(entries)}}}\n")
+    pathlib.Path(fixed.__file__).write_text(HEADER + table_text("FIXED", groups))
 
 
 if __name__ == "__main__":

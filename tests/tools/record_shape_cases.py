@@ -45,14 +45,10 @@ def imported(case):
     return [None if out.shape.rank is None else tuple(out.shape.as_list()) for out in outputs]
 
 
-def is_concrete(case):
-    return not any(mark in word for word in case.inputs for mark in ("?", "*", "None"))
-
-
 def ran(case):
     """The results on zeros, `fails`, or `-` where running tells nothing."""
     graph = graph_of(case)
-    if not graph or not is_concrete(case):
+    if not graph or not case.is_concrete:
         return "-"
     node = graph.get_operation_by_name("it")
     tensors = [*node.inputs, *node.outputs]

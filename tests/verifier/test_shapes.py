@@ -3,7 +3,7 @@
 import pytest
 
 import irdump
-from irdump.ir import Shape, Value
+from irdump.ir import Shape, Value, Versions
 from irdump.tfg.builder import Builder
 from irdump.verifier.shapes import check_shapes
 from irdump.verifier.subject import Subject
@@ -196,6 +196,80 @@ def a_variable_reshaped_where_the_loader_does_not_look(b, x, p):
     return b.op("Relu", b.op("ReadVariableOp", handle, dtype="float", after=[assigned]))
 
 
+def joined_by_vector(b, x):
+    """The kernel takes a vector for the axis, and the shape function does not."""
+    return b.op("ConcatV2", [x, x], b.constant([0]), name="bad")
+
+
+@graph(MISMATCH)
+def a_demand_of_the_loader(b, x, p):
+    return joined_by_vector(b, x)
+
+
+@graph(MISMATCH)
+def a_demand_in_a_called_function(b, x, p):
+    return b.op(function(b, "join", joined_by_vector), x)
+
+
+@graph()
+def a_demand_in_a_branch(b, x, p):
+    join = function(b, "join", joined_by_vector)
+    return b.op("If", p, [x], then_branch=join, else_branch=join)
+
+
+@graph()
+def a_demand_in_a_call_that_the_loader_does_not_follow(b, x, p):
+    return b.op(function(b, "join", joined_by_vector), x, _disable_call_shape_inference=True)
+
+
+@graph()
+def a_demand_on_a_shape_that_the_loader_does_not_see(b, x, p):
+    return b.op("ConcatV2", [x, x], b.op("Cast", hidden(b, b.constant([0.0])), DstT="int32"))
+
+
+@graph()
+def a_negative_size_in_a_dead_v1_branch(b, x, p):
+    _, size = b.op("Switch", b.constant([-1]), False).results
+    return b.op("Merge", [x, b.op("Fill", size, 1.0)])
+
+
+@graph(MISMATCH)
+def a_negative_size_in_a_v1_branch_that_is_taken(b, x, p):
+    _, size = b.op("Switch", b.constant([-1]), True).results
+    return b.op("Fill", size, 1.0, name="bad")
+
+
+@graph()
+def a_demand_on_a_shape_that_only_writes_give(b, x, p):
+    items = b.op("TensorListReserve", -1, 1, element_dtype="int32")
+    axis = b.op("TensorListGetItem", b.op("TensorListSetItem", items, 0, [0]), 0, -1, element_dtype="int32")
+    return b.op("ConcatV2", [x, x], axis)
+
+
+@graph(MISMATCH)
+def a_list_read_with_another_dtype(b, x, p):
+    items = b.op("TensorListFromTensor", x, [3])
+    return b.op("TensorListGetItem", items, 0, [3], element_dtype="int32", name="bad")
+
+
+@graph(MISMATCH)
+def an_item_that_does_not_fit_its_list(b, x, p):
+    items = b.op("TensorListSetItem", b.op("TensorListFromTensor", x, [3]), 0, x, name="bad")
+    return b.op("TensorListLength", items)
+
+
+@graph(MISMATCH)
+def an_item_that_does_not_fit_its_array(b, x, p):
+    handle, flow = b.op("TensorArrayV3", 1, dtype="float", element_shape=[3]).results
+    return b.op("TensorArrayWriteV3", handle, 0, x, flow, name="bad")
+
+
+@graph(MISMATCH)
+def too_many_stated_shapes_on_a_branch(b, x, p):
+    keep = function(b, "keep", lambda f, a: f.op("Neg", a))
+    return b.op("If", p, [x], then_branch=keep, else_branch=keep, output_shapes=[[2, 3], [2, 3]], name="bad")
+
+
 def findings(module, input_shapes=None):
     return list(check_shapes(Subject(module), input_shapes))
 
@@ -223,6 +297,42 @@ def test_a_mismatch_gives_both_shapes_and_where_each_came_from():
 def test_a_mismatch_in_a_function_names_the_call():
     (found,) = findings(GRAPHS["in_a_called_function"][0])
     assert (found.function.name, found.notes[-1]) == ("square", "with the arguments that 'call' passes")
+
+
+def test_a_demand_names_the_input_or_the_attribute():
+    b = Builder()
+    b.op("Fill", [-1, 3], 1.0, name="ones")
+    b.op("AvgPool", b.placeholder("x", "float", None), ksize=[1] * 4, strides=[1] * 3, padding="SAME", name="pool")
+    fill, pool = findings(b.module)
+    assert fill.message == "'ones' (Fill) is invalid: input 0 ('dims') holds -1, and may hold nothing below 0"
+    assert (fill.operand, fill.notes[-1]) == (0, "TensorFlow's loader refuses this")
+    assert (pool.operand, pool.attribute) == (None, "strides")
+
+
+def test_an_unmet_demand_leaves_inferred_shapes_alone():
+    module, _ = GRAPHS["a_demand_in_a_branch"]
+    assert irdump.infer_shapes(module).shape(module.graph.operations[-1].results[0]) == (4, 3)
+
+
+def test_the_loader_demands_nothing_of_a_graph_between_passes():
+    module, _ = GRAPHS["a_demand_in_a_called_function"]
+    assert not list(check_shapes(Subject(module, internal=True)))
+
+
+def test_the_loader_takes_any_negative_size_in_a_stacked_shape():
+    b = Builder()
+    x = b.placeholder("x", "float", [2])
+    b.op("Tile", x, [-2], name="constant")
+    b.op("Tile", x, b.op("Pack", [b.constant(-3)]))
+    assert [found.operation.name for found in findings(b.module)] == ["constant"]
+
+
+def test_an_old_graph_may_reduce_over_a_matrix_of_axes():
+    b = Builder()
+    b.op("Sum", b.placeholder("x", "float", [2, 3]), [[0]])
+    assert findings(b.module)
+    b.module.graph.versions = Versions(20)
+    assert not findings(b.module)
 
 
 def test_a_given_input_shape_can_be_at_fault():

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.analysis.shapes.control_flow import callees_of
 from irdump.analysis.shapes.declarations import declared_results
+from irdump.analysis.shapes.demands.checks import Demand
 from irdump.analysis.shapes.facts import Dims, Fact
 from irdump.analysis.shapes.reshaped_variables import WATCHED_OPS, ReshapedVariables
 from irdump.analysis.shapes.rules.node import Rule
@@ -23,6 +24,7 @@ class Plan:
     """How to evaluate a node. It is shared by the nodes that have the same op, attributes and result types."""
 
     rule: Rule
+    demands: Sequence[Demand]
     declared: Sequence[Fact]
     callees: Sequence[Region]
     touches_variable: bool
@@ -35,6 +37,8 @@ class Context:
 
     Without `follows_flow`, inference knows only what TensorFlow's loader knows: it follows plain calls but no control
     flow, and ignores the shapes declared inside functions. Without `trusts_declarations`, it ignores them everywhere.
+    With `demands_on`, it notes whether any node fails a demand of the loader, which is a fault only where the
+    loader sees it.
     """
 
     def __init__(
@@ -44,11 +48,14 @@ class Context:
         *,
         follows_flow: bool = True,
         trusts_declarations: bool = True,
+        demands_on: Callable[[str], Sequence[Demand]] | None = None,
     ) -> None:
         self.module = module
         self.fed = fed
         self.follows_flow = follows_flow
         self.trusts_declarations = trusts_declarations
+        self._demands_on = demands_on
+        self.has_unmet_demand = False
         self.producer = module.graph.versions.producer if module.graph else GRAPH_DEF_VERSION
         self.calls = CallGraph(module)
         self.plans: dict[tuple[str, int, int], Plan] = {}
@@ -64,7 +71,8 @@ class Context:
         callees = () if op.regions else callees_of(op, self.calls)
         if self.calls.functions and not callees:
             self.escaped.update(functions_named_in(op.attributes))
-        plan = Plan(rule_for(op.op_type), declared_results(op), callees, op.op_type in WATCHED_OPS)
+        demands = self._demands_on(op.op_type) if self._demands_on and op.op_type not in self.calls.functions else ()
+        plan = Plan(rule_for(op.op_type), demands, declared_results(op), callees, op.op_type in WATCHED_OPS)
         self.plans[op.op_type, id(op.attributes), id(op.result_types)] = plan
         return plan
 

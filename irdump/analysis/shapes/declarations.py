@@ -21,6 +21,8 @@ def _held(types: Iterable[Attribute]) -> tuple[Held, ...]:
 
 
 def _of_type(stated: TensorType) -> Fact:
+    if stated is stated.dtype.tensor:
+        return UNKNOWN
     return Fact(known_dims(stated.shape), None, _held(stated.subtypes))
 
 

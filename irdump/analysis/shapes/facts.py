@@ -106,12 +106,16 @@ def join(first: Fact, second: Fact) -> Fact:
 
 
 def agrees(fact: Fact, declared: Fact) -> bool:
+    if fact == declared:
+        return True
     pairs = zip(fact.held, declared.held, strict=False)
     return compatible(fact.shape, declared.shape) and all(compatible(a.shape, b.shape) for a, b in pairs)
 
 
 def refine(fact: Fact, declared: Fact) -> Fact:
     """Fill in what a declaration adds."""
+    if declared in (UNKNOWN, fact):
+        return fact
     shape, held = merge_dims(fact.shape, declared.shape), fact.held or declared.held
     if fact.held and len(fact.held) == len(declared.held):
         pairs = zip(fact.held, declared.held, strict=True)

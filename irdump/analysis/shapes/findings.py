@@ -12,6 +12,7 @@ from typing import NamedTuple
 from irdump.analysis.order import topological_order
 from irdump.analysis.shapes.context import Context
 from irdump.analysis.shapes.control_flow import BRANCHING
+from irdump.analysis.shapes.demands.table import demands_on
 from irdump.analysis.shapes.engine import Engine
 from irdump.analysis.shapes.facts import Dims
 from irdump.analysis.shapes.inputs import fed_shapes
@@ -34,13 +35,18 @@ class Finding(NamedTuple):
     is_fatal: bool
 
 
-def find_contradictions(module: Module, input_shapes: Mapping[str, Dims]) -> list[Finding]:
-    """At most one for each node, in the order of the nodes. One that only follows from another is left out."""
+def find_contradictions(module: Module, input_shapes: Mapping[str, Dims], *, demands: bool = True) -> list[Finding]:
+    """At most one for each node, in the order of the nodes. One that only follows from another is left out.
+
+    With `demands`, they include what only the loader demands.
+    """
     fed = fed_shapes(module, input_shapes)
-    full = Engine(Context(module, fed)).run()
-    if not full.found_faults:
+    checked = demands_on if demands else None
+    full = Engine(Context(module, fed, demands_on=checked)).run()
+    if not full.found_faults and not full.context.has_unmet_demand:
         return []
-    found = {finding.op: finding for finding in _reachable(Engine(Context(module, {}, follows_flow=False)).run())}
+    loader = Engine(Context(module, {}, follows_flow=False, demands_on=checked)).run()
+    found = {finding.op: finding for finding in _reachable(loader)}
     for finding in _reachable(Engine(Context(module, fed, trusts_declarations=False)).run()):
         if finding.is_fatal and isinstance(finding.fault, Mismatch) and not finding.fault.runs:
             found.setdefault(finding.op, finding)

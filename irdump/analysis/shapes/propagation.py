@@ -7,7 +7,9 @@ import functools
 from irdump.analysis.shapes.context import Context, Plan
 from irdump.analysis.shapes.control_flow import Call, stated_results
 from irdump.analysis.shapes.declarations import declared_arguments
+from irdump.analysis.shapes.demands.checks import Checked, check_demands
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
+from irdump.analysis.shapes.loader_view import as_loader_sees, without_elements
 from irdump.analysis.shapes.rules.node import MismatchError, Node
 from irdump.analysis.shapes.schedule import JOINS
 from irdump.analysis.shapes.visits import Mismatch, Misstatement, Request, Resumable, Visit, fact_of
@@ -95,14 +97,35 @@ class Propagation:
 
     def _apply_rule(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> tuple[Fact, ...]:
         try:
-            results = plan.results[inputs] = Node(op, inputs, self._context.producer).apply(plan.rule)
+            results = Node(op, inputs, self._context.producer).apply(plan.rule)
         except MismatchError as error:
-            self._visit.mismatches[op] = Mismatch(str(error), error.positions, error.runs)
-            self._stale.add(op)
-            if not error.runs:
-                self._failed.add(op)
+            return self._refuse(op, Mismatch(str(error), error.positions, error.runs))
+        if plan.demands and not self._meets_demands(op, plan, inputs):
             return (UNKNOWN,) * len(op.result_types)
+        if not self._context.follows_flow:
+            results = as_loader_sees(op, inputs, results)
+        plan.results[inputs] = results
         return results
+
+    def _meets_demands(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> bool:
+        """False only in the loader's view. In any other, a node that fails one keeps its results."""
+        try:
+            check_demands(Checked(op, inputs, self._context.producer), plan.demands)
+        except MismatchError as error:
+            self._context.has_unmet_demand = True
+            if not self._context.follows_flow:
+                self._refuse(
+                    op, Mismatch(str(error), error.positions, runs=True, is_demand=True, attribute=error.attribute)
+                )
+                return False
+        return True
+
+    def _refuse(self, op: Operation, mismatch: Mismatch) -> tuple[Fact, ...]:
+        self._visit.mismatches[op] = mismatch
+        self._stale.add(op)
+        if not mismatch.runs:
+            self._failed.add(op)
+        return (UNKNOWN,) * len(op.result_types)
 
     def _join(self, op: Operation, plan: Plan) -> tuple[Fact, ...]:
         """Evaluate a Merge or a stack pop. A back edge is left out until its source has been evaluated."""
@@ -116,9 +139,13 @@ class Propagation:
         if plan.declared and not all(agrees(option, plan.declared[0]) for option in options) and len(set(options)) > 1:
             self._stale.add(op)
         joined = functools.reduce(join, [*self._facts.get(op, ())[:1], *options])
+        if not self._context.follows_flow:
+            joined = without_elements(joined)
         return (joined, SCALAR, *[UNKNOWN] * len(op.result_types))[: len(op.result_types)]
 
     def _call(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> Resumable[tuple[Fact, ...]]:
+        if plan.demands and not self._meets_demands(op, plan, inputs):
+            return (UNKNOWN,) * len(op.result_types)
         trusts = self._trusts and op not in self._stale
         stated = stated_results(op, plan.declared)
         as_loader = not self._context.follows_flow
@@ -131,6 +158,8 @@ class Propagation:
 
         call = Call(op, stated, captured, trusts=trusts and not as_loader)
         results = yield from call.results(op.regions or plan.callees, inputs)
+        if as_loader:
+            results = tuple(map(without_elements, results))
         if call.may_run:
             self._visit.faulty_callees[op] = call.may_run
         else:

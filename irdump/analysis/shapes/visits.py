@@ -36,6 +36,9 @@ class Mismatch(NamedTuple):
     cause: str
     positions: tuple[int, ...]
     runs: bool
+    is_demand: bool = False
+    """Whether it is one of the loader's demands, which may be about a value or an attribute."""
+    attribute: str | None = None
 
 
 class Misstatement(NamedTuple):

@@ -67,7 +67,11 @@ class Case(NamedTuple):
     def __str__(self):
         return " ".join([self.op_type, *self.inputs, *self.settings])
 
-    def _attributes(self, signature):
+    @property
+    def is_concrete(self):
+        return not any(mark in word for word in self.inputs for mark in ("?", "*", "None"))
+
+    def attributes(self, signature):
         declared = signature.attributes
         pairs = (setting.split("=", 1) for setting in self.settings)
         attributes = {name: attribute_of(declared[name].type, ast.literal_eval(text)) for name, text in pairs}
@@ -103,7 +107,7 @@ class Case(NamedTuple):
     def module(self):
         """The node under test comes last, and is named `it`."""
         signature = builtin_signature(self.op_type)
-        attributes = self._attributes(signature)
+        attributes = self.attributes(signature)
         graph = Graph(versions=Versions(GRAPH_DEF_VERSION))
 
         def add(op_type, result, inputs=(), **attributes):

@@ -35,8 +35,9 @@ def faults_of(line, inferred, ran):
     """Each way in which a rule differs from TensorFlow on one case."""
     module = Case.parse(line).module()
     results = module.graph.operations[-1].results
-    if find_contradictions(module, {}):
-        if inferred != "refused" and ran not in ("fails", "-"):
+    if found := find_contradictions(module, {}):
+        is_demand = any(getattr(finding.fault, "is_demand", False) for finding in found)
+        if inferred != "refused" and (is_demand or ran not in ("fails", "-")):
             yield "false alarm"
         return
     if inferred == "refused":
@@ -79,7 +80,7 @@ def test_rules_are_as_precise_as_tensorflows_but_for_a_few_rare_ops(faults):
 
 
 def test_most_of_what_tensorflow_refuses_is_found(faults):
-    assert len(faults["lenient"]) < 0.3 * sum(inferred == "refused" for _, inferred, _ in LINES)
+    assert len(faults["lenient"]) < 0.06 * sum(inferred == "refused" for _, inferred, _ in LINES)
 
 
 @pytest.mark.parametrize("op_type", FOLDED_OPS.split())

@@ -156,19 +156,23 @@ def _quantized_convolution(node: Node) -> list[Output]:
     return [_convolve(node, _Window(node, 2), 1, 2), bounds, bounds]
 
 
+QUANTIZED_CONVOLUTIONS = (
+    "QuantizedConv2D QuantizedConv2DAndRelu QuantizedConv2DAndReluAndRequantize QuantizedConv2DAndRequantize"
+    " QuantizedConv2DPerChannel QuantizedConv2DWithBias QuantizedConv2DWithBiasAndRelu"
+    " QuantizedConv2DWithBiasAndReluAndRequantize QuantizedConv2DWithBiasAndRequantize"
+    " QuantizedConv2DWithBiasSumAndRelu QuantizedConv2DWithBiasSumAndReluAndRequantize"
+    " QuantizedConv2DWithBiasSignedSumAndReluAndRequantize QuantizedDepthwiseConv2D"
+    " QuantizedDepthwiseConv2DWithBias QuantizedDepthwiseConv2DWithBiasAndRelu"
+    " QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize"
+)
+
 RULES = table(
     {
         "Conv2D _FusedConv2D DepthwiseConv2dNative _FusedDepthwiseConv2dNative": _convolution(2),
         "Conv3D _FusedConv3D": _convolution(3),
         "Conv": _any_convolution,
         "FusedPadConv2D FusedResizeAndPadConv2D": _padded_convolution,
-        "QuantizedConv2D QuantizedConv2DAndRelu QuantizedConv2DAndReluAndRequantize QuantizedConv2DAndRequantize"
-        " QuantizedConv2DPerChannel QuantizedConv2DWithBias QuantizedConv2DWithBiasAndRelu"
-        " QuantizedConv2DWithBiasAndReluAndRequantize QuantizedConv2DWithBiasAndRequantize"
-        " QuantizedConv2DWithBiasSumAndRelu QuantizedConv2DWithBiasSumAndReluAndRequantize"
-        " QuantizedConv2DWithBiasSignedSumAndReluAndRequantize QuantizedDepthwiseConv2D"
-        " QuantizedDepthwiseConv2DWithBias QuantizedDepthwiseConv2DWithBiasAndRelu"
-        " QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize": _quantized_convolution,
+        QUANTIZED_CONVOLUTIONS: _quantized_convolution,
         "MaxPool MaxPoolV2 AvgPool MaxPoolWithArgmax": lambda node: [_pooled(node, 2)] * 2,
         "MaxPool3D AvgPool3D": lambda node: _pooled(node, 3),
         "QuantizedMaxPool QuantizedAvgPool": lambda node: [_pooled(node, 2), (), ()],

@@ -18,11 +18,14 @@ Rule: TypeAlias = Callable[["Node"], Output | list[Output]]
 
 
 class MismatchError(Exception):
-    """The inputs at these positions cannot fit."""
+    """The inputs at these positions, or the attribute, cannot fit."""
 
-    def __init__(self, cause: str, positions: Iterable[int], *, runs: bool = False) -> None:
+    def __init__(
+        self, cause: str, positions: Iterable[int], *, runs: bool = False, attribute: str | None = None
+    ) -> None:
         super().__init__(cause)
         self.positions = tuple(dict.fromkeys(positions))
+        self.attribute = attribute
         self.runs = runs
         """Whether the kernel would run, so that only TensorFlow's loader refuses the node."""
 
@@ -31,7 +34,7 @@ class MalformedNodeError(Exception):
     """The node lacks an input or a usable attribute, which is not for shape inference to report."""
 
 
-def table(rules: Mapping[str, Rule]) -> dict[str, Rule]:
+def table(rules: Mapping[str, _T]) -> dict[str, _T]:
     """Gives each op its own entry. The keys of `rules` are op types with spaces between them."""
     return {op_type: rule for op_types, rule in rules.items() for op_type in op_types.split()}
 

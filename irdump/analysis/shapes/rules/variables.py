@@ -114,7 +114,7 @@ def _table(node: Node) -> Output:
     )
 
 
-_UPDATES = ["Add", "Sub", "Mul", "Div", "Min", "Max", "Update"]
+UPDATES = ["Add", "Sub", "Mul", "Div", "Min", "Max", "Update"]
 
 RULES = (
     table(
@@ -128,8 +128,8 @@ RULES = (
             "AssignAddVariableOp AssignSubVariableOp": _on_value(Pattern("x x ->")),
             "ResourceGather": _on_value(gather),
             "ResourceGatherNd": _on_value(gather_nd),
-            " ".join(f"Scatter{update}" for update in _UPDATES): _scatter,
-            " ".join(f"ResourceScatter{update}" for update in _UPDATES): _on_value(_scatter),
+            " ".join(f"Scatter{update}" for update in UPDATES): _scatter,
+            " ".join(f"ResourceScatter{update}" for update in UPDATES): _on_value(_scatter),
             "FIFOQueueV2 PaddingFIFOQueueV2 PriorityQueueV2 RandomShuffleQueueV2": _queue,
             "QueueDequeueV2 QueueDequeueManyV2 QueueDequeueUpToV2": _dequeue,
             "HashTableV2 MutableHashTableV2 MutableHashTableOfTensorsV2 MutableDenseHashTableV2 AnonymousHashTable"

@@ -1,0 +1,31 @@
+"""Ops on images, boxes and sound."""
+
+from __future__ import annotations
+
+from irdump.analysis.shapes.demands.checks import Checked, Demand
+from irdump.analysis.shapes.rules.node import table
+
+
+def _attributes_from(**least: int) -> Demand:
+    def demand(node: Checked) -> None:
+        for name, value in least.items():
+            node.attribute_not_below(name, value)
+
+    return demand
+
+
+def _combined_suppression(node: Checked) -> None:
+    if node.flag("pad_per_class"):
+        node.not_below(2, 1)
+
+
+DEMANDS = table(
+    {
+        "DecodeJpeg DecodeAndCropJpeg DecodePng DecodeBmp DecodeWebP DecodeJxl DecodeImage": _attributes_from(
+            channels=0
+        ),
+        "DecodeWav": _attributes_from(desired_channels=-1, desired_samples=-1),
+        "AudioSpectrogram": _attributes_from(window_size=2, stride=1),
+        "CombinedNonMaxSuppression": _combined_suppression,
+    }
+)
