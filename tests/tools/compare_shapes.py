@@ -100,18 +100,22 @@ def compare(module, references, path, tally, *, verbose):
                     missed.add(value.op)
 
 
+def graph_files(parser, files_and_folders):
+    paths = []
+    for given in files_and_folders:
+        if not given.exists():
+            parser.error(f"{given} does not exist")
+        paths += sorted(path for path in given.rglob("*") if path.suffix in SUFFIXES) if given.is_dir() else [given]
+    return paths
+
+
 def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="+", type=pathlib.Path)
     parser.add_argument("-v", "--verbose", action="store_true", help="list the nodes at which precision is lost")
     options = parser.parse_args(arguments)
     tally = collections.defaultdict(collections.Counter)
-    paths = []
-    for given in options.paths:
-        if not given.exists():
-            parser.error(f"{given} does not exist")
-        paths += sorted(path for path in given.rglob("*") if path.suffix in SUFFIXES) if given.is_dir() else [given]
-    for path, found in isolated(answers, paths):
+    for path, found in isolated(answers, graph_files(parser, options.paths)):
         if found:
             compare(irdump.import_graph(found[0]), found[1], path, tally, verbose=options.verbose)
     print(f"{tally.pop('files', {'compared': 0})['compared']} files that TensorFlow loads")
