@@ -14,13 +14,12 @@ from irdump.passes.rewrites.place.constraints import Constraint, Devices, Kernel
 from irdump.passes.rewrites.place.groups import Demand, Groups, Link
 from irdump.passes.rewrites.place.host_values import host_only
 from irdump.passes.rewrites.place.layout import Layout
-from irdump.passes.rewrites.place.traits import Traits, is_lowered, is_resource
+from irdump.passes.rewrites.place.traits import IDENTITY_OPS, Traits, is_lowered, is_resource
 from irdump.tfg import dialect
 from irdump.tfg.colocation import COLOCATION, colocated_with
 from irdump.tfg.devices import DeviceName, parse_device
 
 _METADATA_OPS = frozenset({"Shape", "Size", "Rank"})
-_IDENTITY_OPS = frozenset({"Identity", "RefIdentity"})
 
 
 class Boundary(NamedTuple):
@@ -54,7 +53,7 @@ class BodyPlacer:
         self._conflicts = Conflicts(self._groups, devices, traits, self._function)
         self._join_along_edges()
         for op, held in host_only(self._layout, traits):
-            self._groups.limit(Demand(op, Constraint((("CPU", 0),)), f"as it holds {held}"))
+            self._groups.limit(Demand(op, Constraint((("CPU", 0),)), f"as it takes {held}"))
         for call in self._layout.resource_calls:
             self._join_through(call, boundaries)
         self._join_colocated()
@@ -71,21 +70,32 @@ class BodyPlacer:
 
     def place(self, default: DeviceName | None = None) -> dict[Operation, DeviceName]:
         """The device of each node. Raises RefusalError if a group has none."""
-        placed, groups = self._placed, self._groups
+        placed = self._placed
         chosen: dict[Operation, DeviceName] = {}
+        settled: set[Operation] = set()
         # Such nodes as constants go last, so that they can follow their users.
-        for op in sorted(self._layout.nodes, key=self._is_generator):
-            root = groups.root(op)
+        for op in sorted(self._layout.nodes, key=lambda op: op not in placed and self._is_generator(op)):
+            root = self._groups.root(op)
             if op in placed:
+                settled.add(root)
                 continue
             if root not in chosen:
-                candidates = self._devices.candidates(groups.constraint(root))
-                if not candidates:
-                    raise self._conflicts.of_group(op)
-                liked = self._neighbours_device(op), default
-                chosen[root] = next((device for device in liked if device and device in candidates), candidates[0])
+                chosen[root] = self._choose(op, default, is_settled=root in settled)
             placed[op] = chosen[root]
         return placed
+
+    def _choose(self, op: Operation, default: DeviceName | None, *, is_settled: bool) -> DeviceName:
+        """As in TensorFlow, a new resource's request counts until the walk has met a pinned node of the group."""
+        constraint = self._groups.constraint(op)
+        constraint = constraint.settled() if is_settled else constraint
+        candidates = self._devices.candidates(constraint)
+        liked = self._neighbours_device(op), default
+        device = next((one for one in (*liked, *candidates[:1]) if one and one in candidates), None)
+        if device and constraint.assigned.matches(device):
+            return device
+        if constraint.assigned.conflicts(constraint.requested):
+            raise self._conflicts.of_pinned_group(op)
+        raise self._conflicts.of_group(op, constraint)
 
     def home_of(self, resource: Value) -> DeviceName:
         """Where a resource is, once the body is placed."""
@@ -145,9 +155,8 @@ class BodyPlacer:
         inputs, receivers = self._layout.inputs[call], self._layout.receivers
         where = f"function {quote(callee.name)}"
         for arguments, results, constraint in boundaries[callee]:
-            first, *others = [inputs[i].op for i in arguments] + [
-                op for i in results for op in receivers[Value(call, i)]
-            ]
+            taking = [op for port in results for op in receivers[Value(call, port)]]
+            first, *others = [inputs[position].op for position in arguments] + taking
             for index, op in enumerate(others, 1):
                 takes_resource = index >= len(arguments) and is_resource(Value(op))
                 self._join(Link(op, f"is tied by {where} to", first), source_wins=takes_resource)
@@ -182,7 +191,7 @@ class BodyPlacer:
         if not op.inputs:
             return None
         source = self._layout.inputs[op][0].op
-        if op.op_type in _IDENTITY_OPS and not op.device and not op.controls and len(users) == 1:
+        if op.op_type in IDENTITY_OPS and not op.device and not op.controls and len(users) == 1:
             follows = source.device == users[0].device
         else:
             follows = op.op_type in _METADATA_OPS

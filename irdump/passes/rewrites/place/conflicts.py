@@ -43,9 +43,16 @@ class Conflicts:
         field = self._groups.constraint(demand.op).clash(demand.constraint, soft=self._devices.soft)
         return self._refusal([demand, self._against(demand.op, demand.constraint, field)], field)
 
-    def of_group(self, op: Operation) -> RefusalError:
+    def of_pinned_group(self, op: Operation) -> RefusalError:
+        """Of a group in which one node is already on another device than a resource asks for."""
+        assigned = self._groups.constraint(op).assigned
+        demands = self._nearest_first(op)
+        asking = next(demand for demand in demands if demand.constraint.resource.conflicts(assigned))
+        pinned = next(demand for demand in demands if demand.constraint.assigned == assigned)
+        return self._refusal([asking, pinned], "requested")
+
+    def of_group(self, op: Operation, group: Constraint) -> RefusalError:
         """Of a group that no device suits."""
-        group = self._groups.constraint(op)
         wish = ANYWHERE
         culprits = []
         for demand in self._nearest_first(op):

@@ -44,11 +44,15 @@ class Constraint(NamedTuple):
     assigned: DeviceName = ANYWHERE
     """Where a node already is. It never gives way."""
 
+    def settled(self) -> Constraint:
+        """With the assigned device in place of all wishes."""
+        return Constraint(self.kernels, self.assigned, assigned=self.assigned)
+
     def following(self, source: Constraint) -> Constraint:
         """For the user of a ref or a resource, whose wish gives way to that of the `source`."""
         if not self.requested.conflicts(source.requested):
             return self
-        return self._replace(requested=self.assigned.merge(self.resource).merge(source.requested))
+        return self._replace(requested=self.resource.merge(self.assigned).merge(source.requested))
 
     def clash(self, other: Constraint, *, soft: bool) -> str:
         """The field in which the two cannot both be met, or "" if they can."""
@@ -69,7 +73,7 @@ class Constraint(NamedTuple):
             requested = requested._replace(index=None)
         resource, assigned = self.resource.merge(other.resource), self.assigned.merge(other.assigned)
         kernels = common_kernels(self.kernels, other.kernels)
-        return Constraint(kernels, assigned.merge(resource).merge(requested), resource, assigned)
+        return Constraint(kernels, resource.merge(assigned).merge(requested), resource, assigned)
 
 
 def _full_name(text: str) -> DeviceName:

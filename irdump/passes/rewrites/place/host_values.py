@@ -4,24 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from irdump.ir import DType, Operation
+from irdump.ir import DType, FullType, Operation
 from irdump.ir.types import RESOURCE, STRING, VARIANT
 from irdump.passes.rewrites.place.layout import Layout
-from irdump.passes.rewrites.place.traits import Traits
+from irdump.passes.rewrites.place.traits import IDENTITY_OPS, Traits
 from irdump.tfg import dialect
+from irdump.tfg.full_types import TYPE_NAMES
 
 _LIST_VERBS = """Reserve FromTensor Split Scatter ScatterV2 ScatterIntoExistingList PushBack PushBackBatch PopBack Stack
     Concat ConcatV2 GetItem SetItem Gather ConcatLists"""
 _LIST_OPS = {"EmptyTensorList", *(f"TensorList{verb}" for verb in _LIST_VERBS.split())}
-_FORWARDING_OPS = {"Identity", "RefIdentity"}.union(
-    dialect.RETURN_OPS, dialect.V1_CONTROL_FLOW - {"LoopCond", "ControlTrigger"}
-)
+_FORWARDING_OPS = IDENTITY_OPS | dialect.RETURN_OPS | dialect.V1_CONTROL_FLOW | dialect.PARTITIONED_CALLS
 
 
 def host_only(layout: Layout, traits: Traits) -> Iterator[tuple[Operation, str]]:
-    """Each such node, with what it holds. The nearest list op upstream tells a list's elements."""
+    """Each such node, with what it takes. The nearest list op upstream tells a list's elements."""
     elements: dict[Operation, DType] = {}
-    datasets: set[Operation] = set()
     for op in layout.nodes:
         sources = [value.op for value in layout.inputs[op] if value.dtype is VARIANT]
         element = op.attributes.get("element_dtype") if op.op_type in _LIST_OPS else None
@@ -29,9 +27,17 @@ def host_only(layout: Layout, traits: Traits) -> Iterator[tuple[Operation, str]]
             elements[op] = element
         elif found := [elements[source] for source in sources if source in elements]:
             elements[op] = found[-1]
-        if traits.is_dataset(op.op_type) or not datasets.isdisjoint(sources):
-            datasets.add(op)
-        if sources and elements.get(op) in (STRING, RESOURCE):
+        if not sources:
+            continue
+        if elements.get(op) in (STRING, RESOURCE):
             yield op, f"a list of {elements[op].name}s"
-        elif sources and op in datasets and op.op_type in _FORWARDING_OPS:
-            yield op, "a dataset"
+        elif op.op_type in _FORWARDING_OPS or traits.calls.direct_callee(op):
+            before = [*(value.op for value in layout.inputs[op]), *op.controls]
+            if any(_is_on_host(result) for source in before for result in traits.full_types(source)):
+                yield op, "a value that lives on the host"
+
+
+def _is_on_host(full_type: FullType) -> bool:
+    while TYPE_NAMES.get(full_type.type_id) in ("tensor", "array", "ragged") and full_type.args:
+        full_type = full_type.args[0]
+    return TYPE_NAMES.get(full_type.type_id) in ("dataset", "mutex_lock", "string")

@@ -8,13 +8,14 @@ from collections.abc import Hashable, Sequence
 
 from irdump.analysis.calls import CallGraph
 from irdump.analysis.effects import Effects
-from irdump.ir import Attributes, DType, Module, Operation, Value
+from irdump.ir import Attributes, DType, FullType, Module, Operation, Value
 from irdump.ir.attributes import attribute_key
 from irdump.ir.operations import ARGUMENT
 from irdump.ir.types import RESOURCE, VARIANT
 from irdump.passes.rewrites.place.constraints import DeviceType, Kernels, ranked
 from irdump.tfg import dialect
-from irdump.tfg.kernels import find_kernel
+from irdump.tfg.full_types import FullTypeError, specialize
+from irdump.tfg.kernels import LABEL, find_kernel, kernels_on, placed_as
 from irdump.tfg.op_lists import NEWEST
 from irdump.tfg.releases import release_named
 
@@ -28,6 +29,7 @@ HANDING_ON = dialect.PARTITIONED_CALLS.union(
     _CAPTURING_DATASETS.split(), ["IdentityN", "DeleteMultiDeviceIterator", "RpcServerRegister"]
 )
 """These only hand a resource on, so they need not be where it is."""
+IDENTITY_OPS = frozenset({"Identity", "RefIdentity"})
 _DATASET = re.compile(r"DatasetFromGraph|\w*Dataset(V\d+)?")
 _LOWERED = "_lower_using_switch_merge"
 
@@ -72,6 +74,16 @@ class Traits:
         signature = self._effects.signature(op)
         return signature is None or signature.is_stateful
 
+    def full_types(self, op: Operation) -> tuple[FullType, ...]:
+        """Of its results, as far as they are known."""
+        if isinstance(stated := op.attributes.get(dialect.FULL_TYPE), FullType):
+            return stated.args
+        outputs = signature.outputs if (signature := self._effects.signature(op)) else ()
+        try:
+            return specialize([output.full_type for output in outputs], op.attributes).args
+        except FullTypeError:
+            return ()
+
     def gives_ref(self, op: Operation) -> bool:
         """Whether its first result is a ref."""
         return self._effects.signature(op) is not None and self._effects.is_ref(Value(op))
@@ -100,8 +112,8 @@ class Traits:
 
     def _minded(self, op_type: str) -> list[str]:
         """The attributes on which the choice of a kernel depends."""
-        kernels = [one for kind in ("CPU", "GPU", "DEFAULT") for one in self.release.kernels(op_type, kind)]
-        return [*dict.fromkeys(name for kernel in kernels for name in kernel.constraints), "_kernel"]
+        kernels = kernels_on(self.release, op_type, "cpu") + kernels_on(self.release, op_type, "gpu")
+        return [*dict.fromkeys(name for kernel in kernels for name in kernel.constraints), LABEL]
 
     def _find_kernels(self, op_type: str, attributes: Attributes) -> Kernels:
         registry = self._effects.registry
@@ -110,7 +122,7 @@ class Traits:
         signature = registry.find(op_type)
         attributes = signature.with_defaults(attributes) if signature else attributes
         plain = {name: value.base if isinstance(value, DType) else value for name, value in attributes.items()}
-        found = {kind: find_kernel(self.release, op_type, plain, kind) for kind in self._device_types}
+        found = {kind: find_kernel(self.release, placed_as(op_type), plain, kind) for kind in self._device_types}
         return ranked((kind, kernel.priority) for kind, kernel in found.items() if kernel)
 
     def _is_dataset(self, op_type: str) -> bool:
