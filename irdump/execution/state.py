@@ -154,7 +154,7 @@ class GraphExecutionState:
 
     def _place(self, module: Module, earlier: Module | None, observers: Iterable[Observer] = ()) -> Module:
         """`module` still has the devices that its nodes asked for, so only the stateful ones are bound by `earlier`."""
-        if self._devices is None:
+        if self._devices is None or module.graph is None:
             return module
         transform = functools.partial(place, devices=self._devices, functions=self._place_functions, earlier=earlier)
         return PassManager([Pass("place", transform)], observers=observers).run(module).module

@@ -52,11 +52,11 @@ class BodyPlacer:
         self._groups = Groups(own, soft=devices.soft)
         self._conflicts = Conflicts(self._groups, devices, traits, self._function)
         self._join_along_edges()
-        for op, held in host_only(self._layout, traits):
-            self._groups.limit(Demand(op, Constraint((("CPU", 0),)), f"as it takes {held}"))
         for call in self._layout.resource_calls:
             self._join_through(call, boundaries)
         self._join_colocated()
+        for op, held in host_only(self._layout, traits):  # A group that only a GPU can run is left there.
+            self._groups.limit(Demand(op, Constraint((("CPU", 0),)), f"as it takes {held}"))
 
     def boundaries(self) -> list[Boundary]:
         """What this function demands of the nodes around a call of it."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from irdump.analysis.calls import functions_named_in
 from irdump.ir import Function, Graph, Module, Operation
-from irdump.passes.interface import Endpoints, Pass
+from irdump.passes.interface import Endpoints, Pass, RefusalError
 from irdump.passes.rewrites.place.body import BodyPlacer, Boundary
 from irdump.passes.rewrites.place.constraints import Devices
 from irdump.passes.rewrites.place.traits import Traits, is_lowered, is_resource
@@ -32,7 +32,7 @@ def place(
     The stateful nodes of an `earlier` placed module stay where they are, since their state is there.
     """
     if module.graph is None:
-        return False
+        raise RefusalError("placement needs a graph, and this module has only functions")
     placer = _ModulePlacer(module, devices or Devices("CPU:0", soft=False))
     return placer.place(module.graph, earlier.graph if earlier else None, functions=functions)
 

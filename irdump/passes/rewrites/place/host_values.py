@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 
 from irdump.ir import DType, FullType, Operation
@@ -20,6 +21,7 @@ _FORWARDING_OPS = IDENTITY_OPS | dialect.RETURN_OPS | dialect.V1_CONTROL_FLOW | 
 def host_only(layout: Layout, traits: Traits) -> Iterator[tuple[Operation, str]]:
     """Each such node, with what it takes. The nearest list op upstream tells a list's elements."""
     elements: dict[Operation, DType] = {}
+    gives_host_value = functools.cache(lambda op: any(map(_is_on_host, traits.full_types(op))))
     for op in layout.nodes:
         sources = [value.op for value in layout.inputs[op] if value.dtype is VARIANT]
         element = op.attributes.get("element_dtype") if op.op_type in _LIST_OPS else None
@@ -33,7 +35,7 @@ def host_only(layout: Layout, traits: Traits) -> Iterator[tuple[Operation, str]]
             yield op, f"a list of {elements[op].name}s"
         elif op.op_type in _FORWARDING_OPS or traits.calls.direct_callee(op):
             before = [*(value.op for value in layout.inputs[op]), *op.controls]
-            if any(_is_on_host(result) for source in before for result in traits.full_types(source)):
+            if any(map(gives_host_value, before)):
                 yield op, "a value that lives on the host"
 
 

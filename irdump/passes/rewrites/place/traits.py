@@ -43,6 +43,13 @@ def is_resource(value: Value) -> bool:
     return value.dtype is RESOURCE
 
 
+def _hands_on(op: Operation) -> bool:
+    if is_lowered(op):
+        # A loop gives back the resources that it takes, but a branch may give any.
+        return op.op_type in dialect.WHILE_OPS or not any(map(is_resource, op.results))
+    return op.op_type in HANDING_ON
+
+
 class Traits:
     """Answers for one module, and the types of device that there are."""
 
@@ -54,6 +61,7 @@ class Traits:
         self._kernels: dict[Hashable, Kernels] = {}
         self.minded = functools.cache(self._minded)
         self.is_dataset = functools.cache(self._is_dataset)
+        self._hands_on = functools.cache(_hands_on)
         self._takes_refs = functools.cache(self._type_takes_refs)
 
     def kernels(self, op: Operation) -> Kernels:
@@ -93,7 +101,9 @@ class Traits:
         if op.op_type not in dialect.PARTITIONED_CALLS:
             return False
         callee = self.calls.direct_callee(op)
-        return callee is not None and not callee.is_generic and any(map(is_resource, op.results))
+        if callee is None or callee.is_generic or not any(map(is_resource, op.results)):
+            return False
+        return (len(op.inputs), len(op.result_types)) == (len(callee.arguments), len(callee.results))
 
     def tie(self, value: Value, user: Operation, position: int) -> str:
         """What passes along an edge that keeps its two ends on one device, or "" for any other edge."""
@@ -103,12 +113,6 @@ class Traits:
         if dtype is RESOURCE:
             return "" if self._hands_on(user) else "resource"
         return "ref" if self._takes_refs(user.op_type) and self._effects.needs_ref(user, position) else ""
-
-    def _hands_on(self, op: Operation) -> bool:
-        if is_lowered(op):
-            # A loop gives back the resources that it takes, but a branch may give any.
-            return op.op_type in dialect.WHILE_OPS or not any(map(is_resource, op.results))
-        return op.op_type in HANDING_ON
 
     def _minded(self, op_type: str) -> list[str]:
         """The attributes on which the choice of a kernel depends."""
