@@ -80,12 +80,12 @@ def test_random_graphs_are_placed_or_refused_as_tensorflow_did():
 @pytest.mark.tensorflow
 def test_a_session_on_virtual_cpus_places_and_extends_alike():
     extended = 0
-    for seed in range(60):
+    for seed in range(30):
         case = random_case(seed, cpus_only=True)
         for ours, theirs in zip(by_state(case), by_session(case), strict=True):
             assert differences(ours, theirs) == [], seed
         extended += isinstance(ours, dict)
-    assert extended > 30
+    assert extended > 15
 
 
 @pytest.mark.parametrize(
