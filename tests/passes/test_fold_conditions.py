@@ -125,6 +125,16 @@ def test_a_case_out_of_range_takes_its_last_branch(index, taken):
     assert [function.name for function in apply([pin_inputs({"i": index})], builder.module).functions] == [taken]
 
 
+def test_calls_that_share_a_seeded_generator_keep_their_one_function():
+    builder = irdump.Builder()
+    choosing_function(builder)
+    function = builder.function("draw", ["p:bool"], ["r:float"])
+    noise = function.op("RandomUniform", function.constant([], "int32"), dtype="float", seed=1)
+    function.returns(function.op("choose", *function.arguments, noise))
+    builder.op("AddV2", builder.op("draw", True), builder.op("draw", False), name="y")
+    assert str(fold(builder)) == str(builder.module)
+
+
 def test_a_recursive_function_ends():
     builder = irdump.Builder()
     choosing_function(builder)
@@ -135,7 +145,7 @@ def test_a_recursive_function_ends():
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize(("kind", "count"), [("Functional", 2), ("Wiring", 10), ("Tangle", 30)])
+@pytest.mark.parametrize(("kind", "count"), [("Nesting", 3), ("Functional", 2), ("Wiring", 10), ("Tangle", 30)])
 def test_tensorflow_computes_the_same_after_a_pin(kind, count):
     from tests.passes import pinnings
 

@@ -1,1 +1,1 @@
-"""The `fold-conditions` pass: `deciding` finds the constant conditions, and `switches` and `driver` rewrite."""
+"""The `fold-conditions` pass: `deciding` finds the constant conditions, and `rewriting` removes them."""

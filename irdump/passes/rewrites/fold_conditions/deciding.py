@@ -9,6 +9,7 @@ A value counts as constant if it has that value whenever it is live. What is dea
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 
 import attrs
@@ -20,6 +21,7 @@ from irdump.ir import Function, Graph, Module, Operation, Tensor, Value
 from irdump.ir.types import BOOL, INT32
 from irdump.passes.protection import Protection
 from irdump.passes.rewrites.fold_constants.folding import Evaluator
+from irdump.passes.rewrites.inline.inlinable import _owns_state
 from irdump.tfg import dialect
 
 BRANCH_OPS = dialect.IF_OPS | dialect.CASE_OPS
@@ -68,6 +70,13 @@ class Planner:
         self._plans: dict[Hashable, Plan] = {}
         self._open: set[Graph | Function] = set()
         self._visits = 0
+        callers = Counter(one for body in module.bodies() for op in body for one in self.calls.named_by(op))
+        self._followed = {
+            function
+            for function in module.functions
+            if function in protections and function.attributes.keys().isdisjoint(_NAMED_ELSEWHERE)
+            if callers[function] < 2 or not any(map(_owns_state, function))  # Copies would not share that state.
+        }
 
     def plan(self, body: Graph | Function) -> Plan:
         """The one that holds for any arguments."""
@@ -75,8 +84,7 @@ class Planner:
 
     def follow(self, callee: Function, arguments: _Arguments) -> tuple[Plan | None, list[Tensor | None]]:
         """The plan for one call, if it is not the general one, and its constant results."""
-        is_opaque = callee not in self.protections or any(key in callee.attributes for key in _NAMED_ELSEWHERE)
-        if is_opaque or callee in self._open or len(self._open) > _DEEPEST_CALL:
+        if callee not in self._followed or callee in self._open or len(self._open) > _DEEPEST_CALL:
             return None, []
         plan, results = self._outcome(callee, arguments if self._visits < _MOST_VISITS else ())
         return None if plan is self.plan(callee) else plan, results

@@ -14,7 +14,7 @@ from irdump.analysis.uses import Uses
 from irdump.ir import Attributes, Operation, Tensor, Value
 from irdump.ir.types import INT32
 from irdump.passes.rewrites.fold_conditions.deciding import BRANCH_OPS, Plan
-from irdump.passes.rewrites.fold_conditions.waiting import Waits
+from irdump.passes.rewrites.fold_conditions.waiting import Waits, with_dead_loops
 from irdump.tfg import dialect
 from irdump.tfg.calling import CONVENTIONS
 from irdump.tfg.colocation import COLOCATION
@@ -28,12 +28,12 @@ class Rewrite:
     """`named` are the values that are known by name outside the body, and `fed` the nodes that may be fed."""
 
     def __init__(self, plan: Plan, effects: Effects, named: Set[Value], fed: Set[Operation]) -> None:
-        self._plan = plan
+        self._frames = Frames(plan.body)
+        self._plan = plan = with_dead_loops(plan, self._frames, effects, fed)
         self._effects = effects
         self._named = named
         self._fed = fed
         self._uses = Uses(plan.body)
-        self._frames = Frames(plan.body)
         self._waits = Waits(plan, self._uses, effects, fed)
         self._names = UniqueNames(op.name for op in plan.body.nodes())
         self._added: dict[Operation, list[Operation]] = {}

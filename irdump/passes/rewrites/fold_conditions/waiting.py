@@ -5,9 +5,13 @@ TensorFlow runs all that a fetch depends on, so an effect that only a dead branc
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
 
+import attrs
+
 from irdump.analysis.effects import MERE_READS, Effects
+from irdump.analysis.frames import Frame, Frames
 from irdump.analysis.order import topological_order
 from irdump.analysis.uses import Uses
 from irdump.ir import Operation
@@ -28,6 +32,22 @@ def has_effect(op: Operation, effects: Effects) -> bool:
     return op.op_type not in _HARMLESS and effects.has_state(op)
 
 
+def with_dead_loops(plan: Plan, frames: Frames, effects: Effects, fed: Set[Operation]) -> Plan:
+    """Counts all of a loop as dead if its Exits are and the rest has no effect. A gradient's counter is such a rest."""
+    is_harmless: dict[Frame | None, bool] = defaultdict(lambda: True)
+    for loop in reversed(frames.loops):
+        live = (op for op in loop.operations if op not in plan.dead)
+        is_harmless[loop] &= not any(op in fed or has_effect(op, effects) for op in live)
+        is_harmless[loop.parent] &= is_harmless[loop]
+    dead_loops: set[Frame] = set()
+    for loop in frames.loops:
+        exits = [op for op in loop.operations if op.op_type in dialect.EXIT_OPS]
+        if loop.parent in dead_loops or (exits and is_harmless[loop] and plan.dead.issuperset(exits)):
+            dead_loops.add(loop)
+    dead = plan.dead.union(op for loop in dead_loops for op in loop.operations)
+    return attrs.evolve(plan, dead=dead, taken={op: way for op, way in plan.taken.items() if op not in dead})
+
+
 class Waits:
     """Answers for one body, as it is before it is rewritten."""
 
@@ -36,15 +56,15 @@ class Waits:
         self._uses = uses
         live = [op for op in plan.body if op not in plan.dead]
         self._after_effect = self._reached([op for op in live if has_effect(op, effects)], lambda _: True)
-        gates = dialect.SWITCH_OPS | dialect.ENTER_OPS | dialect.RECEIVE_OPS
+        gates = dialect.SWITCH_OPS | dialect.ENTER_OPS | dialect.NEXT_ITERATION_OPS | dialect.TRANSFER_OPS
         undecided = [op for op in live if op.op_type in gates and op not in plan.taken]
         undecided += [op for op in live if op in fed and op.sources()]
         self._gated = self._reached(undecided, lambda op: op not in plan.dead)
         self._dead = [op for op in topological_order(plan.body) if op in plan.dead]
         self._causes: dict[Operation, Operation] = {}
         for op in self._dead:
-            source = next(one for one in plan.dead_sources(op) if one in self._causes or one in plan.taken)
-            self._causes[op] = self._causes.get(source, source)
+            if source := next((one for one in plan.dead_sources(op) if one in self._causes or one in plan.taken), None):
+                self._causes[op] = self._causes.get(source, source)
         borders = (source for op in self._dead for source in op.sources() if source not in plan.dead)
         self._borders = [op for op in dict.fromkeys([*borders, *plan.taken]) if op in self._after_effect]
         self._masks = self._border_masks()
