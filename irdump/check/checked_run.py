@@ -1,10 +1,10 @@
-"""Runs two graphs, or one with and without XLA, on the same inputs, and compares what they give."""
+"""Runs one graph; or two, or one with and without XLA, on the same inputs, and compares what they give."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import attrs
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from irdump.check import sessions
 from irdump.check.initial_state import InitialState, StatePlan
 from irdump.check.inputs import Input, feeds_for, read_arrays
+from irdump.check.lone_report import LoneReport, LoneRun
 from irdump.check.model_loader import LoadRecipe, recipe_of
 from irdump.check.outputs import compare
 from irdump.check.pairing import InputPairs
@@ -42,10 +43,25 @@ class Request:
     xla: bool
     """Whether the second graph is compiled."""
     cache_dir: str | None
+    timeout: int
+    checkpoint: str
+    """The prefix of the one that the user named, or ""."""
 
 
-def check(first: Module, second: Module, request: Request) -> Report:
-    """Both modules are well-formed, and may be the same. Raises RunError if TensorFlow fails on one."""
+class _Preparation(NamedTuple):
+    """What both sides are to run."""
+
+    fetches: list[str]
+    wirings: list[Wiring]
+    recipes: list[LoadRecipe | None]
+    inputs: dict[str, Input]
+    batches: Sequence[int | None]
+    feeds: list[dict[str, Array]]
+    """For each batch."""
+    warnings: list[str]
+
+
+def _prepare(first: Module, second: Module, request: Request) -> _Preparation:
     graphs = _runnables([first, second], request.signature)
     arrays = read_arrays(request.inputs_file) if request.inputs_file else {}
     fetches = list(dict.fromkeys(request.fetches or default_fetches(graphs[0])))
@@ -63,9 +79,38 @@ def check(first: Module, second: Module, request: Request) -> Report:
     is_batched = any(one.is_batched for one in inputs.values())
     batches: Sequence[int | None] = request.batches if request.batches and is_batched else [None]
     feeds = [feeds_for(inputs, batch, request.seed) for batch in batches]
+    warnings += _input_warnings(wirings, inputs, named, request)
+    return _Preparation(fetches, wirings, recipes, inputs, batches, feeds, warnings)
 
+
+def run_alone(module: Module, request: Request) -> LoneReport:
+    """The module is well-formed. Raises RunError if TensorFlow fails on it."""
+    fetches, (wiring, _), (recipe, _), inputs, batches, feeds, warnings = _prepare(module, module, request)
+    _cache_entries(request.cache_dir)
+    plan = InitialState(wiring.graph, wiring.needed, recipe, None).plan(None, request.seed, request.checkpoint)
+    (outcome,) = _run([wiring], [plan], [0], feeds, request)
+    if plan.lacks:
+        warnings.append(f"these outputs say little, since {printable(wiring.graph.file)} lacks {plan.lacks}")
+    runs = [
+        LoneRun(batch, {name: array.shape for name, array in fed.items()}, dict(zip(fetches, outputs, strict=True)))
+        for batch, fed, outputs in zip(batches, feeds, outcome.outputs, strict=True)
+    ]
+    return LoneReport(
+        file=wiring.graph.file,
+        variables=plan.variables,
+        runs_by_itself=not plan.lacks,
+        generated_inputs=[name for name, one in inputs.items() if one.given is None],
+        runs=runs,
+        warnings=warnings,
+    )
+
+
+def check(first: Module, second: Module, request: Request) -> Report:
+    """Both modules are well-formed, and may be the same. Raises RunError if TensorFlow fails on one."""
+    fetches, wirings, recipes, inputs, batches, feeds, warnings = _prepare(first, second, request)
+    graphs = [wiring.graph for wiring in wirings]
     entries = _cache_entries(request.cache_dir)
-    plans, order = _plan_states(wirings, recipes, request.seed)
+    plans, order = _plan_states(wirings, recipes, request)
     outcomes = _run(wirings, plans, order, feeds, request)
     runs = [
         Run(
@@ -89,7 +134,7 @@ def check(first: Module, second: Module, request: Request) -> Report:
         cache=CacheUse(request.cache_dir, len(entries), written) if request.cache_dir else None,
         warnings=(),
     )
-    warnings += [*_input_warnings(wirings, inputs, named, request), *_result_warnings(wirings, report)]
+    warnings += _result_warnings(wirings, report)
     return attrs.evolve(report, warnings=warnings)
 
 
@@ -157,20 +202,21 @@ def _cache_entries(folder: str | None) -> set[str]:
 
 
 def _plan_states(
-    wirings: Sequence[Wiring], recipes: Sequence[LoadRecipe | None], seed: int
+    wirings: Sequence[Wiring], recipes: Sequence[LoadRecipe | None], request: Request
 ) -> tuple[list[StatePlan], tuple[int, int]]:
     """Each graph's plan, and the order to run them in: one with a model's values first, for the other to copy."""
     states = [InitialState(wirings[n].graph, wirings[n].needed, recipes[n], recipes[1 - n]) for n in (0, 1)]
+    seed, checkpoint = request.seed, request.checkpoint
     if states[1].has_model_values and not states[0].has_model_values:
         leading = states[1].plan(None, seed)
         return [states[0].plan(states[1], seed), leading], (1, 0)
-    return [states[0].plan(None, seed), states[1].plan(states[0], seed)], (0, 1)
+    return [states[0].plan(None, seed, checkpoint), states[1].plan(states[0], seed, checkpoint)], (0, 1)
 
 
 def _run(
     wirings: Sequence[Wiring],
     plans: Sequence[StatePlan],
-    order: tuple[int, int],
+    order: Sequence[int],
     feeds: Sequence[Mapping[str, Array]],
     request: Request,
 ) -> list[sessions.Outcome]:
@@ -187,7 +233,7 @@ def _run(
         for side, wiring in enumerate(wirings)
     ]
     flags = sessions.xla_flags(request.cache_dir) if request.xla or request.cache_dir else None
-    outcomes = sessions.run_jobs([jobs[side] for side in order], flags)
+    outcomes = sessions.run_jobs([jobs[side] for side in order], flags, request.timeout or None)
     return [outcomes[side] for side in order]
 
 

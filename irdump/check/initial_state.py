@@ -15,6 +15,7 @@ from irdump.check.inputs import generate
 from irdump.check.model_loader import LoadRecipe
 from irdump.check.runnable import Runnable, session_name
 from irdump.check.sessions import RunError, Setup, SetupRun
+from irdump.check.stored_variables import stored_variables
 from irdump.errors import counted, printable, quote
 from irdump.ir import DType, Graph, Module, Operation, Shape
 from irdump.ir.arrays import Array
@@ -62,8 +63,8 @@ class InitialState:
         """Whether a model decides the values of its variables, so that it copies none."""
         return self._restore is not None or self._is_saved_model
 
-    def plan(self, leader: InitialState | None, seed: int) -> StatePlan:
-        """What to do after `leader` is set up."""
+    def plan(self, leader: InitialState | None, seed: int, checkpoint: str = "") -> StatePlan:
+        """What to do after `leader` is set up. `checkpoint` is one that the user named."""
         if self._is_saved_model:
             return self._plan_as_loader(leader)
         filling = self._filling_steps()
@@ -73,6 +74,10 @@ class InitialState:
             steps = [SetupRun(list(initialisers.values()), {}), self._restore, *filling]
             lacks = self._lacks(len(self._variables), filling) if self._borrows_recipe else ""
             return StatePlan(Setup(steps=steps), self._restored_in_words(), lacks)
+        if checkpoint and self._variables and not (leader and leader.has_model_values):
+            setup = Setup(assigned=stored_variables(checkpoint, self._variables, self._graph.file), steps=filling)
+            sources = Counter({f"read by name from {printable(checkpoint)}": len(self._variables)})
+            return StatePlan(setup, _in_words(sources), self._lacks(0, filling))
         shared = set(map(_identity, leader._variables)) if leader else set()
         own = [variable for variable in self._variables if _identity(variable) not in shared]
         copied = [variable.name for variable in self._variables if _identity(variable) in shared]

@@ -68,9 +68,7 @@ class Report:
         first, second = self.sides
         yield from (f"{side.title}: {side.variables}" for side in self.sides if side.variables)
         for run in self.runs:
-            inputs = ", ".join(f"{quote(name)} {shape_text(shape)}" for name, shape in run.input_shapes.items())
-            heading = f"batch {run.batch}" if run.batch else "inputs"
-            yield f"{heading}: {inputs or 'none'}"
+            yield inputs_line(run.batch, run.input_shapes)
             for output in run.outputs:
                 yield f"  {quote(output.name)} {_verdict(output, first.title, second.title)}"
         if self.xla_clusters is not None:
@@ -103,7 +101,13 @@ class Report:
         }
 
 
-def _value_text(value: Any) -> str:
+def inputs_line(batch: int | None, shapes: Mapping[str, tuple[int, ...]]) -> str:
+    inputs = ", ".join(f"{quote(name)} {shape_text(shape)}" for name, shape in shapes.items())
+    heading = f"batch {batch}" if batch else "inputs"
+    return f"{heading}: {inputs or 'none'}"
+
+
+def value_text(value: Any) -> str:
     return quote(string_from_bytes(value)) if isinstance(value, bytes) else str(value).lower()
 
 
@@ -111,7 +115,7 @@ def _verdict(output: OutputComparison, first: str, second: str) -> str:
     left, right = (f"{dtype} {shape_text(shape)}" for dtype, shape in zip(output.dtypes, output.shapes, strict=True))
     if worst := output.worst:
         extent = f"{output.differing:,} of {counted(math.prod(output.shapes[0]), 'element')}"
-        values = f"{_value_text(worst.first)} in {first} and {_value_text(worst.second)} in {second}"
+        values = f"{value_text(worst.first)} in {first} and {value_text(worst.second)} in {second}"
         return f"differs in {extent}; the worst, {list(worst.index)}, is {values}"
     if not output.matches:
         return f"differs: it is {left} in {first} and {right} in {second}"
@@ -120,7 +124,7 @@ def _verdict(output: OutputComparison, first: str, second: str) -> str:
     return f"matches: {left}, identical"
 
 
-def _value_json(value: Any) -> Any:
+def value_json(value: Any) -> Any:
     """JSON has no NaN, infinity, complex number or bytes, so those are text."""
     plain = value.item() if hasattr(value, "item") else value
     if isinstance(plain, bytes):
@@ -146,6 +150,6 @@ def _output_json(output: OutputComparison) -> dict[str, Any]:
         "dtypes": output.dtypes,
         "shapes": output.shapes,
         "differing": output.differing,
-        "largest_difference": _value_json(output.largest_difference),
-        "worst": worst and {"index": worst.index, "values": [_value_json(worst.first), _value_json(worst.second)]},
+        "largest_difference": value_json(output.largest_difference),
+        "worst": worst and {"index": worst.index, "values": [value_json(worst.first), value_json(worst.second)]},
     }

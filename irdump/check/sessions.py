@@ -19,7 +19,7 @@ from typing import Literal, NamedTuple
 import attrs
 
 from irdump.check.outputs import Output
-from irdump.errors import InputError, UsageError, quote
+from irdump.errors import InputError, UsageError, counted, quote
 from irdump.ir.arrays import Array
 
 # Left to itself, XLA skips small clusters and puts off compiling for a new shape, so a check could pass without it.
@@ -75,6 +75,11 @@ class Job:
     fetches: Sequence[str]
     runs: Sequence[Mapping[str, Array]]
 
+    @property
+    def subject(self) -> str:
+        """For a message."""
+        return "the graph with XLA" if self.mode == "xla" else "the graph"
+
 
 class Outcome(NamedTuple):
     """For each run of a job, each fetch."""
@@ -112,12 +117,11 @@ def explain(job: Job, failure: Failure) -> RunError:
     named = _NODE.search(said)
     lines = _NODE.sub(r"'\1'", _WRAPPING.split(said)[0]).splitlines()
     first, *rest = [line.strip()[:500] for line in lines if line.strip()] or ["it gives no reason"]
-    how = " with XLA" if job.mode == "xla" else ""
     notes = [*([f"at node {quote(named[1])}"] if named else []), *rest[:5]]
     notes += [f"the inputs were {failure.feeds}"] if failure.feeds else []
     advice = (advice for pattern, advice in _ADVICE.items() if re.search(pattern, said))
     return RunError(
-        f"TensorFlow cannot {failure.stage} the graph{how}: {first}",
+        f"TensorFlow cannot {failure.stage} {job.subject}: {first}",
         file=job.file,
         details=[f"  note: {note}" for note in notes],
         help=next(advice, _STAGE_ADVICE.get(failure.stage, "")),
@@ -130,14 +134,17 @@ def _replies(path: str) -> Iterator[Outcome | Failure | UsageError]:
             yield pickle.load(file)
 
 
-def run_jobs(jobs: Sequence[Job], flags: str | None = None) -> list[Outcome]:
-    """`flags` are for TF_XLA_FLAGS. Raises RunError, or UsageError if there is no TensorFlow."""
+def run_jobs(jobs: Sequence[Job], flags: str | None = None, seconds: int | None = None) -> list[Outcome]:
+    """`flags` are for TF_XLA_FLAGS, and `seconds` for all jobs. Raises RunError, or UsageError with no TensorFlow."""
     # The child imports what this process would, and not what happens to be in the working directory (-P).
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **({"TF_XLA_FLAGS": flags} if flags else {})}
     with tempfile.TemporaryDirectory(prefix="irdump-") as folder:
         path = os.path.join(folder, "replies")
         command = [sys.executable, "-P", "-m", "irdump.check.session_worker", path]
-        child = subprocess.run(command, input=pickle.dumps(jobs), env=environment, capture_output=True)
+        child = None
+        with contextlib.suppress(subprocess.TimeoutExpired):  # Which has killed it.
+            given = pickle.dumps(jobs)
+            child = subprocess.run(command, input=given, env=environment, capture_output=True, timeout=seconds)
         replies = list(_replies(path))
     outcomes = []
     for job, reply in zip(jobs, replies, strict=False):
@@ -145,13 +152,26 @@ def run_jobs(jobs: Sequence[Job], flags: str | None = None) -> list[Outcome]:
             raise explain(job, reply) if isinstance(reply, Failure) else reply
         outcomes.append(reply)
     if len(outcomes) < len(jobs):
-        job, status = jobs[len(outcomes)], child.returncode
-        ending = f"signal {-status}" if status < 0 else f"exit status {status}"
-        said = [line for line in child.stderr.decode(errors="replace").splitlines() if line.strip()]
-        fatal = [line for line in said if re.match(r"F\d{4} |\S+ \S+ F ", line)]
-        raise RunError(
-            f"TensorFlow crashed on the graph{' with XLA' if job.mode == 'xla' else ''} ({ending})",
-            file=job.file,
-            details=[f"  note: {line.strip()[:500]}" for line in (fatal or said)[-3:]],
-        )
+        job = jobs[len(outcomes)]
+        raise _crashed(job, child) if child else _timed_out(job, seconds or 0)
     return outcomes
+
+
+def _crashed(job: Job, child: subprocess.CompletedProcess[bytes]) -> RunError:
+    status = child.returncode
+    ending = f"signal {-status}" if status < 0 else f"exit status {status}"
+    said = [line for line in child.stderr.decode(errors="replace").splitlines() if line.strip()]
+    fatal = [line for line in said if re.match(r"F\d{4} |\S+ \S+ F ", line)]
+    return RunError(
+        f"TensorFlow crashed on {job.subject} ({ending})",
+        file=job.file,
+        details=[f"  note: {line.strip()[:500]}" for line in (fatal or said)[-3:]],
+    )
+
+
+def _timed_out(job: Job, seconds: int) -> RunError:
+    return RunError(
+        f"TensorFlow had not finished {job.subject} after {counted(seconds, 'second')}, and was stopped",
+        file=job.file,
+        help="a loop may never end on these inputs; for a graph that is just slow, raise --timeout",
+    )

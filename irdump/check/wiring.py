@@ -55,7 +55,7 @@ def wire(graph: Runnable, fetches: Sequence[str], fed: Iterable[str], paired: Ma
         if value is None:
             raise UsageError(not_found(name, [graph], graph.signature.outputs, "output"))
         if value.dtype.kind == "handle":
-            raise UsageError(f"{quote(name)} is a {value.dtype.name}, which has no value to compare")
+            raise UsageError(f"{quote(name)} is a {value.dtype.name}, which has no value to fetch")
         values.append(value)
     needed, inputs = graph.needed(values, {*paired, *map(graph.input, [*graph.signature.inputs, *fed])})
     for op in needed:

@@ -27,9 +27,9 @@ class Sessions:
         self.answers = [np.ones(2, np.float32)] * 2
         self.clusters = 1
 
-    def __call__(self, jobs, flags):
-        self.jobs, self.flags = jobs, flags
-        outputs = [Output(answer.dtype.name, answer) for answer in self.answers]
+    def __call__(self, jobs, flags, seconds):
+        self.jobs, self.flags, self.seconds = jobs, flags, seconds
+        outputs = [Output(answer.dtype.name, answer) for answer in self.answers[: len(jobs)]]
         return [
             sessions.Outcome([[output] * len(job.fetches)] * len(job.runs), self.clusters)
             for job, output in zip(jobs, outputs, strict=True)
@@ -165,7 +165,9 @@ class TestInputs:
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([DENSE], "name a second graph"),
+        ([DENSE, "--feed", "x=1"], "give an input's values with --inputs"),
+        ([DENSE, "--format", "json", "-o", "out.npz"], "cannot be written to an .npz file"),
+        ([DENSE, "--timeout", "-1"], "not in the range"),
         ([DENSE, "--xla", "--fetch", "rellu"], "did you mean 'relu'?"),
         ([DENSE, "--xla", "--fetch", "relu:1"], "'relu' (Relu) has 1 result"),
         ([DENSE, "--xla", "--input-shape", "z=1"], "there is no input 'z'"),
@@ -498,3 +500,72 @@ class TestReport:
         warnings = check(DENSE, "--xla").stderr
         assert "XLA found nothing to cluster" in warnings
         assert "'y' is all NaN on both sides" in warnings
+
+
+class TestOneGraph:
+    def test_its_outputs_are_printed(self, fake):
+        fake.answers = [np.array([[0.1, np.nan], [2, 3]], np.float32)]
+        assert check(DENSE).stdout.splitlines() == [
+            "inputs: 'x' 2x2",
+            "  'y' float32 2x2",
+            "    [[0.1, nan],",
+            "     [2.0, 3.0]]",
+            "generated values were fed to 'x'; --inputs gives yours",
+        ]
+        assert [job.mode for job in fake.jobs] == ["as written"]
+
+    def test_json_has_every_value(self, fake):
+        fake.answers = [np.array([[0.5, np.inf]] * 600, np.float32)]
+        report = json.loads(check(DENSE, *archive(x=np.ones((1, 2))), "--format", "json").stdout)
+        output = {"name": "y", "dtype": "float32", "shape": [600, 2], "values": [[0.5, "inf"]] * 600}
+        assert report["runs"] == [{"batch": None, "inputs": {"x": [1, 2]}, "outputs": [output]}]
+        assert report["generated_inputs"] == []
+
+    def test_strings_stay_text_and_are_saved_with_no_pickle(self, fake):
+        fake.answers = [np.array([b"a\x1b\n", b"\xff"], object)]
+        assert r"['a\x1b\n', " in check(DENSE).stdout
+        check(DENSE, "--batch", "1,3", "-o", "out.npz")
+        with np.load("out.npz") as arrays:
+            assert {name: arrays[name].tolist() for name in arrays} == {
+                f"batch_{size}/y": [b"a\x1b\n", b"\xff"] for size in (1, 3)
+            }
+        fake.answers = [np.array(b"a\0", object)]
+        assert "zero byte" in check(DENSE, "-o", "lossy.npz", status=2).stderr
+        assert not os.path.exists("lossy.npz")
+
+    def test_an_archive_cannot_replace_the_inputs(self):
+        assert "would replace" in check(DENSE, *archive(x=np.ones((1, 2))), "-o", "inputs.npz", status=2).stderr
+
+    def test_generated_weights_are_warned_of(self):
+        assert "lacks the values of 1 variable" in check(reading("kernel", [2])).stderr
+
+
+def reading(name, shape):
+    builder = Builder()
+    builder.op("Identity", builder.op("VariableV2", name=name, dtype="float", shape=shape), name="y")
+    return saved(builder)
+
+
+class TestCheckpoint:
+    PREFIX = EXAMPLES / "diverged/model.ckpt"
+
+    def test_a_model_restores_the_named_one(self, fake):
+        shutil.copytree(SCALER / "variables", "other")
+        check(SCALER, "--checkpoint", "other/variables")
+        assert os.fsencode(os.path.abspath("other/variables")) in fake.jobs[0].setup.steps[0].feeds.values()
+
+    @pytest.mark.parametrize("other", [[], ["--xla"]])
+    def test_a_bare_graph_reads_it_by_name(self, fake, other):
+        assert "1 variable read by name" in check(reading("kernel", [2]), *other, "--checkpoint", self.PREFIX).stdout
+        for job in fake.jobs:
+            np.testing.assert_array_equal(job.setup.assigned["kernel"], irdump.variables(self.PREFIX)["kernel"])
+
+    @pytest.mark.parametrize(("name", "shape", "cause"), [("w", [2], "is not in"), ("kernel", [3], "is float 2")])
+    def test_one_that_does_not_fit_is_an_error(self, name, shape, cause):
+        assert cause in check(reading(name, shape), "--checkpoint", self.PREFIX, status=1).stderr
+
+
+@pytest.mark.parametrize(("arguments", "seconds"), [([], 3600), (["--timeout", 5], 5), (["--timeout", 0], None)])
+def test_the_time_limit(fake, arguments, seconds):
+    check(DENSE, DENSE, *arguments)
+    assert fake.seconds == seconds

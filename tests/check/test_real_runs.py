@@ -8,7 +8,7 @@ import pytest
 
 import irdump
 from irdump.tfg.builder import Builder
-from tests.support import run
+from tests.support import EXAMPLES, run
 
 pytestmark = pytest.mark.tensorflow
 
@@ -139,3 +139,17 @@ def test_a_failing_kernel_is_named():
         "  note: at node 'sum'",
         "  note: the inputs were 'x:0' 3",
     ]
+
+
+def test_one_graph_gives_its_outputs_from_a_checkpoint():
+    prefix = EXAMPLES / "diverged/model.ckpt"
+    builder = Builder()
+    builder.op("Neg", builder.op("VariableV2", name="kernel", dtype="float", shape=[2]), name="y")
+    builder.op("AsString", builder.placeholder("n", "int32", []), name="text")
+    irdump.save(builder.module, "graph.pb")
+    np.savez("inputs.npz", n=42)
+    arguments = "--checkpoint", prefix, "--inputs", "inputs.npz", "--fetch", "y,text", "-o", "outputs.npz"
+    assert run("check", "graph.pb", *arguments).exit_code == 0
+    with np.load("outputs.npz") as outputs:
+        np.testing.assert_array_equal(outputs["y"], -irdump.variables(prefix)["kernel"])
+        assert outputs["text"].tolist() == b"42"

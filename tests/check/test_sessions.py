@@ -10,10 +10,10 @@ from irdump.errors import UsageError
 JOB = Job(file="a.pb", graph_def=b"", mode="xla", setup=Setup(), fetches=[], runs=[])
 
 
-def run_with_stand_in(source, tmp_path, monkeypatch):
+def run_with_stand_in(source, tmp_path, monkeypatch, seconds=None):
     (tmp_path / "tensorflow.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
-    run_jobs([JOB], "--flag")
+    run_jobs([JOB], "--flag", seconds)
 
 
 def test_no_tensorflow(tmp_path, monkeypatch):
@@ -31,6 +31,11 @@ def test_a_crash_is_an_error_that_quotes_the_fatal_line(tmp_path, monkeypatch):
         str(caught.value)
         == "a.pb: error[run]: TensorFlow crashed on the graph with XLA (signal 9)\n  note: F0000 --flag"
     )
+
+
+def test_a_child_that_never_ends_is_stopped(tmp_path, monkeypatch):
+    with pytest.raises(RunError, match="had not finished the graph with XLA after 1 second, and was stopped"):
+        run_with_stand_in("import threading\nthreading.Event().wait()", tmp_path, monkeypatch, seconds=1)
 
 
 def test_the_users_flags_override_the_defaults_but_cannot_compile_the_plain_run(monkeypatch):

@@ -31,6 +31,7 @@ JSON_SAMPLES = {
     "cache alter": ["{scratch}/xla_cache"],
     "cache list": ["{examples}/xla_cache"],
     "check": [
+        "{examples}/dense.pbtxt",
         "{examples}/dense.pbtxt {scratch}/changed.pbtxt",
         "{examples}/dense.pbtxt --xla --cache-dir {scratch}/cache",
     ],

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from irdump.cli import options, output
 from irdump.verifier.well_formed import require_well_formed
+
+if TYPE_CHECKING:
+    from irdump.check.lone_report import LoneReport
+    from irdump.check.report import Report
+
+_LONGEST_TIMEOUT = 1_000_000
+"""The system counts a wait in milliseconds, in 32 bits."""
 
 
 def _batches(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[int]:
@@ -22,7 +29,7 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
     return value
 
 
-@click.command("check", short_help="Run two graphs on TensorFlow, or one with and without XLA, and compare.")
+@click.command("check", short_help="Run a graph on TensorFlow, or compare it with another or with XLA.")
 @click.argument("first", metavar="A", type=options.INPUT)
 @click.argument("second", metavar="[B]", type=options.INPUT, required=False)
 @click.option("--xla", is_flag=True, help="Compile the second run with XLA. Without B, both runs are of A.")
@@ -32,7 +39,7 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
     multiple=True,
     callback=options.comma_separated,
     metavar="TENSOR,...",
-    help="A tensor or signature output to compare, or T=U if B calls it U. By default, the outputs of A.",
+    help="A tensor or signature output to fetch, or T=U if B calls it U. By default, the outputs of A.",
 )
 @click.option(
     "--feed",
@@ -54,33 +61,66 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
     help="How far floats may differ: absolute up to 1, relative beyond (0.001 by default).",
 )
 @click.option("--cache-dir", type=options.OUTPUT, metavar="DIR", help="Use XLA's persistent cache.")
+@click.option(
+    "--timeout",
+    type=click.IntRange(0, _LONGEST_TIMEOUT),
+    default=3600,
+    metavar="SECONDS",
+    help="Stop TensorFlow after this long (an hour by default; 0 for never).",
+)
+@options.checkpoint_option
 @options.format_option
-@options.output_option
+@options.output_file_option("Write to this file, and not to stdout. FILE.npz gets the outputs of A alone.")
 @options.load_options
 def command(
     first: str, second: str | None, output_format: str, target: str | None, load: options.Load, **asked: Any
 ) -> None:
-    """Run A and B on real TensorFlow with the same inputs and variables, and compare their outputs.
+    """Run A on real TensorFlow and show its outputs, or compare them with B's on the same inputs and variables.
 
     The exit status is 1 if an output differs, or if TensorFlow fails on a graph. This executes the graphs, so trust
     them as you would a program.
 
     \b
     Examples:
+      irdump check saved_model_dir --inputs images.npz -o outputs.npz
       irdump check model.pb optimised.mlir --fetch logits
       irdump check old.pb new.pb --feed image=pixels --fetch scores=logits
       irdump check saved_model_dir --xla --batch 1,2,4 --cache-dir xla_cache
     """
-    from irdump.check.checked_run import Request, check
+    from irdump.check.checked_run import Request, check, run_alone
 
-    if second is None and not asked["xla"]:
-        raise click.UsageError("name a second graph to compare with, or pass --xla")
+    is_alone = second is None and not asked["xla"]
+    is_archive = is_alone and (target or "").lower().endswith(".npz")
+    if is_archive and output_format == "json":
+        raise click.UsageError("--format json cannot be written to an .npz file")
+    if is_alone and any("=" in name for name in (*asked["fetches"], *asked["feeds"])):
+        raise click.UsageError("T=U pairs the tensors of two graphs; give an input's values with --inputs")
     if first == second == "-":
         raise click.UsageError("only one of the two graphs can come from standard input")
     modules = {path: load(path) for path in dict.fromkeys([first, second or first])}
     for module in modules.values():
         output.warn(module, require_well_formed(module))
-    report = check(modules[first], modules[second or first], Request(**asked))
+    is_paired = click.get_current_context().params["checkpoint"] is not None
+    request = Request(**asked, checkpoint=modules[first].origin.checkpoint if is_paired else "")
+    if is_alone:
+        _show_outputs(run_alone(modules[first], request), "npz" if is_archive else output_format, target)
+    else:
+        _show_comparison(check(modules[first], modules[second or first], request), output_format, target)
+
+
+def _show_outputs(report: LoneReport, output_format: str, target: str | None) -> None:
+    if output_format == "npz":
+        output.write_bytes([report.as_npz()], target)
+        output.write(report.lines(values=False))
+    elif output_format == "json":
+        output.write_json(report.as_json(), target)
+    else:
+        output.write(report.lines(), target)
+    for warning in report.warnings:
+        output.warn_of(warning)
+
+
+def _show_comparison(report: Report, output_format: str, target: str | None) -> None:
     if output_format == "json":
         output.write_json(report.as_json(), target)
     else:
