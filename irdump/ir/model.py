@@ -260,7 +260,7 @@ class SavedObject(_Part):
 
 @attrs.frozen
 class ObjectGraph(_Part):
-    """A `SavedObjectGraph`. Objects refer to each other by position, so none may be added or dropped."""
+    """A `SavedObjectGraph`. Objects refer to each other by position, so none may be moved or dropped."""
 
     objects: tuple[SavedObject, ...]
     described_functions: tuple[str, ...]
@@ -289,6 +289,8 @@ class Model(_Part):
     collections: Mapping[str, Collection] = attrs.Factory(dict)
     object_graph: ObjectGraph | None = None
     function_aliases: Mapping[str, str] = attrs.Factory(dict)
+    is_kept_whole: bool = False
+    """Whether it will be written with its graph, so that passes must leave what its loaders need."""
 
     @property
     def callable_signatures(self) -> dict[str, ModelSignature]:
@@ -346,7 +348,8 @@ class Model(_Part):
     def without(self, lost: Iterable[Reference]) -> Model:
         """Without each signature, saver, asset, collection item or object graph that holds one of these names.
 
-        The objects go with the saver or a signature too, since they could not be loaded without those.
+        The objects go with the saver too, since they could not be loaded without it. They also go with a signature,
+        unless the model is kept whole: the pass manager then takes that signature out of them.
         """
         gone = set(lost)
         holders = {reference.holder for reference in gone}
@@ -357,6 +360,7 @@ class Model(_Part):
             item.mapped(_Mapper(_collecting_into(found), Holder("collection", key)))
             return gone.isdisjoint(found)
 
+        under_objects = {"object graph", "saver"} if self.is_kept_whole else {"object graph", "saver", "signature"}
         collections = dict(self.collections)
         for key in (holder.key for holder in holders if holder.kind == "collection"):
             items = tuple([item for item in collections[key].items if is_whole(key, item)])
@@ -369,7 +373,7 @@ class Model(_Part):
             saver=None if "saver" in kinds else self.saver,
             asset_files=tuple([asset for asset in self.asset_files if Holder("asset", asset.filename) not in holders]),
             collections=collections,
-            object_graph=self.object_graph if kinds.isdisjoint(["object graph", "saver", "signature"]) else None,
+            object_graph=self.object_graph if kinds.isdisjoint(under_objects) else None,
         )
 
 

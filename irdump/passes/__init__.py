@@ -12,6 +12,8 @@ from irdump.passes.protection import Protection, protected_bodies
 from irdump.passes.rewrites.pin import pin_inputs as pin_inputs
 from irdump.passes.rewrites.pin import without_pins as without_pins
 from irdump.passes.rewrites.place.driver import place_on as place_on
+from irdump.passes.rewrites.rename import rename_to as rename_to
+from irdump.passes.rewrites.set_input_shapes import shape_inputs as shape_inputs
 from irdump.tfg.builder import BodyBuilder
 from irdump.tfg.names import UniqueNames
 

@@ -29,15 +29,15 @@ class FaultBaseline:
         return _verify(self._module)
 
     @functools.cached_property
-    def _known_losses(self) -> set[Reference]:
+    def known_losses(self) -> set[Reference]:
         """What the module lacked of its model's names, and then what has been warned of."""
         return set(_lost_names(self._module))
 
     def warn_of_lost_names(self, applied: Pass, edited: Module) -> None:
         """No error, since the graph may be right for its fetches, and never be put back into its model."""
-        lost = [reference for reference in _lost_names(edited) if reference not in self._known_losses]
+        lost = [reference for reference in _lost_names(edited) if reference not in self.known_losses]
         if lost:
-            self._known_losses.update(lost)
+            self.known_losses.update(lost)
             count = counted(len({reference.name for reference in lost}), "name")
             cause = f"lost {count} that the model needs, such as {quote(lost[0].name)} for its {lost[0].holder}"
             logging.getLogger("irdump").warning("the pass %s %s", quote(applied.name), cause)

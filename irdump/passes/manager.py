@@ -14,7 +14,9 @@ from irdump.passes.catalogue import find_pass, named_pass
 from irdump.passes.fault_baseline import FaultBaseline
 from irdump.passes.interface import Endpoints, Pass, RefusalError, Transform, is_built_in
 from irdump.passes.protection import checked_endpoints
+from irdump.passes.python_signatures import follow_removals
 from irdump.passes.unsharing import unshared_attributes
+from irdump.passes.whole_models import mend_or_refuse
 from irdump.tfg.outlining import without_regions
 from irdump.verifier.well_formed import require_well_formed
 
@@ -73,7 +75,7 @@ class PassManager:
         try:
             endpoints = checked_endpoints(current, endpoints)
             for each in self._passes:
-                stages.append(self._run_one(each, current, endpoints))
+                stages.append(self._run_one(each, current, endpoints, faults))
                 # A pass from elsewhere is not trusted to know whether it changed anything.
                 if stages[-1].changed or not is_built_in(each):
                     faults.check(each, current)
@@ -83,13 +85,18 @@ class PassManager:
             raise
         return PassResult(current, tuple(stages))
 
-    def _run_one(self, each: Pass, module: Module, endpoints: Endpoints) -> Stage:
+    def _run_one(self, each: Pass, module: Module, endpoints: Endpoints, faults: FaultBaseline) -> Stage:
         for observer in self._observers:
             observer.before_pass(each.name, module)
+        earlier = module.model
         start = time.perf_counter()
         try:
             with contextlib.nullcontext() if is_built_in(each) else unshared_attributes(module):
                 changed = each.transform(module, endpoints)
+            if earlier and each.name != "rename":  # Under a key, that pass may leave another signature.
+                follow_removals(module, earlier)
+            if earlier and earlier.is_kept_whole:
+                mend_or_refuse(module, earlier, faults.known_losses)
         except RefusalError as refusal:
             refusal.cause = f"{each.name}: {refusal.cause}"
             raise

@@ -10,21 +10,24 @@ import click
 
 from irdump.analysis.unfilled_variables import unfilled_variables
 from irdump.cli import options, output
+from irdump.cli.edit_options import edit_options, stated_shapes
 from irdump.cli.streams import say
 from irdump.dump.config import DumpConfig
 from irdump.dump.folder import recording_dumps
 from irdump.dump.hook import use_mlir_for_graph_dump
-from irdump.errors import FileAccessError, counted, printable, quote
+from irdump.errors import FileAccessError, UsageError, counted, printable, quote
 from irdump.execution.state import ALL_PASSES, GraphExecutionState, StageDumper
+from irdump.files.locating import locate
+from irdump.files.model_copy import require_free_folder, write_whole_model
 from irdump.files.recognition import TFG
 from irdump.files.saving import kind_saved_to, write_module
 from irdump.ir import Module
-from irdump.ir.types import Dims
 from irdump.passes.catalogue import find_pass
-from irdump.passes.interface import Endpoints
+from irdump.passes.interface import Endpoints, Pass
 from irdump.passes.manager import Observer, PassManager
 from irdump.passes.observers import IrPrinter, Timer
 from irdump.passes.rewrites.place.driver import place_on
+from irdump.passes.whole_models import kept_whole, require_loadable
 from irdump.real_tensorflow import require_tensorflow
 from irdump.text.flags import PrintFlags
 from irdump.text.printing.printer import Printer
@@ -54,9 +57,36 @@ def _warn_of_unfilled_variables(module: Module) -> None:
         )
 
 
+def _load_whole(file: str, path: str | None, load: options.Load) -> Module:
+    if not path or output.is_stdout(path):
+        raise click.UsageError("--saved-model writes a folder; name it with -o")
+    located = locate(file)  # With the weights, if it is an archive.
+    module = load(located)
+    if not (located.assets and module.model and module.origin.format.startswith("SavedModel")):
+        raise UsageError(f"--saved-model needs the folder of a SavedModel, and {printable(file)} is not one")
+    require_free_folder(path, located.graph)
+    module.origin.checkpoint, module.origin.assets = located.checkpoint, located.assets
+    return kept_whole(module)
+
+
+def _write_whole(module: Module, original: Module, path: str) -> None:
+    require_loadable(module, original)
+    write_whole_model(module, path)
+    if module.model and not module.model.callable_signatures:
+        output.warn_of("the model has no signature left to call\n  help: --signature says which ones pruning keeps")
+
+
+def _write_graph(module: Module, path: str | None, flags: PrintFlags, color: str) -> None:
+    if path and not output.is_stdout(path):
+        write_module(module, path, flags=flags)
+    else:
+        output.write_ir(Printer(module, flags).chunks(), None, color)
+    _warn_of_unfilled_variables(module)
+
+
 @click.command("opt", short_help="Transform a graph with passes.")
 @click.argument("file", type=options.INPUT)
-@_list_option("-p", "--passes", "names", metavar="PASS,...", help="The passes to run; by default, the whole pipeline.")
+@_list_option("-p", "--passes", "names", metavar="PASS,...", help="Passes to run, or none; by default, the pipeline.")
 @click.option(
     "--list-passes", is_flag=True, is_eager=True, expose_value=False, callback=_list_passes, help="List the passes."
 )
@@ -66,7 +96,7 @@ def _warn_of_unfilled_variables(module: Module) -> None:
 @_list_option(
     "--signature", "signatures", metavar="KEY,...", help="Take feeds and fetches from a SavedModel's signature."
 )
-@options.input_shape_option
+@edit_options
 @click.option(
     "-o",
     "--output",
@@ -74,6 +104,7 @@ def _warn_of_unfilled_variables(module: Module) -> None:
     type=options.OUTPUT,
     help="Write a .mlir, .pbtxt or .pb file, and not text to stdout.",
 )
+@click.option("--saved-model", is_flag=True, help="Write a whole SavedModel, to the new folder that -o names.")
 @click.option("--xla-launch", is_flag=True, help="In the whole pipeline, build XlaLaunch ops.")
 @click.option("--grappler", is_flag=True, help="In the whole pipeline, optimise with Grappler.")
 @click.option("--no-optimize-functions", is_flag=True, help="In the whole pipeline, optimise the graph alone.")
@@ -97,8 +128,9 @@ def command(
     fetches: list[str],
     targets: list[str],
     signatures: list[str],
-    input_shapes: dict[str, Dims],
+    edits: list[Pass],
     path: str | None,
+    saved_model: bool,
     xla_launch: bool,
     grappler: bool,
     no_optimize_functions: bool,
@@ -116,6 +148,8 @@ def command(
 ) -> None:
     """Transform a graph, and verify it after each pass.
 
+    --input-shape, --pin and --rename come first, so the other options take the new names.
+
     With no -p, this prepares the graph as TensorFlow's serving runtime does: it prunes it, turns v1 control flow into
     If and While, and cleans up. The IR that is printed between passes, and the timings, go to stderr.
 
@@ -123,25 +157,33 @@ def command(
     Examples:
       irdump opt frozen.pb -p prune,cse --fetch logits -o small.pb
       irdump opt saved_model_dir --signature serving_default --dump-dir stages
+      irdump opt saved_model_dir --pin training=false --rename x=pixels --saved-model -o new_dir
       irdump opt train.pb -p place --devices CPU:0,GPU:0 --soft-placement
     """
     placer = place_on(devices or "CPU:0", soft_placement=soft_placement, functions=place_functions)
-    passes = [find_pass(name, {**ALL_PASSES, "place": placer}) for name in names]
-    is_placing = placer in passes if passes else bool(devices)
+    passes = [find_pass(name, {**ALL_PASSES, "place": placer}) for name in names if name != "none"]
+    is_placing = placer in passes if names else bool(devices)
     if (devices or soft_placement or place_functions) and not is_placing:
-        remedy = "add place to -p" if passes else "name the devices with --devices"
+        remedy = "add place to -p" if names else "name the devices with --devices"
         raise click.UsageError(f"--devices, --soft-placement and --place-functions shape placement; {remedy}")
-    if passes and (xla_launch or grappler or no_optimize_functions):
+    if names and (xla_launch or grappler or no_optimize_functions):
         raise click.UsageError("--xla-launch, --grappler and --no-optimize-functions shape the whole pipeline; drop -p")
+    if dump_dir and names and not passes:
+        raise click.UsageError("--dump-dir dumps the result of each pass, and -p names none")
     if grappler:
         require_tensorflow("--grappler")
-    if path:
+    if path and not saved_model:
         kind = kind_saved_to(path)
         options.protect_inputs([path], options.kind_printed_with(flags) if kind == TFG else kind)
     timer = Timer()
     observers: list[Observer] = [timer, IrPrinter(_to_stderr, flags, before_all, after_all, after_change)]
-    module = load(file)
+    module = original = _load_whole(file, path, load) if saved_model else load(file)
     output.warn(module, require_well_formed(module))
+    # No loader checks a fed shape. To rely on one in the graph, and not in Python's functions, would let them differ.
+    input_shapes = {} if saved_model else stated_shapes(module)
+    if edits:
+        with output.showing_logged_warnings():
+            module = PassManager(edits, observers=observers).run(module).module
     endpoints = Endpoints(feeds, fetches, targets, input_shapes=input_shapes)
     for key in signatures:
         endpoints = endpoints.with_signature(module, key)
@@ -149,7 +191,7 @@ def command(
         output.make_folder(dump_dir)  # The hook only warns of a failure.
         dump_dir = os.path.join(os.curdir, dump_dir)  # And to it, names such as "sponge" are special.
     with use_mlir_for_graph_dump(DumpConfig(flags)), output.showing_logged_warnings(), recording_dumps() as dumps:
-        if passes:
+        if names:
             observers += [StageDumper(dump_dir)] if dump_dir else []
             module = PassManager(passes, observers=observers).run(module, endpoints).module
         else:
@@ -168,11 +210,10 @@ def command(
             ).module
     if dump_dir and not dumps:
         raise FileAccessError(f"no stage could be written to {printable(os.path.normpath(dump_dir))}")
-    if path and not output.is_stdout(path):
-        write_module(module, path, flags=flags)
+    if path and saved_model:
+        _write_whole(module, original, path)
     else:
-        output.write_ir(Printer(module, flags).chunks(), None, color)
-    _warn_of_unfilled_variables(module)
+        _write_graph(module, path, flags, color)
     if timing:
         say(f"{timer.report()}\n")
     output.finish()

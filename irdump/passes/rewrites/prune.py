@@ -2,6 +2,8 @@
 
 A fed node that need not run loses its inputs. A loop is kept with all its Exits, and a fetched Exit moves behind an
 Identity, since functionalization needs both. Colocation does not keep a node, and is dropped with it.
+
+A model that is kept whole also keeps what its loaders run, and each signature that needs no more than is left.
 """
 
 from __future__ import annotations
@@ -13,6 +15,7 @@ import attrs
 
 from irdump.analysis.effects import Effects
 from irdump.analysis.frames import Frames
+from irdump.analysis.model_runs import ModelRuns
 from irdump.analysis.references import drop_dangling
 from irdump.errors import UsageError, quote
 from irdump.ir import OPAQUE, Attributes, Graph, Module, Operation, Shape, Value
@@ -38,7 +41,7 @@ def prune(module: Module, endpoints: Endpoints) -> bool:
     def values(names: Iterable[str]) -> set[Value]:
         return {Value(nodes[name.node], name.port) for name in map(parse_input, names)}
 
-    frames = Frames(graph)
+    frames, signatures = Frames(graph), len(module.signatures)
     fetched, targets = values(endpoints.fetches), {value.op for value in values(endpoints.targets)}
     fed = values(endpoints.feeds)
     fed_nodes = {value.op for value in fed}
@@ -47,10 +50,14 @@ def prune(module: Module, endpoints: Endpoints) -> bool:
             raise RefusalError(f"{op.label} cannot be fed, because it is inside the loop {quote(frame.name)}", op)
     roots = targets | _irreplaceable(graph, fed, Effects(module)) | {value.op for value in fetched - fed}
     running = _running(roots, fed, frames)
+    if module.model and module.model.is_kept_whole:
+        fed |= _keep_model_loadable(module, endpoints, running, frames)
+        running |= _running(_irreplaceable(graph, fed, Effects(module)), fed, frames)
+        fed_nodes = {value.op for value in fed}
 
     count = len(graph.operations)
     graph.operations = [op for op in graph if op in running or op in fed_nodes]
-    changed = len(graph.operations) < count
+    changed = len(graph.operations) < count or len(module.signatures) < signatures
     wanted = targets | {value.op for value in fetched}
     names = UniqueNames(nodes)
     fed_ports: dict[Operation, set[int]] = defaultdict(set)
@@ -66,6 +73,19 @@ def prune(module: Module, endpoints: Endpoints) -> bool:
         graph.operations = [new for op in graph for new in (*added.get(op, ()), op)]
     drop_dangling(module)
     return drop_stale_colocation(graph) or changed or bool(added)
+
+
+def _keep_model_loadable(module: Module, endpoints: Endpoints, running: set[Operation], frames: Frames) -> set[Value]:
+    """Add to `running` what the model's own runs need, and drop the other signatures. Returns what those runs feed."""
+    assert module.model, "the caller has checked"
+    runs = ModelRuns(module)
+    running |= _running(runs.of_loaders(), set(), frames)
+    for run in runs.of_signatures_within(endpoints.feeds, endpoints.fetches):
+        running |= _running(run.roots, run.fed, frames)
+    running |= _running(runs.of_variables(running), set(), frames)
+    kept = {key: run for key, run in runs.of_signatures().items() if _running(run.roots, run.fed, frames) <= running}
+    module.model = attrs.evolve(module.model, signatures={key: module.signatures[key] for key in kept})
+    return {value for run in kept.values() for value in run.fed}
 
 
 def _irreplaceable(graph: Graph, fed: set[Value], effects: Effects) -> set[Operation]:
