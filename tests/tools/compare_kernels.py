@@ -38,7 +38,7 @@ def our_reason(data, device, release):
     module = irdump.import_graph(data)
     module.op_sources = attrs.evolve(module.op_sources, release=release)
     subject = Subject(module)
-    faults = check_devices(subject, device, ["op"], at_fault=())
+    faults = check_devices(subject, device, ["start"] if device == "xla" else [], at_fault=())
     if "kernels of custom ops" in subject.skipped:
         return None
     return next((fault.message for fault in faults if fault.is_error and fault.code in CODES), "")

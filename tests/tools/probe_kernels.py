@@ -28,7 +28,7 @@ MOST_COMBINATIONS = 64
 GUESSES = list(itertools.product([1, 2], [4, 5, 1, 2, 3]))
 """A value for each integer attribute, and a length for each list, which an op's shape function may accept."""
 NO_KERNEL = re.compile(
-    r"No OpKernel was registered|Cannot assign a device|No registered '\w+' OpKernel|[Uu]nsupported op"
+    r"No OpKernel was registered|Cannot assign a device|No registered '\w+' OpKernel|Detected unsupported op"
 )
 
 
@@ -119,6 +119,14 @@ def compiled(graph):
     return outer
 
 
+def with_placeholders(graph):
+    """In place of the constants, which a compiler of the whole graph would fold."""
+    for node in graph.node[1:]:
+        node.op = "Placeholder"
+        del node.attr["value"]
+    return graph
+
+
 def imported(graph):
     with tf.Graph().as_default() as found:
         tf.import_graph_def(graph, name="")
@@ -151,6 +159,7 @@ def verdict(device, case):
         except (ValueError, TypeError, KeyError, tf.errors.OpError):
             continue
         reason = failure(loaded)
+        graph = with_placeholders(compiled(graph)) if device == "xla" else graph
         if NO_KERNEL.search(reason):
             return graph.SerializeToString(), " ".join(reason.split())[:200]
         # XLA looks for kernels first, and then often refuses the scalars that it is given.

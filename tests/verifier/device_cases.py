@@ -74,6 +74,7 @@ def by_device(*names):
 
 
 SOUND = function("sound")
+FORWARD = with_attributes(function("forward"), attr("backward_function_name", 's: "backward"'))
 CALLER = function("g", call("f", name="c"), "c:output:0")
 SECOND_OF_CALL = function("g", call("f", name="c", results=2), "c:output:1")
 
@@ -156,6 +157,11 @@ PLACES = {
         "",
         "",
     ),
+    "the CPU's implementation, beside its gradient's": (
+        lambda bad: X + call("f") + library(implementation(uses(bad()), "CPU"), implementation(FORWARD, "CPU")),
+        "error",
+        "error",
+    ),
     "the GPU's implementation, alone": (
         lambda bad: X + call("f") + implementation(uses(bad()), "GPU"),
         "error",
@@ -173,6 +179,18 @@ def through_text(source="x"):
     return node("text", "AsString", source, T) + number + node("bad", "Neg", "number:output:0", T)
 
 
+def text_size(source, more):
+    size = node("size", "Size", source, dtype("STRING"))
+    number = node("number", "Cast", "size:output:0", dtype("INT32", "SrcT"), dtype("FLOAT", "DstT"))
+    return more + size + number + node("bad", "Neg", "number:y:0", T)
+
+
+V1_COND = (
+    node("test", "Equal", "x x", T)
+    + node("switch", "Switch", "x test:z:0", T)
+    + node("minus", "Neg", "switch:output_true:0", T)
+    + node("merge", "Merge", "switch:output_false:0 minus:y:0", T, attr("N", "i: 2"))
+)
 CONSTANT_CALLER = function("g", const("k") + call("f", "k:output:0", name="c"), "c:output:0")
 
 COMPILATIONS = {
@@ -208,6 +226,11 @@ COMPILATIONS = {
         ),
         True,
     ),
+    "the size of a constant": (
+        X + call("f", "x", COMPILED) + uses(text_size("k:output:0", const("k", "STRING"))),
+        False,
+    ),
+    "v1 control flow": (X + call("f", "x", COMPILED) + function("f", V1_COND, "merge:output:0"), True),
     "a pin": (X + call("f", "x", COMPILED) + uses(pinned()), False),
 }
 """For each, whether it fails."""

@@ -11,7 +11,7 @@ from irdump.tfg.kernels import has_kernel, takes_xla_module
 from irdump.tfg.releases import release_named
 from irdump.verifier.checks import examine
 from tests.support import graph_bytes, module_from, run
-from tests.verifier.cases import T, attr, dtype, dtypes, function, library, node
+from tests.verifier.cases import T, attr, const, dtype, dtypes, function, library, loop, node
 from tests.verifier.device_cases import (
     CALLER,
     COMPILATIONS,
@@ -262,6 +262,10 @@ def test_xla_takes_the_signatures_and_not_the_saver():
     faults = irdump.verify(irdump.load(FOLDER / "vocabulary"), device="xla")
     assert "LookupTableFindV2" in {fault.operation.op_type for fault in faults}
     assert not any("Restore" in fault.message or "Initialize" in fault.message for fault in faults)
+
+
+def test_xla_takes_the_v1_control_flow_of_a_graph():
+    assert findings(loop().replace(const("x"), X), "xla") == ""
 
 
 def test_xla_takes_what_is_fetched():

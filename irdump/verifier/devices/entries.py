@@ -16,12 +16,14 @@ from irdump.verifier.subject import Subject
 def reach_of(subject: Subject, fetches: Sequence[str], *, compiles: bool) -> Reach:
     """`compiles` is for XLA, which takes the outputs but not the loader's runs. Raises UsageError for a bad fetch."""
     module = subject.module
-    if fetches:
-        names = [op.name for op in module.graph or ()]
-        for missing in {parse_input(name).node for name in fetches}.difference(names):
-            raise no_such_node(missing, names)
+    names = dict.fromkeys(op.name for op in module.graph or ()) if fetches else {}
+    for node, _, _ in map(parse_input, fetches):
+        if node not in names:
+            raise no_such_node(node, list(names))
     model = module.model
     names_outputs = bool(fetches or (model and (model.callable_signatures or model.object_graph)))
+    if compiles and not names_outputs:
+        subject.skipped.append("what no likely output needs")
     entries = _entries(subject, fetches, compiles) if names_outputs else _entries_of_bare_graph(subject, compiles)
     return Reach(subject, entries, runs_whole_graph=not names_outputs and not compiles)
 

@@ -8,22 +8,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from irdump.errors import quote
-from irdump.ir import Attribute, Diagnostic, DType, Operation
-from irdump.ir.operations import ARGUMENT
+from irdump.ir import Attribute, Diagnostic, DType, Function, Operation
 from irdump.ir.types import dtype_text
 from irdump.tfg import dialect
 from irdump.tfg.kernels import DEVICES, LABEL, Device, accepts, kernels_on, needs_other_runtime
 from irdump.verifier.devices.channels_first import lacks_only_layout
-from irdump.verifier.devices.reach import MUST_COMPILE, XLA_CLUSTER, Certainty, Walk
 from irdump.verifier.devices.target import Kind, Target
+from irdump.verifier.devices.walk import MUST_COMPILE, XLA_CLUSTER, Certainty, Walk
 
 _NAMES: dict[Device, str] = {"cpu": "CPU", "gpu": "GPU", "xla": "XLA"}
-_GONE_BEFORE_COMPILING = (
-    dialect.V1_CONTROL_FLOW | dialect.PARTITIONED_CALLS | dialect.RETURN_OPS | {"AccumulateNV2", "XlaClusterOutput"}
+_GONE_FROM_A_GRAPH = (
+    dialect.V1_CONTROL_FLOW
+    | dialect.PLACEHOLDER_OPS
+    | dialect.ARGUMENT_OPS
+    | dialect.RETURN_OPS
+    | {"VarHandleOp", "XlaClusterOutput"}
 )
-"""They are turned into If and While, inlined or replaced."""
-_BECOME_ARGUMENTS = dialect.PLACEHOLDER_OPS | dialect.ARGUMENT_OPS | {"VarHandleOp"}
-"""When a graph is compiled."""
+"""They become If and While, arguments and results. A function that must be compiled gets no such rewriting."""
 _SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank"})
 
 
@@ -78,8 +79,9 @@ def _asks_for_xla(target: Target) -> bool:
     for body in target.subject.bodies:
         if dialect.USER_PREFIX + MUST_COMPILE in body.region.attributes:
             return True
-        for (op_type, _), (op, *_) in body.kinds.items():
-            if MUST_COMPILE in op.attributes or XLA_CLUSTER in op.attributes or op_type.startswith("Xla"):
+        for (op_type, _), alike in body.kinds.items():
+            attributes = alike[0].attributes
+            if MUST_COMPILE in attributes or XLA_CLUSTER in attributes or op_type.startswith("Xla"):
                 return True
     return False
 
@@ -88,14 +90,16 @@ def _compiled_nodes(target: Target) -> Iterator[Diagnostic]:
     varying = functools.cache(functools.partial(_varying, target))
     lack_of = functools.cache(lambda kind: _lack(target, kind, ("xla",)))
     for kind in target.kinds:
-        if "xla" in kind.devices or kind.op_type in _GONE_BEFORE_COMPILING:
+        if "xla" in kind.devices:
             continue
         if not target.device and needs_other_runtime(target.release, kind.op_type):
             continue
         for op, function in target.nodes(kind):
-            certainty = target.reach.compiled(op)
-            is_argument = function is None and kind.op_type in _BECOME_ARGUMENTS
-            if not certainty or is_argument or op not in varying(target.reach.compiling_walk(op)):
+            certainty = Certainty.NEVER if _is_gone_before_compiling(op, function) else target.reach.compiled(op)
+            if not certainty:
+                continue
+            computed = [value.op for value in op.inputs] if op.op_type in _SHAPE_OPS else [op]
+            if varying(target.reach.compiling_walk(op)).isdisjoint(computed):
                 continue
             lack = lack_of(kind)
             notes = lack.notes if target.device == "xla" else (*lack.notes, "the model asks for it to be compiled")
@@ -103,6 +107,11 @@ def _compiled_nodes(target: Target) -> Iterator[Diagnostic]:
             yield from target.fault(
                 "no-xla-kernel", op, function, lack.cause, certainty, attribute=lack.attribute, notes=notes, help=advice
             )
+
+
+def _is_gone_before_compiling(op: Operation, function: Function | None) -> bool:
+    is_inlined = op.op_type in dialect.PARTITIONED_CALLS and MUST_COMPILE not in op.attributes
+    return is_inlined or op.op_type == "AccumulateNV2" or (function is None and op.op_type in _GONE_FROM_A_GRAPH)
 
 
 def _varying(target: Target, walk: Walk) -> set[Operation]:
@@ -118,11 +127,10 @@ def _varying(target: Target, walk: Walk) -> set[Operation]:
     users: dict[Operation, list[Operation]] = defaultdict(list)
     found: set[Operation] = set()
     for op in compiled:
-        sources = walk.sources.get(op) or [value.op for value in op.inputs]
-        is_inlined = op in walk.sources or (op.op_type == ARGUMENT and bool(sources))
         if op.op_type in _SHAPE_OPS:
             continue
-        if not (op in foldable or is_inlined) or any(source not in compiled for source in sources):
+        sources = walk.sources.get(op) or [value.op for value in op.inputs]
+        if not (op in foldable or op in walk.sources) or any(source not in compiled for source in sources):
             found.add(op)
         for source in sources:
             users[source].append(op)

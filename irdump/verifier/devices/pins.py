@@ -10,8 +10,8 @@ from irdump.ir import Diagnostic, Function, Operation
 from irdump.tfg import dialect
 from irdump.tfg.devices import DeviceName, parse_device
 from irdump.tfg.kernels import is_before
-from irdump.verifier.devices.reach import Certainty
 from irdump.verifier.devices.target import Kind, Target
+from irdump.verifier.devices.walk import Certainty
 
 _THIS_PROCESS = DeviceName("localhost", 0, 0)
 _UNLESS_SOFT = "Serving and a session fail on this, unless allow_soft_placement is set; tf.saved_model.load does not"

@@ -16,7 +16,7 @@ from irdump.tfg.kernels import DEVICES, LABEL, Device, devices_for, kernels_on
 from irdump.tfg.signatures import OpSignature
 from irdump.verifier.attributes import as_exported
 from irdump.verifier.devices.entries import reach_of
-from irdump.verifier.devices.reach import TPU_CLUSTER, XLA_CLUSTER, Certainty
+from irdump.verifier.devices.walk import TPU_CLUSTER, XLA_CLUSTER, Certainty
 from irdump.verifier.subject import Subject
 
 _ALWAYS_MINDED = LABEL, "data_format", XLA_CLUSTER, TPU_CLUSTER

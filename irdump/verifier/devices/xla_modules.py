@@ -8,8 +8,8 @@ from irdump.errors import quote
 from irdump.ir import Diagnostic, Function, Operation
 from irdump.tfg.devices import DeviceName, parse_device
 from irdump.tfg.kernels import XLA_MODULE, is_before, takes_xla_module, xla_module_versions
-from irdump.verifier.devices.reach import Certainty
 from irdump.verifier.devices.target import Target
+from irdump.verifier.devices.walk import Certainty
 
 _GPUS = frozenset({"CUDA", "ROCM"})
 _PLATFORMS = _GPUS | {"CPU", "TPU"}
