@@ -1,7 +1,8 @@
 """Write the shape package's limits.py: what TensorFlow's shape function of each op refuses, whatever else it is given.
 
-Each input is probed with the others unknown. A limit is kept only if it holds under every setting of the attributes
-that `probing.py` finds, and in the oldest and the newest graph version. Needs TensorFlow.
+Each input is probed with the others unknown, and its rank with them known too. A limit is kept only if it holds under
+every setting of the attributes that `probing.py` finds, and in the oldest and the newest graph version. Needs
+TensorFlow.
 """
 
 import collections
@@ -63,6 +64,10 @@ def ranks_of(settings, number):
 
     first, *others = [setting for setting in settings if setting.dtypes[number]] or settings
     ranks = among(first, RANKS)
+    # An op that broadcasts may take a rank only when it knows its other inputs.
+    for rank, known in itertools.product(set(RANKS) - ranks, RANKS):
+        if first.takes(dict.fromkeys(range(len(first.dtypes)), (None,) * known) | {number: (None,) * rank}):
+            ranks.add(rank)
     for setting in others:
         more = among(setting, set(RANKS) - ranks)
         if more and not is_enumerated(setting.varied):

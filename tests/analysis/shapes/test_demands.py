@@ -105,6 +105,7 @@ LOADING = [
     f"RaggedTensorToTensor =-1 3 s 3 {SPLITS}",
     f"{CONV} strides=[0,1,1,1]",
     "Dilation2D 2x?x8x3 2x3x3 strides=[1,1,-5,1]",
+    "SoftmaxCrossEntropyWithLogits 2x3 3",
     "Reshape ?x3 =[6]",
     "Reshape ?x?x3 =[4]",
     "ReverseSequence 2x5 2 seq_dim=-1",

@@ -49,6 +49,7 @@ RANKS = {
     "0-1 _ 0-1": "RandomIndexShuffle",
     "0-1 _ _ 0-1": "RaggedTensorToTensor",
     "0-2 0": "DenseBincount",
+    "0-2 0-2": "SoftmaxCrossEntropyWithLogits",
     "0-4": "TPUPartitionedOutputV2",
     "1": """
         AudioMicrofrontend AvgPoolGrad BarrierClose BarrierIncompleteSize BarrierReadySize BoostedTreesBucketize
@@ -154,8 +155,8 @@ RANKS = {
     "2 2": """
         GRUBlockCell LSTMBlockCell LSTMBlockCellGrad LoadTPUEmbeddingAdagradParameters
         LoadTPUEmbeddingFrequencyEstimatorParameters LoadTPUEmbeddingMomentumParameters
-        LoadTPUEmbeddingProximalAdagradParameters LowerBound MatMul RiscDot SoftmaxCrossEntropyWithLogits SparseMatMul
-        UpperBound _FusedMatMul _MklFusedMatMul _MklMatMul _MklNativeFusedMatMul
+        LoadTPUEmbeddingProximalAdagradParameters LowerBound MatMul RiscDot SparseMatMul UpperBound _FusedMatMul
+        _MklFusedMatMul _MklMatMul _MklNativeFusedMatMul
     """,
     "2 2 0 0 0 0": "QuantizedMatMul",
     "2 2 0 0 0-1 0-1 0-1 0-1": "UniformQuantizedDot",
