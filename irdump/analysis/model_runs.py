@@ -24,7 +24,7 @@ class ModelRuns:
 
     def __init__(self, module: Module) -> None:
         assert module.model, "the caller has checked"
-        assert module.graph, "likewise"
+        assert module.graph, "a model has one"
         self._model, self._graph = module.model, module.graph
         self._nodes = {op.name: op for op in module.graph}
 
@@ -51,9 +51,11 @@ class ModelRuns:
     def of_variables(self, kept: Container[Operation]) -> set[Operation]:
         """What the collections name of the kept variables, without which Python does not list those.
 
-        It leaves out one whose initial value goes through ref control flow, which would keep the pipeline from running.
+        If a saver restores them anyway, it leaves out one whose initial value goes through ref control flow, which the
+        pipeline would refuse.
         """
-        behind_refs = depending_on((op for op in self._graph if op.op_type in REF_FLOW_OPS), self._graph)
+        ref_flow = [op for op in self._graph if op.op_type in REF_FLOW_OPS] if self._model.saver else []
+        behind_refs = depending_on(ref_flow, self._graph)
         roots: set[Operation] = set()
         for item in (item for collection in self._model.collections.values() for item in collection.items):
             if isinstance(item, Variable) and self._nodes.get(parse_input(item.handle).node) in kept:

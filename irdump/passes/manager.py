@@ -89,6 +89,8 @@ class PassManager:
         for observer in self._observers:
             observer.before_pass(each.name, module)
         earlier = module.model
+        if earlier and not is_built_in(each):  # It may change the model's mappings in place.
+            earlier = earlier.copy()
         start = time.perf_counter()
         try:
             with contextlib.nullcontext() if is_built_in(each) else unshared_attributes(module):

@@ -69,10 +69,12 @@ class PythonSignatures:
             if not _PARAMETER.fullmatch(name) or keyword.iskeyword(name) or name in taken:
                 cause = f"Python passes the inputs of {quote(key)} by keyword, and {quote(name)} cannot be one"
                 raise RefusalError(cause, help="use letters, digits and underscores, and start with a letter")
+        if unknown := [role for role, value in constants.items() if value is None]:
+            raise RefusalError(f"the input {quote(unknown[0])} has left its signature, and no constant gives its value")
         function = self._own_function(key, old.function)
         for role, position in old.inputs.items():
-            if role in constants:
-                _make_constant(function, function.arguments[position], constants[role], role)
+            if (value := constants.get(role)) is not None:
+                _make_constant(function, function.arguments[position], value)
             else:
                 _describe_argument(function, position, signature.inputs[role].type.shape, names.get(role))
         new = self.editor.redescribe(key, function.name, {**names, **dict.fromkeys(constants)}, names)
@@ -132,9 +134,7 @@ def follow_removals(module: Module, earlier: Model) -> None:
     python.finish()
 
 
-def _make_constant(function: Function, argument: Operation, value: Tensor | None, role: str) -> None:
-    if value is None:
-        raise RefusalError(f"the input {quote(role)} has left its signature, and no constant tells Python its value")
+def _make_constant(function: Function, argument: Operation, value: Tensor) -> None:
     argument.op_type, argument.attributes = "Const", {"dtype": value.dtype, "value": value}
     function.operations = [argument, *function.operations]
 

@@ -148,6 +148,33 @@ def test_a_fault_that_would_move_from_one_signature_to_the_load_is_refused():
     assert (result.exit_code, "would not load" in result.stderr, OUT.exists()) == (1, True, False)
 
 
+@pytest.mark.parametrize(("option", "is_stale"), [("--rename=x=pixels", True), ("--input-shape=x=4,2", False)])
+def test_warm_up_requests_for_the_old_keys_are_warned_of(option, is_stale):
+    layouts.saved_models("m")
+    layouts.write("m/assets.extra/tf_serving_warmup_requests", "")
+    result = run("opt", "m", *ALONE, option, "--saved-model", "-o", OUT)
+    assert (result.exit_code, "written for the old signatures" in result.stderr) == (0, is_stale)
+
+
+def test_other_meta_graphs_are_left_and_that_is_said():
+    layouts.saved_models("m")
+    proto = message_class("SavedModel")(meta_graphs=[meta_graph_of(layouts.MODEL)] * 2)
+    proto.meta_graphs[1].meta_info_def.tags[:] = ["other"]
+    layouts.write("m/saved_model.pb", proto.SerializeToString())
+    result = run("opt", "m", *ALONE, "--tags=other", "--rename=x=pixels", "--saved-model", "-o", OUT)
+    assert "only one of the model's 2 meta graphs" in result.stderr
+    inputs = [list(irdump.load(OUT, tags=tags).signatures["serving_default"].inputs) for tags in ("serve", "other")]
+    assert inputs == [["x"], ["pixels"]]
+
+
+def test_an_input_that_goes_without_a_constant_for_it_is_refused():
+    def drop_input(module, endpoints):
+        del module.model.signatures["serving_default"].inputs["training"]
+
+    with pytest.raises(RefusalError, match="'training' has left its signature"):
+        PassManager([drop_input]).run(kept_whole(irdump.load(KEYED)))
+
+
 def test_an_archive_is_copied_with_its_weights():
     written(shutil.make_archive("m", "zip", layouts.MODEL), *ALONE)
     assert (OUT / f"variables/variables.{layouts.SHARD}").exists()

@@ -74,6 +74,18 @@ def _write_whole(module: Module, original: Module, path: str) -> None:
     write_whole_model(module, path)
     if module.model and not module.model.callable_signatures:
         output.warn_of("the model has no signature left to call\n  help: --signature says which ones pruning keeps")
+    warmup = os.path.join(path, "assets.extra", "tf_serving_warmup_requests")
+    if os.path.exists(warmup) and _keys(module) != _keys(original):
+        output.warn_of(
+            f"{printable(warmup)} was written for the old signatures, and Serving will not load a model that fails it\n"
+            "  help: write it again, or remove it"
+        )
+    if len(tag_sets := module.origin.tag_sets) > 1:
+        output.warn_of(f"only one of the model's {len(tag_sets):,} meta graphs is edited\n  help: --tags picks it")
+
+
+def _keys(module: Module) -> dict[str, set[str]]:
+    return {name: {*signature.inputs, *signature.outputs} for name, signature in module.signatures.items()}
 
 
 def _write_graph(module: Module, path: str | None, flags: PrintFlags, color: str) -> None:
