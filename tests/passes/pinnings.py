@@ -34,9 +34,11 @@ class Tangle:
         counter = tf.Variable(0.0, name="counter", use_resource=True)
         flags = [tf.placeholder(tf.bool, [], f"p{n}") for n in range(3)]
         values = [tf.placeholder(tf.float32, [], "x")]
-        waits = [values[0].op]
-        for step in range(rng.randint(4, 16)):
-            a, b, flag, kind = rng.choice(values), rng.choice(values), rng.choice(flags), rng.randrange(7)
+        flags += tf.raw_ops.Switch(data=flags[0], pred=flags[1])
+        waits = [tf.identity(side).op for side in tf.raw_ops.Switch(data=values[0], pred=flags[2])]
+        for step in range(rng.randint(3, 10)):
+            a, b, flag = rng.choice(values[-3:]), rng.choice(values), rng.choice(flags)
+            kind = rng.choice([0, 1, 2, 2, 2, 3, 3, 4, 5, 6])
             with tf.control_dependencies([op for op in waits if rng.random() < 0.08]):
                 if kind == 0:
                     values += tf.raw_ops.Switch(data=a, pred=flag)
@@ -44,7 +46,10 @@ class Tangle:
                     flags += tf.raw_ops.Switch(data=rng.choice(flags), pred=flag)
                 elif kind == 2:  # At most one side is live, so there is no race.
                     sides = [tf.raw_ops.Switch(data=data, pred=flag)[side] for side, data in enumerate([a, b])]
-                    value, index = tf.raw_ops.Merge(inputs=rng.sample(sides, 2))
+                    with tf.control_dependencies([rng.choice(waits)]):
+                        sides[0] = tf.identity(sides[0]) if rng.random() < 0.3 else sides[0]
+                    with tf.control_dependencies(rng.sample(waits, rng.randrange(2))):
+                        value, index = tf.raw_ops.Merge(inputs=rng.sample(sides, 2))
                     values.append(value + tf.cast(index, tf.float32) if rng.random() < 0.5 else value)
                 elif kind == 3:
                     with tf.control_dependencies([counter.assign_add(2.0**step, read_value=False)]):
