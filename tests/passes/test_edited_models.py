@@ -6,7 +6,9 @@ import shutil
 import pytest
 
 import irdump
-from irdump.passes import PASSES, PassManager, RefusalError
+from irdump.ir.model import Model, ModelSignature, SignatureTensor
+from irdump.ir.types import FLOAT32
+from irdump.passes import PASSES, Endpoints, PassManager, RefusalError
 from irdump.passes.whole_models import kept_whole
 from irdump.protos.messages import message_class
 from tests import edited_models
@@ -87,6 +89,15 @@ def test_a_pruned_signature_leaves_the_objects_too():
 def test_a_signature_that_a_feed_has_cut_goes_and_that_is_said():
     result = run("opt", FOLDER / "v1_cond", "--feed=cond/Merge", "--fetch=cond/Merge", "--saved-model", "-o", OUT)
     assert (result.exit_code, "no signature left" in result.stderr, irdump.load(OUT).signatures) == (0, True, {})
+
+
+def test_an_input_keeps_its_constant_default():
+    b = irdump.Builder()
+    b.op("Neg", b.op("PlaceholderWithDefault", 0.5, name="rate", shape=[]), name="y")
+    ends = [{name: SignatureTensor(f"{name}:0", FLOAT32.tensor)} for name in ("rate", "y")]
+    b.module.model = Model(signatures={"serve": ModelSignature(*ends)})
+    result = PassManager("prune").run(kept_whole(b.module), Endpoints("rate", "y")).module
+    assert [op.op_type for op in result.graph] == ["Const", "PlaceholderWithDefault", "Neg"]
 
 
 def test_pythons_function_takes_its_arguments_in_the_order_of_the_new_keys():

@@ -85,7 +85,11 @@ def _keep_model_loadable(module: Module, endpoints: Endpoints, running: set[Oper
     running |= _running(runs.of_variables(running), set(), frames)
     kept = {key: run for key, run in runs.of_signatures().items() if _running(run.roots, run.fed, frames) <= running}
     module.model = attrs.evolve(module.model, signatures={key: module.signatures[key] for key in kept})
-    return {value for run in kept.values() for value in run.fed}
+    fed = {value for run in kept.values() for value in run.fed}
+    for op in (value.op for value in fed if value.op.op_type == "PlaceholderWithDefault"):
+        if all(source.op_type == "Const" and not source.controls for source in op.sources()):
+            running.update([op, *op.sources()])  # A client may still leave it out.
+    return fed
 
 
 def _irreplaceable(graph: Graph, fed: set[Value], effects: Effects) -> set[Operation]:
