@@ -233,7 +233,7 @@ def test_a_custom_op_is_checked_against_the_signature_that_its_model_has():
     module = module_from(X + node("y", "Twice", "x x"))
     ops = 'op { name: "Twice" input_arg { name: "x" type: DT_FLOAT } }'
     module.op_sources = OpSources(model=parse_text_proto("OpList", ops))
-    assert findings(module) == "input-count"
+    assert findings(module) == "input-count unknown-op?"
 
 
 def sized(name, size, kind="FLOAT"):
