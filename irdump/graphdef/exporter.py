@@ -7,8 +7,9 @@ from google.protobuf.message import EncodeError
 from irdump.errors import ExportError, counted
 from irdump.graphdef.function_export import export_function
 from irdump.graphdef.node_export import BodyExporter, NodeEncoder
-from irdump.ir import Module, Versions
+from irdump.ir import Module, Tensor, Versions
 from irdump.protos.messages import MAX_BYTES, raw_class
+from irdump.protos.weights import LiftedTensors, is_weight, with_weights
 from irdump.tfg.outlining import without_regions
 
 _MOST_LISTED = 10
@@ -21,10 +22,20 @@ def _listed(items: list[str]) -> list[str]:
 
 def export_bytes(module: Module, *, strip_default_attrs: bool = False) -> bytes:
     """The serialised GraphDef of a module that the caller has checked with `require_well_formed`."""
+    return b"".join(export_pieces(module, strip_default_attrs=strip_default_attrs))
+
+
+def export_pieces(module: Module, *, strip_default_attrs: bool = False) -> list[bytes]:
+    """`export_bytes` in pieces, for which the graph's large constants are not copied."""
     module = without_regions(module)
     encoder = NodeEncoder(module, strip_defaults=strip_default_attrs)
     graph_def = raw_class("GraphDef")()
+    weights: LiftedTensors = {}
     if graph := module.graph:
+        for position, op in enumerate(graph):
+            if type(value := op.attributes.get("value")) is Tensor and is_weight(value):
+                weights[position] = value
+                encoder.lifted.add(op)
         BodyExporter(encoder, graph).export_nodes(graph_def.node)
         # An empty GraphDef would be an empty file, which nothing can recognise.
         if graph.versions != Versions() or not graph.operations:
@@ -49,9 +60,10 @@ def export_bytes(module: Module, *, strip_default_attrs: bool = False) -> bytes:
         first, *others = _listed(encoder.problems)
         raise ExportError(first, file=file, details=[f"  also: {other}" for other in others])
     try:
-        data: bytes = graph_def.SerializeToString()
-        if len(data) <= MAX_BYTES:
-            return data
+        if sum(tensor.byte_count for tensor in weights.values()) <= MAX_BYTES:
+            pieces = with_weights(graph_def.SerializeToString(), weights)
+            if sum(map(len, pieces)) <= MAX_BYTES:
+                return pieces
     except EncodeError:
         pass
     raise ExportError("the GraphDef would pass protobuf's limit of 2 GiB, or its limit on nesting", file=file)

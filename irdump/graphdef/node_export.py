@@ -12,6 +12,7 @@ from irdump.ir.operations import ARGUMENT, GET_RESULT
 from irdump.protos.attributes import encode_full_type, encode_node_entry
 from irdump.protos.messages import Message, raw_class
 from irdump.protos.tensors import MalformedError
+from irdump.protos.weights import EMPTY_ENTRY
 from irdump.tfg import dialect
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.registry import Registry
@@ -28,6 +29,8 @@ class NodeEncoder:
         self.registry = Registry.of(module)
         self.problems: list[str] = []
         self.elided: list[str] = []
+        self.lifted: set[Operation] = set()
+        """The nodes whose `value` is left empty."""
         self._strip_defaults = strip_defaults
         # By identity: the module keeps all these objects alive, and equal ones are nearly always the same object.
         self._entries: dict[tuple[str, int], bytes] = {}
@@ -36,7 +39,8 @@ class NodeEncoder:
     def fields(self, op: Operation) -> dict[str, list[bytes]]:
         """The NodeDef fields that come from its attributes."""
         key = op.op_type, id(op.attributes)
-        if fields := self._fields.get(key):
+        is_lifted = op in self.lifted
+        if not is_lifted and (fields := self._fields.get(key)):
             return fields
         problems = len(self.problems) + len(self.elided)
         attributes = self._without_defaults(op) if self._strip_defaults else op.attributes
@@ -49,7 +53,8 @@ class NodeEncoder:
             fields["experimental_type"] = [proto.SerializeToString()]
         elif full_type is not None:
             fields["attr"].append(self._entry(op, dialect.FULL_TYPE, full_type))
-        if problems == len(self.problems) + len(self.elided) and sum(map(len, fields["attr"])) < 4096:
+        is_small = not is_lifted and sum(map(len, fields["attr"])) < 4096
+        if is_small and problems == len(self.problems) + len(self.elided):
             self._fields[key] = fields
         return fields
 
@@ -63,6 +68,8 @@ class NodeEncoder:
         }
 
     def _entry(self, op: Operation, key: str, value: Attribute) -> bytes:
+        if key == "value" and op in self.lifted:
+            return EMPTY_ENTRY
         if entry := self._entries.get((key, id(value))):
             return entry
         try:

@@ -1,4 +1,4 @@
-"""Lifts the large constants out of a serialised GraphDef before protobuf sees it.
+"""Lifts the large constants out of a serialised GraphDef before protobuf sees it, and puts them back after it has.
 
 A frozen model is nearly all weights. Protobuf would copy them four times on their way to the IR, which takes over half
 the time of a dump; lifted, they are copied once. Whatever is laid out unusually stays in, for protobuf to judge.
@@ -12,7 +12,7 @@ from typing import TypeAlias
 from irdump.ir import Tensor
 from irdump.protos import wire
 from irdump.protos.messages import DecodeError, raw_class, sample
-from irdump.protos.tensors import MalformedError, decode_tensor
+from irdump.protos.tensors import MalformedError, decode_tensor, encode_shape
 
 LiftedTensors: TypeAlias = dict[int, Tensor]
 """The `value` attribute of each node that has lost it, by the node's position in the graph."""
@@ -20,6 +20,8 @@ LiftedTensors: TypeAlias = dict[int, Tensor]
 _LARGE_BYTES = 1 << 14
 _NODE, _ATTR, _VALUE, _TENSOR, _TENSOR_CONTENT = 1, 5, 2, 8, 4
 _KEY = b"\n\x05value"
+EMPTY_ENTRY = _KEY
+"""What a node has among its attributes in place of a `value` that `with_weights` is to put in."""
 
 
 def lift_weights(data: bytes) -> tuple[bytes, LiftedTensors]:
@@ -75,3 +77,31 @@ def _tensor(data: bytes, entry: wire.Field) -> Tensor | None:
         return decode_tensor(raw_class("TensorProto").FromString(before), data[field.start : field.end])
     except MalformedError:
         return None
+
+
+def is_weight(tensor: Tensor) -> bool:
+    """Whether it is large, and is written as `tensor_content`, with little or nothing to expand."""
+    return len(tensor.data) > _LARGE_BYTES and tensor.stored_count * 2 > tensor.count
+
+
+def with_weights(data: bytes, weights: LiftedTensors) -> list[bytes]:
+    """The pieces of the whole GraphDef, among which are the tensors' own bytes and no copies."""
+    pieces: list[bytes] = []
+    resume = start = 0
+    for position, node in enumerate(itertools.islice(wire.fields(data), max(weights, default=-1) + 1)):
+        if tensor := weights.get(position):
+            fields = wire.fields(data, node.start, node.end)
+            gap = next(one for one in fields if one.number == _ATTR and data[one.start : one.end] == EMPTY_ENTRY)
+            header = raw_class("TensorProto")(dtype=tensor.dtype.number)
+            encode_shape(tensor.shape, header.tensor_shape)
+            content = [tensor.data, tensor.data[-tensor.dtype.size :] * (tensor.count - tensor.stored_count)]
+            value = _field(_VALUE, _field(_TENSOR, [header.SerializeToString(), *_field(_TENSOR_CONTENT, content)]))
+            before, after = data[node.start : gap.start - 2], data[gap.end : node.end]  # A tag and a length come first.
+            pieces += [data[resume:start], *_field(_NODE, [before, *_field(_ATTR, [_KEY, *value]), after])]
+            resume = node.end
+        start = node.end
+    return [*pieces, data[resume:]]
+
+
+def _field(number: int, payload: list[bytes]) -> list[bytes]:
+    return [bytes([number << 3 | wire.LENGTH_DELIMITED]) + wire.encode_varint(sum(map(len, payload))), *payload]
