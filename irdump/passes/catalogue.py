@@ -13,6 +13,7 @@ from irdump.passes.rewrites.cse import cse
 from irdump.passes.rewrites.eliminate_ref_variables import eliminate_ref_variables
 from irdump.passes.rewrites.fold_conditions.driver import fold_conditions
 from irdump.passes.rewrites.fold_constants.folding import fold_constants
+from irdump.passes.rewrites.freeze.driver import freeze
 from irdump.passes.rewrites.functionalize.driver import functionalize
 from irdump.passes.rewrites.inline.splicing import inline
 from irdump.passes.rewrites.place.driver import place
@@ -34,7 +35,7 @@ def named_pass(transform: Transform) -> Pass:
 PASSES: Mapping[str, Pass] = {
     each.name: each
     for each in map(
-        named_pass, (*PREPARATIONS, *CLEAN_UPS, remove_dead_functions, fold_conditions, clear_devices, place)
+        named_pass, (*PREPARATIONS, *CLEAN_UPS, remove_dead_functions, fold_conditions, clear_devices, freeze, place)
     )
 }
 

@@ -69,6 +69,9 @@ def rows():
     their_load = [*TFREF, "python", "-c", "import tensorflow as tf; tf.saved_model.load('resnet50')"]
     verify = [*IRDUMP, "verify", "resnet50"]
     yield Row("`verify` the ResNet-50 SavedModel, to `tf.saved_model.load`", verify, their_load, 0.1, 0.2)
+    their_freeze = [*TFREF, "python", str(HERE / "freeze_in_tensorflow.py"), "resnet50"]
+    freeze = [*IRDUMP, "freeze", "resnet50", "-o", "-"]
+    yield Row("`freeze` the ResNet-50 SavedModel, to TensorFlow's converter", freeze, their_freeze, 0.1, 0.3)
     yield Row("`verify` a model with 3 GB of weights", [*IRDUMP, "verify", "heavy"], None, None, 200)
 
     yield Row("dump a million nodes, to our dump of 100,000", [*IRDUMP, "dump", "train_1m.pb"], our_dump, 12, 12)

@@ -39,6 +39,7 @@ REPORTERS = [
     ("cache", "list", EXAMPLES / "xla_cache"),
 ]
 WRITERS = [*REPORTERS, ("dump", DENSE), ("export", DENSE), ("opt", DENSE), ("view", DENSE)]
+WRITERS += [("freeze", EXAMPLES / "scaler")]
 
 
 @pytest.fixture(autouse=True)

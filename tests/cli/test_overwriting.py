@@ -56,6 +56,7 @@ def contents():
 REFUSED = [
     "verify m.pbtxt m.pb -o m.pb",
     "audit scaler -o scaler/saved_model.pb",
+    "freeze scaler -o scaler/saved_model.pb",
     "info m.pb -o ./m.pb",
     "info m.pb -o absent/../m.pb",
     "view m.pb -o link.pb",

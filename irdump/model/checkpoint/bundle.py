@@ -1,4 +1,4 @@
-"""A checkpoint: an index, and the shards that hold its tensors. Only `read` and `blocks` import numpy."""
+"""A checkpoint: an index, and the shards that hold its tensors. Only arrays and reslicing import numpy."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import attrs
 
 from irdump.errors import quote
+from irdump.ir.tensors import Tensor
 from irdump.ir.types import STRING, DType, TensorType
 from irdump.model.checkpoint import slices
 from irdump.model.checkpoint.errors import CheckpointError, DamagedTensorError, OldFormatError
-from irdump.model.checkpoint.index import Entry, index_path, read_index
+from irdump.model.checkpoint.index import Entry, Part, index_path, read_index
 from irdump.model.checkpoint.inspection import Damage, Inspection, inspect_entries
 from irdump.model.checkpoint.objects import OBJECT_GRAPH_KEY, CheckpointObject, ObjectGraph, decode_object_graph
 from irdump.model.checkpoint.shards import Cursor
@@ -86,6 +87,26 @@ class Checkpoint:
 
         return read_blocks(self._whole_entry(key))
 
+    def constant(self, key: str, extents: slices.Extents) -> Tensor:
+        """A box that the checkpoint `covers`, with its very bits. If it is stored as one piece, it is copied once."""
+        entry = self._entries[key]
+        if entry.fault:
+            raise entry.fault
+        box = slices.box_of(extents, entry.shape)
+        assert box is not None, "the caller checks this"
+        parts = [part for part in entry.parts if slices.volume(slices.intersection(part.box, box))]
+        if [part.box for part in parts] == [box] and not entry.is_big_endian:
+            return _stored_piece(entry, parts[0])
+        from irdump.model.checkpoint.values import join_pieces
+
+        return join_pieces(((part.box, _stored_piece(entry, part)) for part in parts), box, entry)
+
+    def are_equal(self, *keys: str) -> bool:
+        """Whether it holds the same tensor under each key, going by the checksums in its index."""
+        entries = [entry for key in keys if (entry := self._entries.get(key)) and not entry.fault]
+        contents = {(one.dtype, one.shape, *((part.box, part.checksum) for part in one.parts)) for one in entries}
+        return len(entries) == len(keys) and len(contents) == 1
+
     def covers(self, key: str, extents: slices.Extents) -> bool:
         """Whether the stored slices hold all of a box. For an entry that is damaged, whether its shape does."""
         entry = self._entries[key]
@@ -126,6 +147,17 @@ class Checkpoint:
         except MalformedError as error:
             problem = f"has a bad object graph: {error}"
             raise DamagedTensorError("entry", index_path(self.prefix), entry.key, problem) from None
+
+
+def _stored_piece(entry: Entry, part: Part) -> Tensor:
+    """In the checkpoint's byte order."""
+    cursor, shape = Cursor(entry.key, part), slices.shape_of(part.box)
+    if entry.dtype.size:
+        piece = Tensor.of_bytes(entry.dtype, shape, cursor.take(slices.volume(part.box) * entry.dtype.size))
+    else:
+        piece = Tensor.of_strings(entry.dtype, shape, list(read_elements(entry, cursor)))
+    cursor.finish()
+    return piece
 
 
 __all__ = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
@@ -21,6 +22,19 @@ RESLICEABLE = frozenset(
     | {"int4", "uint4", "int8", "uint8", "int16", "int32", "int64"}
 )
 """The types whose slices TensorFlow can join and cut. Of any other, it restores only a slice just as it is stored."""
+
+_SPEC = re.compile(r"((?:[0-9]{1,18} )+)((?:-|[0-9]{1,18},[0-9]{1,18})(?::(?:-|[0-9]{1,18},[0-9]{1,18}))*)")
+
+
+def parse_spec(spec: str) -> tuple[tuple[int, ...] | None, Extents]:
+    """The whole shape and the extents in a restore op's `6 4 0,3:-`. The shape is None if the spec is malformed."""
+    found = _SPEC.fullmatch(spec)
+    if not found:
+        return None, []
+    shape = tuple(map(int, found[1].split()))
+    pairs = [part.split(",") for part in found[2].split(":")]
+    extents = [None if pair == ["-"] else (int(pair[0]), int(pair[1])) for pair in pairs]
+    return shape if len(shape) == len(extents) else None, extents
 
 
 def _unsigned(value: int) -> bytes:

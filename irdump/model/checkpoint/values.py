@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -108,3 +108,23 @@ def join_blocks(blocks: Iterator[Array], entry: Entry) -> Array:
         flat[start : start + len(block)] = block
         start += len(block)
     return array
+
+
+def join_pieces(pieces: Iterable[tuple[slices.Box, Tensor]], box: slices.Box, entry: Entry) -> Tensor:
+    """What stored slices hold of a box, as a little-endian constant. No element is converted."""
+    dtype, shape = entry.dtype, slices.shape_of(box)
+    joined = np.empty(shape, f"V{dtype.size}" if dtype.size else object)
+    for place, piece in pieces:
+        common = slices.intersection(place, box)
+        flat = np.frombuffer(piece.expanded(), joined.dtype) if dtype.size else np.array(piece.values(), object)
+        joined[_within(common, box)] = flat.reshape(piece.shape)[_within(common, place)]
+    elements = joined.reshape(-1)
+    if not dtype.size:
+        return Tensor.of_strings(dtype, shape, elements.tolist())
+    if entry.is_big_endian:
+        elements.view(f"u{component_type(dtype).size}").byteswap(inplace=True)
+    return Tensor.of_bytes(dtype, shape, elements.tobytes())
+
+
+def _within(inner: slices.Box, outer: slices.Box) -> tuple[slice, ...]:
+    return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True))

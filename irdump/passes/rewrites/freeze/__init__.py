@@ -1,0 +1,1 @@
+"""The `freeze` pass, which starts in `driver.py`."""
