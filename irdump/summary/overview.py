@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import heapq
-import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
+from irdump.analysis.costs import Cost, Costs
 from irdump.analysis.interface import likely_inputs, likely_outputs
 from irdump.analysis.shapes import infer_shapes
-from irdump.ir import Function, Graph, Module, Operation, Shape, Tensor, TensorType, Value
-from irdump.ir.dims import fixed_dims
+from irdump.analysis.weights import Weight, constant_weight, variable_weight
+from irdump.ir import Function, Module, Operation, Tensor, TensorType, Value
 from irdump.ir.model import ModelSignature, SignatureTensor
 from irdump.ir.operations import ARGUMENT
 from irdump.summary.model_files import AssetSummary, CheckpointSummary, asset_summaries, checkpoint_summary
 from irdump.tfg import dialect
+from irdump.tfg.names import parse_input
 from irdump.tfg.registry import Registry
 from irdump.verifier.oldest_release import OldestRelease, oldest_release
 
@@ -41,6 +42,16 @@ class TensorCount:
     elements: int
 
 
+@attrs.frozen
+class Computation:
+    """What one run costs."""
+
+    cost: Cost
+    signature: str | None
+    """None for the likely outputs."""
+    assumes_batch_of_one: bool
+
+
 @attrs.frozen(kw_only=True)
 class Overview:
     """Counts are over the graph and all functions, and each mapping has its largest count first."""
@@ -61,6 +72,8 @@ class Overview:
     constants: TensorCount
     """Those that could be weights: floating-point or quantized, and no scalars."""
     largest_constants: Sequence[Constant]
+    computation: Computation | None
+    """None if there are no outputs."""
     checkpoint: CheckpointSummary | None
     assets: Sequence[AssetSummary]
     oldest_release: OldestRelease
@@ -83,24 +96,25 @@ def overview_of(module: Module) -> Overview:
         for op in members
         if op.op_type in ("Const", "HostConst") and isinstance(value := op.attributes.get("value"), Tensor)
     ]
-    weights = [value for _, _, value in constants if value.shape and value.dtype.kind in ("float", "quantized")]
     sizes = Counter({body.name: len(members) for body, members in bodies.items() if isinstance(body, Function)})
     signatures = module.model.callable_signatures if module.model else {}
+    likely = None if signatures else _likely_signature(module)
     return Overview(
         module=module,
         node_count=len(bodies[module.graph]) if module.graph else 0,
         signatures=signatures,
-        likely=None if signatures else _likely_signature(module),
+        likely=likely,
         ops=ops,
         custom_ops={op: count for op, count in ops.items() if registry.is_custom(op) and op not in dialect.REGION_OPS},
         functions=dict(sizes.most_common()),
         devices=dict(Counter(op.device for op in nodes if op.device).most_common()),
-        variables=_variables(bodies),
-        constants=TensorCount(len(weights), sum(value.count for value in weights)),
+        variables=_tensor_count(map(variable_weight, nodes)),
+        constants=_tensor_count(constant_weight(op) for _, op, _ in constants),
         largest_constants=[
             Constant(body.name if isinstance(body, Function) else None, op.name, value.type, value.byte_count)
             for body, op, value in heapq.nlargest(_LARGEST_CONSTANTS, constants, key=lambda found: found[2].byte_count)
         ],
+        computation=_computation(module, likely),
         checkpoint=checkpoint_summary(module),
         assets=asset_summaries(module),
         oldest_release=oldest_release(module),
@@ -111,15 +125,30 @@ def _is_node(op: Operation) -> bool:
     return op.op_type != ARGUMENT and op.op_type not in dialect.TERMINATORS
 
 
-def _variables(bodies: Mapping[Graph | Function, list[Operation]]) -> TensorCount:
-    """Nodes with one `shared_name` are one variable."""
-    sizes: dict[object, int] = {}
-    for op in (op for ops in bodies.values() for op in ops if op.op_type in dialect.VARIABLE_OPS):
-        shape, shared = op.attributes.get("shape"), op.attributes.get("shared_name")
-        if isinstance(shape, Shape) and (dims := fixed_dims(shape.dims)) is not None:
-            is_shared = shared and shared != dialect.ANONYMOUS
-            sizes[(op.attributes.get("container") or "", shared) if is_shared else op] = math.prod(dims)
+def _tensor_count(found: Iterable[Weight | None]) -> TensorCount:
+    sizes = dict(filter(None, found))
     return TensorCount(len(sizes), sum(sizes.values()))
+
+
+def _computation(module: Module, likely: ModelSignature | None) -> Computation | None:
+    signatures = module.model.callable_signatures if module.model else {}
+    name = "serving_default" if "serving_default" in signatures else next(iter(signatures), None)
+    signature = likely if name is None else signatures[name]
+    if not signature or not signature.outputs:
+        return None
+    costs = Costs(module)
+    if module.graph:
+        nodes = {op.name: op for op in module.graph}
+
+        def named(ends: Mapping[str, SignatureTensor]) -> set[Operation]:
+            return set(filter(None, (nodes.get(parse_input(end.tensor).node) for end in ends.values())))
+
+        cost = costs.of_outputs(module.graph, named(signature.outputs), named(signature.inputs))
+    elif likely:
+        cost = costs.of(module.functions[0]).whole
+    else:
+        return None
+    return Computation(cost, name, costs.assumes_batch_of_one)
 
 
 def _likely_signature(module: Module) -> ModelSignature | None:

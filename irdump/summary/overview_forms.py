@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
 
+from irdump.analysis.costs import FREE, Gap
 from irdump.errors import counted, printable, quote
 from irdump.ir import TensorType
 from irdump.ir.dims import shape_text
@@ -14,11 +15,17 @@ from irdump.ir.model import Model, ModelSignature, SignatureTensor
 from irdump.ir.types import dtype_text
 from irdump.summary.columns import size_text, table
 from irdump.summary.model_files import AssetSummary, CheckpointSummary
-from irdump.summary.overview import Overview
+from irdump.summary.overview import Computation, Overview
 
 _MOST_ROWS = 5
 _MOST_OPS = 12
 _MOST_OBSTACLES = 3
+_GAPS: dict[Gap, str] = {
+    "branches": "it has branches, of which no more than the cheapest counts",
+    "loops of unknown length": "a loop of unknown length counts once",
+    "unknown ops": "it runs ops or functions whose cost is unknown",
+    "unknown shapes": "products of unknown shapes are left out",
+}
 
 
 def _type_text(tensor_type: TensorType) -> str:
@@ -67,6 +74,18 @@ def _oldest_release(overview: Overview) -> list[str]:
     return [f"{oldest.name or 'none'}{proviso}, because", *causes, *_rest(len(oldest.obstacles), _MOST_OBSTACLES)]
 
 
+def _multiply_adds(computation: Computation | None) -> list[str]:
+    if not computation or computation.cost == FREE:
+        return []
+    cost = computation.cost
+    line = f"{'at least ' if cost.gaps else ''}{cost.multiply_adds:,}"
+    if computation.signature is not None:
+        line += f" in {quote(computation.signature)}"
+    if computation.assumes_batch_of_one:
+        line += ", for a batch of one"
+    return [line, *(f"  {_GAPS[gap]}" for gap in sorted(cost.gaps))]
+
+
 def _endpoints(ends: Mapping[str, SignatureTensor], *, with_tensors: bool) -> list[str]:
     shown = itertools.islice(ends.items(), _MOST_ROWS)
     rows = ((name, _type_text(end.type), end.tensor if with_tensors else "") for name, end in shown)
@@ -101,6 +120,7 @@ def _sections(overview: Overview, most_ops: int) -> Iterator[tuple[str, list[str
     yield "devices", _counts(overview.devices, "node")
     weights, noun = (overview.variables, "variable") if overview.variables.tensors else (overview.constants, "constant")
     yield "parameters", [f"{weights.elements:,} in {counted(weights.tensors, noun)}" if weights.tensors else "none"]
+    yield "multiply-adds", _multiply_adds(overview.computation)
     rows = (
         (c.node + (f" in {quote(c.function)}" if c.function else ""), _type_text(c.type), size_text(c.byte_count))
         for c in overview.largest_constants
@@ -130,6 +150,15 @@ def _signature_as_json(signature: ModelSignature) -> dict[str, object]:
     }
 
 
+def _computation_as_json(computation: Computation) -> dict[str, object]:
+    return {
+        "count": computation.cost.multiply_adds,
+        "signature": computation.signature,
+        "assumes_batch_of_one": computation.assumes_batch_of_one,
+        "lower_bound_because": sorted(computation.cost.gaps),
+    }
+
+
 def overview_as_json(overview: Overview) -> dict[str, object]:
     """With every list whole."""
     graph, origin, model = overview.module.graph, overview.module.origin, overview.module.model or Model()
@@ -149,6 +178,7 @@ def overview_as_json(overview: Overview) -> dict[str, object]:
         "functions": overview.functions,
         "devices": overview.devices,
         "parameter_count": overview.parameter_count,
+        "multiply_adds": overview.computation and _computation_as_json(overview.computation),
         "variables": attrs.asdict(overview.variables),
         "weight_constants": attrs.asdict(overview.constants),
         "largest_constants": [

@@ -20,7 +20,7 @@ from irdump.tfg.op_lists import NEWEST
 @options.checkpoint_option
 @functools.partial(options.load_options, release=NEWEST)
 def command(file: str, all_ops: bool, output_format: str, target: str | None, load: options.Load) -> None:
-    """Sum up a model: its inputs and outputs, ops, functions, devices, parameters, checkpoint and assets.
+    """Sum up a model: its inputs and outputs, ops, functions, devices, parameters, multiply-adds and files.
 
     It also gives the oldest release of TensorFlow that can run the model, and what the one before that lacks.
 
