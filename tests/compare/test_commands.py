@@ -191,7 +191,7 @@ def info(text):
 def test_info_on_a_saved_model():
     done = run("info", EXAMPLES / "scaler")
     shown = [" ".join(line.split()) for line in done.stdout.splitlines()]
-    assert shown[3:5] == ["signature serving_default", "inputs x f32 ?x2 serving_default_x:0"]
+    assert shown[shown.index("signature serving_default") + 1] == "inputs x f32 ?x2 serving_default_x:0"
     assert "parameters 2 in 1 variable" in shown
     found = json.loads(run("info", EXAMPLES / "scaler", "--format", "json").stdout)
     assert (list(found["signatures"]), found["likely"], len(found["functions"])) == (["serving_default"], None, 4)
@@ -222,7 +222,7 @@ def test_info_guesses_the_ends_of_a_training_graph():
 def test_info_on_functions_and_on_a_huge_constant():
     lone = function("f").strip().removeprefix("function {").removesuffix("}")
     assert [end["name"] for ends in info(lone)["likely"].values() for end in ends] == ["a", "r"]
-    assert "\nnodes       1 in 1 function\n" in run("info", "-", stdin=lone).stdout
+    assert "\nnodes           1 in 1 function\n" in run("info", "-", stdin=lone).stdout
     returning = X + node("out", "_Retval", "x") + const("big", "float_val: 1", 2**20, 2**20)
     assert info(returning)["likely"]["outputs"][0]["name"] == "out"
     assert "big  f32 1048576x1048576  4.0 TiB" in run("info", "-", stdin=returning).stdout
