@@ -21,17 +21,17 @@ class FaultBaseline:
     """Tells the faults that an edit adds from those that a module had. That module must not change."""
 
     def __init__(self, module: Module) -> None:
-        self._module = module
+        self.module = module
 
     @functools.cached_property
     def _faults(self) -> list[Diagnostic]:
         """Found only once a result has faults, which spares a sound graph one verification."""
-        return _verify(self._module)
+        return _verify(self.module)
 
     @functools.cached_property
     def known_losses(self) -> set[Reference]:
         """What the module lacked of its model's names, and then what has been warned of."""
-        return set(_lost_names(self._module))
+        return set(_lost_names(self.module))
 
     def warn_of_lost_names(self, applied: Pass, edited: Module) -> None:
         """No error, since the graph may be right for its fetches, and never be put back into its model."""

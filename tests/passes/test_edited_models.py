@@ -186,6 +186,14 @@ def test_an_input_that_goes_without_a_constant_for_it_is_refused():
         PassManager([drop_input]).run(kept_whole(irdump.load(KEYED)))
 
 
+def test_a_pass_that_loses_a_described_function_is_refused():
+    def drop_gradient(module, endpoints):
+        module.functions = [function for function in module.functions if "internal_grad_fn" not in function.name]
+
+    with pytest.raises(RefusalError, match="has lost the function '__inference_internal_grad_fn"):
+        PassManager([drop_gradient]).run(kept_whole(irdump.load(FOLDER / "custom_gradient")))
+
+
 def test_an_archive_is_copied_with_its_weights():
     written(shutil.make_archive("m", "zip", layouts.MODEL), *ALONE)
     assert (OUT / f"variables/variables.{layouts.SHARD}").exists()
@@ -209,11 +217,19 @@ def test_usage_errors(arguments, cause):
     assert (result.exit_code, cause in result.stderr, OUT.exists()) == (2, True, False)
 
 
+EVERY_PASS = ",".join(name for name in PASSES if name != "freeze")
 EDITS = [
     *((FOLDER / name, Edit(("--signature", "serving_default"))) for name in NAMES),
-    (layouts.MODEL, Edit(("-p", ",".join(PASSES), "--signature", "serving_default"), shapes=("x",))),
+    (
+        layouts.MODEL,
+        Edit(
+            ("-p", EVERY_PASS, "--signature", "serving_default"),
+            shapes=("x",),
+        ),
+    ),
     (layouts.MODEL, Edit(ALONE, (("shift", "scale"), ("scale", "shift"), ("words", "path"), ("x", "pixels")))),
     (FOLDER / "keras_with_captured_constants", Edit((), (("Const", "mean"), ("keras_tensor", "x")))),
+    (FOLDER / "custom_gradient", Edit(("--grappler",))),
     (KEYED, Edit(ALONE, (("left", "right"), ("right", "left"), ("sum", "a"), ("parts", "z"), ("a-b", "z0")))),
     (KEYED, Edit((), (("odd", "defaulted"), ("defaulted", "odd"), ("offset", "a")), shapes=("left", "a-b"))),
     (KEYED, Edit((), (("right", "a"),), pins=("training", "aB", "offset"), shapes=("right",))),

@@ -67,6 +67,8 @@ def test_a_variable_whose_name_is_its_only_key_is_refused():
     module.model = attrs.evolve(module.model, saver=None)
     with pytest.raises(RefusalError, match="'shift' is its key in the checkpoint"):
         renamed(module, shift="bias")
+    module.origin.checkpoint += "-absent"
+    assert node_named(renamed(module, shift="bias").graph, "bias")
 
 
 def test_a_key_is_renamed_in_each_signature_and_a_sparse_one_whole():

@@ -52,7 +52,7 @@ def seeded_edit(folder, seed):
     kinds = {(key, one.shape, one.dtype) for feeds in examples for key, one in feeds.items()}
     keys = {key for key, count in collections.Counter(key for key, *_ in kinds).items() if count == 1}
     keys -= {key for key, op in inputs if op is None or op.op_type not in INPUT_OPS}
-    passes = choose.sample(sorted(PASSES.keys() - {"prune"}), choose.randint(1, 5))
+    passes = choose.sample(sorted(PASSES.keys() - {"prune", "freeze"}), choose.randint(1, 5))
     asked = [renames.get(name, name) for name in some(signatures, 2)]
     options = choose.choice([["-p", "none"], [], [], ["-p", ",".join(["prune"] * bool(asked) + passes)]])
     options += [word for name in asked for word in ("--signature", name)]

@@ -6,6 +6,7 @@ A name is replaced wherever it is one of those. A variable keeps its storage, an
 from __future__ import annotations
 
 import functools
+import glob
 from collections import Counter
 from collections.abc import Collection, Mapping
 
@@ -71,7 +72,7 @@ def _check_nodes(module: Module, endpoints: Endpoints, moved: Mapping[Operation,
         if fault.code == "node-name":
             raise UsageError(fault.message)
     ends = endpoints.fed_nodes | endpoints.wanted_nodes
-    is_keyed_by_name = module.origin.checkpoint and not _has_saver(module)
+    is_keyed_by_name = _has_checkpoint(module) and not _has_saver(module)
     for op in moved:
         if op.name in ends:
             cause = f"{op.label} is fed or fetched, and later passes would not find it"
@@ -79,6 +80,11 @@ def _check_nodes(module: Module, endpoints: Endpoints, moved: Mapping[Operation,
         if op.op_type in VARIABLE_OPS and is_keyed_by_name:
             cause = f"the model has no saver, so the name of the variable {op.label} is its key in the checkpoint"
             raise RefusalError(cause, op)
+
+
+def _has_checkpoint(module: Module) -> bool:
+    prefix = module.origin.checkpoint
+    return bool(prefix and glob.glob(f"{glob.escape(prefix)}*"))
 
 
 def _has_saver(module: Module) -> bool:
