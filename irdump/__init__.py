@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from irdump.graphdef.importer import import_graph
     from irdump.ir import Diagnostic, Module
     from irdump.node_files.writer import NodeFileWriter
+    from irdump.repair.fixing import fix
     from irdump.summary.variables import variables
     from irdump.text.flags import PrintFlags
     from irdump.text.parsing.parser import parse
@@ -52,6 +53,7 @@ _HOMES = {
     "execution.state": "GraphExecutionState",
     "execution.grappler": "grappler",
     "node_files.writer": "NodeFileWriter",
+    "repair.fixing": "fix",
     "summary.variables": "variables",
     "tfg.builder": "Builder",
     "text.flags": "PrintFlags",
@@ -81,6 +83,7 @@ __all__ = [
     "dump_proto_to_file",
     "dump_textual_ir",
     "export_graph",
+    "fix",
     "grappler",
     "import_graph",
     "infer_shapes",

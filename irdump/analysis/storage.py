@@ -16,7 +16,7 @@ KINDS: dict[str, Kind] = {
 }
 """By the op that makes it."""
 NEED_NO_VALUE = frozenset(
-    {"IsVariableInitialized", "VarIsInitializedOp", "DisableCopyOnRead", "DestroyResourceOp"}
+    {"IsVariableInitialized", "VarIsInitializedOp", "DestroyResourceOp"}
     | {"LookupTableSize", "LookupTableSizeV2", "SerializeIterator", "DeleteIterator", "IteratorGetDevice"}
 )
 """These take one, and work on one that has not been filled."""

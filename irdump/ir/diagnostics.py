@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import attrs
@@ -13,8 +13,20 @@ from irdump.ir.operations import RETURN, Operation
 if TYPE_CHECKING:
     from irdump.codes import Code
     from irdump.ir.module import Function
+    from irdump.tfg.editor import Editor
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
+
+
+@attrs.frozen
+class Fix:
+    """An edit that mends a fault, in the module in which the fault was found."""
+
+    action: str
+    """Such as `clear the node's device`."""
+    edit: Callable[[Editor], None] = attrs.field(eq=False, repr=False)
+    risk: str = ""
+    """How it could change what the model computes. "" if it is safe."""
 
 
 @attrs.frozen
@@ -39,6 +51,7 @@ class Diagnostic:
     notes: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     help: str = attrs.field(default="", kw_only=True)
     """The next step."""
+    fix: Fix | None = attrs.field(default=None, kw_only=True, repr=False)
     names_function: bool = attrs.field(default=False, kw_only=True, repr=False)
     """Whether its words say which function it is in."""
 

@@ -25,7 +25,7 @@ def error_as_json(error: IrdumpError, file: str) -> dict[str, object]:
 
 
 def _as_json(diagnostic: Diagnostic, file: str, sources: Sources | None = None) -> dict[str, object]:
-    op, function = diagnostic.operation, diagnostic.function
+    op, function, fix = diagnostic.operation, diagnostic.function, diagnostic.fix
     source = sources.of(op, function) if sources and op else None
     return {
         "code": diagnostic.code,
@@ -42,4 +42,5 @@ def _as_json(diagnostic: Diagnostic, file: str, sources: Sources | None = None) 
         "source": {"file": source.file, "line": source.line, "code": source.code or None} if source else None,
         "notes": list(diagnostic.notes),
         "help": diagnostic.help or None,
+        "fix": {"action": fix.action, "safe": not fix.risk, "risk": fix.risk or None} if fix else None,
     }

@@ -2,10 +2,24 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from irdump.errors import InputError, IrdumpError, counted, printable
 from irdump.ir import Diagnostic, Module
+
+
+def _fixable(diagnostics: Sequence[Diagnostic]) -> dict[str, int]:
+    risks = [diagnostic.fix.risk for diagnostic in diagnostics if diagnostic.fix]
+    return {"fixable": risks.count(""), "fixable_unsafely": len(risks) - risks.count("")}
+
+
+def fix_offer(diagnostics: Sequence[Diagnostic]) -> list[str]:
+    """A line that says how many of them `irdump fix` can mend, if any."""
+    safe, unsafe = _fixable(diagnostics).values()
+    if not safe:
+        return [f"irdump fix --unsafe can mend {unsafe:,} of these\n"] if unsafe else []
+    return [f"irdump fix can mend {safe:,} of these" + (f", and {unsafe:,} more with --unsafe\n" if unsafe else "\n")]
 
 
 class Tally:
@@ -19,6 +33,7 @@ class Tally:
         self._skipped: list[dict[str, object]] = []
         self._unchecked: dict[str, None] = {}
         self._errors = self._warnings = self._failed = 0
+        self._fixable = Counter(_fixable([]))
         self._is_incomplete = False
 
     @property
@@ -38,6 +53,8 @@ class Tally:
         """The `notes` are shown, and never counted."""
         errors = sum(diagnostic.is_error for diagnostic in diagnostics)
         entry = self._add(module.origin.file, errors, len(diagnostics) - errors, unchecked)
+        entry |= _fixable(diagnostics)
+        self._fixable.update(_fixable(diagnostics))
         if not diagnostics and not notes:
             return []
         # Most runs find nothing, and need not pay for importing the printer.
@@ -49,7 +66,7 @@ class Tally:
             return []
         from irdump.report.rendering import render
 
-        return list(render(module, [*diagnostics, *notes], color=self._color))
+        return [*render(module, [*diagnostics, *notes], color=self._color), *fix_offer(diagnostics)]
 
     def refused(self, file: str, error: IrdumpError) -> list[str]:
         """A file that could not be verified at all."""
@@ -81,7 +98,7 @@ class Tally:
 
     def json(self) -> dict[str, object]:
         counts = {"ok": not self.status, "errors": self._errors, "warnings": self._warnings}
-        return {**counts, "files": self._files, "skipped": self._skipped}
+        return {**counts, **self._fixable, "files": self._files, "skipped": self._skipped}
 
     def _add(self, file: str, errors: int, warnings: int, unchecked: Sequence[str]) -> dict[str, object]:
         has_failed = bool(errors or (self.is_strict and warnings))
@@ -89,6 +106,6 @@ class Tally:
         self._warnings += warnings
         self._failed += has_failed
         self._unchecked |= dict.fromkeys(unchecked)
-        counts = {"ok": not has_failed, "errors": errors, "warnings": warnings}
+        counts = {"ok": not has_failed, "errors": errors, "warnings": warnings, **_fixable([])}
         self._files.append({"file": file, **counts, "not_checked": list(unchecked), "diagnostics": [], "notes": []})
         return self._files[-1]

@@ -132,6 +132,10 @@ def examine(
     echoes = [one for one in module.origin.warnings if one.code in errors]  # The loaders mind what a dump does not.
     diagnostics = [one for one in diagnostics if one.severity != "note" and one not in echoes]
     diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
+    if diagnostics and not internal:
+        from irdump.verifier.fixes.planning import with_fixes  # A sound model does not pay for importing these.
+
+        diagnostics = with_fixes(subject, diagnostics, device)
     return Verdict(with_next_steps(diagnostics), list(_unchecked(subject, shapes)), notes)
 
 

@@ -56,7 +56,10 @@ class EntryPoints:
     def init(self) -> EntryPoint | None:
         if not self.tensor(self._model.init_op):
             return None
-        return self._entry_point("the init op", [self._model.init_op], (asset.tensor for asset in self._model.assets))
+        return self.as_init_op(self._model.init_op)
+
+    def as_init_op(self, name: str) -> EntryPoint:
+        return self._entry_point("the init op", [name], (asset.tensor for asset in self._model.assets))
 
     @functools.cached_property
     def signatures(self) -> list[EntryPoint]:

@@ -1,0 +1,108 @@
+"""`irdump fix`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from irdump.cli import options, output
+from irdump.errors import counted, printable, quote
+from irdump.files.model_copy import require_free_folder, write_whole_model
+from irdump.files.saving import kind_saved_to, write_module
+from irdump.ir import Diagnostic, Module
+from irdump.repair.fixing import Repair, as_written, fix
+from irdump.report.json_form import diagnostics_as_json
+from irdump.report.rendering import render
+from irdump.report.tally import fix_offer
+from irdump.tfg.kernels import DEVICES, Device
+from irdump.verifier.well_formed import require_well_formed
+
+
+def _edit_lines(mended: Sequence[Diagnostic]) -> Iterator[str]:
+    for fault in mended:
+        assert fault.fix, "only a fix mends a fault"
+        place = f"{fault.operation.label}: " if fault.operation else ""
+        function = f" (in function {quote(fault.function.name)})" if fault.function else ""
+        yield printable(f"fixed[{fault.code}]: {place}{fault.fix.action}{function}") + "\n"
+        if fault.fix.risk:
+            yield printable(f"  unsafe: {fault.fix.risk}") + "\n"
+
+
+def _changes(module: Module, repair: Repair, color: bool) -> Iterator[str]:
+    from irdump.compare.differences import wording
+    from irdump.compare.models.comparison import diff
+
+    yield from wording.as_text(wording.report(diff(module, repair.module), complete=False), color=color)
+
+
+def _write(module: Module, target: str) -> None:
+    require_well_formed(module)
+    if module.model:
+        write_whole_model(as_written(module), target)
+    else:
+        write_module(as_written(module), target)
+
+
+@click.command("fix", short_help="Mend the faults that have a known fix.")
+@click.argument("file", type=options.INPUT, metavar="MODEL")
+@click.option("-o", "--output", "target", type=options.OUTPUT, help="A file, or for a SavedModel a new folder.")
+@click.option("--dry-run", is_flag=True, help="Write nothing, and show the change as diff would.")
+@click.option("--unsafe", is_flag=True, help="Also apply the fixes that could change what the model computes.")
+@click.option("--force", is_flag=True, help="Write the result even if errors remain.")
+@options.runtime_option
+@click.option("--device", type=click.Choice(DEVICES), help="Make it run there. gpu has a CPU too.")
+@options.format_option
+@options.load_options
+@options.no_builtin_ops_option
+@options.color_option
+def command(
+    file: str,
+    target: str | None,
+    dry_run: bool,
+    unsafe: bool,
+    force: bool,
+    device: Device | None,
+    output_format: str,
+    load: options.Load,
+    color: str,
+) -> None:
+    """Apply the fixes that verify offers, until none is left, and write the same kind of thing as MODEL.
+
+    It prints each edit, and each fault that remains. If an error remains, it writes nothing and the exit status is 1.
+
+    \b
+    Examples:
+      irdump fix frozen.pb --device cpu -o mended.pb
+      irdump fix saved_model_dir --runtime 2.8 -o for_old_server
+      irdump fix saved_model_dir --runtime 1.15 --dry-run
+    """
+    target = None if dry_run else target
+    if not dry_run and output.is_stdout(target):
+        raise click.UsageError("name a file or a folder with -o, or pass --dry-run")
+    module = load(file)
+    if target and module.origin.is_whole_saved_model:
+        require_free_folder(target, module.origin.file)
+    options.protect_inputs([target], None if module.model or not target else kind_saved_to(target))
+
+    repair = fix(module, device=device, unsafe=unsafe)
+    errors = sum(fault.is_error for fault in repair.remaining)
+    written = target if force or not errors else None
+    if written:
+        _write(repair.module, written)
+
+    if output_format == "json":
+        counts = {"ok": not errors, "errors": errors, "warnings": len(repair.remaining) - errors}
+        mended, remaining = (diagnostics_as_json(repair.module, found) for found in (repair.mended, repair.remaining))
+        output.write_json(
+            {"file": module.origin.file, **counts, "output": written, "fixed": mended, "diagnostics": remaining}
+        )
+    else:
+        has_color = output.use_color(color)
+        output.write(_edit_lines(repair.mended))
+        output.write(_changes(module, repair, has_color) if dry_run and repair.mended else ())
+        output.write([*render(repair.module, repair.remaining, color=has_color), *fix_offer(repair.remaining)])
+        left = f"{counted(errors, 'error')} and {counted(len(repair.remaining) - errors, 'warning')} left"
+        outcome = f"wrote {written}" if written else "nothing was written"
+        output.write([printable(f"{module.origin.file}: {len(repair.mended):,} fixed, {left}; {outcome}"), "\n"])
+    output.finish(1 if errors else 0)

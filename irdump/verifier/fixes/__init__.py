@@ -1,0 +1,1 @@
+"""The edits that mend faults. `planning.py` attaches each to its diagnostic."""
