@@ -44,6 +44,14 @@ def gather(policy):
 ERFINV = f'{X} node {{ name: "y" op: "Erfinv" input: "x" {FLOAT} }}'
 BITPACK = f'{X} node {{ name: "y" op: "CompareAndBitpack" input: "x" input: "x" {FLOAT} }}'
 FLOAT8 = f'node {{ name: "x" op: "Placeholder" {attribute("dtype", "type: DT_FLOAT8_E5M2")} }}'
+SHAPE_3 = "shape { dim { size: 3 } }"
+BATCH_NORM_GRADIENT = f"""{X} node {{ name: "c" op: "Placeholder" {attribute("dtype", "type: DT_FLOAT")}
+    {attribute("shape", SHAPE_3)} }}
+    node {{ name: "y" op: "FusedBatchNormGrad" input: ["x", "x", "c", "c", "c"] {FLOAT}
+    {attribute("is_training", "b: false")}
+    {attribute("_output_shapes", f"list {{ shape {{ unknown_rank: true }} {SHAPE_3 * 4} }}")} }}"""
+UNCALLED = f"""library {{ function {{ signature {{ name: "f" input_arg {{ name: "a" type: DT_FLOAT }} }}
+    node_def {{ name: "e" op: "Erfinv" input: "a" {FLOAT} }} }} }}"""
 GRAD_A = attribute("grad_a", "b: true")
 
 
@@ -77,6 +85,10 @@ def findings(path, **options):
         (BITPACK, "2.6", [("error", "unknown-op")]),
         (FLOAT8, "2.11", [("error", "bad-attribute")]),
         (FLOAT8, "2.12", []),
+        (BATCH_NORM_GRADIENT, "2.1", []),
+        (BATCH_NORM_GRADIENT, "2.2", [("error", "output-shapes")]),
+        (ERFINV + UNCALLED, "1.15", [("error", "unknown-op")]),
+        (X + UNCALLED, "1.15", [("warning", "unknown-op")]),
         (X + "versions { min_consumer: 987 }", "2.8.4", []),
         (X + "versions { min_consumer: 987 }", "v2.7.0", [("error", "version")]),
         (X + "versions { bad_consumers: 987 }", "2.8", [("error", "version")]),

@@ -97,7 +97,7 @@ class Propagation:
 
     def _apply_rule(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> tuple[Fact, ...]:
         try:
-            results = Node(op, inputs, self._context.producer).apply(plan.rule)
+            results = Node(op, inputs, self._context.producer, self._context.module.op_sources.release).apply(plan.rule)
         except MismatchError as error:
             return self._refuse(op, Mismatch(str(error), error.positions, error.runs))
         if plan.demands and not self._meets_demands(op, plan, inputs):

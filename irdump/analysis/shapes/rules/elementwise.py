@@ -76,7 +76,8 @@ def _batch_norm(node: Node) -> list[Output]:
     for position in per_channel:
         value[axis] = node.same(value[axis], node.ranked(position, 1)[0], "the numbers of channels", 0, position)
     channels = (value[axis],)
-    return [tuple(value), channels, channels, *[(0,) if is_gradient else channels] * 2]
+    fills_spare_results = node.release in ("1.15", "2.0", "2.1") and not node.flag("is_training")
+    return [tuple(value), channels, channels, *[(0,) if is_gradient and not fills_spare_results else channels] * 2]
 
 
 def _bitcast(node: Node) -> Output:

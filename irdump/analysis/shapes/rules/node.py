@@ -42,13 +42,15 @@ def table(rules: Mapping[str, _T]) -> dict[str, _T]:
 class Node:
     """An operation with what is known of its inputs. A negative position counts from the last input."""
 
-    __slots__ = ("inputs", "op", "producer")
+    __slots__ = ("inputs", "op", "producer", "release")
 
-    def __init__(self, op: Operation, inputs: tuple[Fact, ...], producer: int) -> None:
+    def __init__(self, op: Operation, inputs: tuple[Fact, ...], producer: int, release: str = "") -> None:
         self.op = op
         self.inputs = inputs
         self.producer = producer
         """The graph's version."""
+        self.release = release
+        """The TensorFlow that will load it, if the user named one."""
 
     def apply(self, rule: Rule) -> tuple[Fact, ...]:
         """One fact for each result. Raises MismatchError."""
