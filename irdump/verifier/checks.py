@@ -22,7 +22,7 @@ Loadable, which TensorFlow's runtime demands on top:
 - library.py: no function has an op's name; gradients exist; a function needs no feeding.
 - calls.py: called functions exist, fit the call, and do not recurse without a way out.
 - loops.py: every cycle is a v1 loop, and every edge keeps to its frame.
-- shapes.py: the shapes of a node's inputs fit each other.
+- shapes.py: the shapes of a node's inputs fit each other, and its ranks, values and attributes suit the loader.
 - exportable.py: a GraphDef can hold all that TFG text says, and passes these checks too.
 
 Kernels, in `devices/`:
@@ -40,6 +40,8 @@ The model around the graph, in `model/`:
 - assets.py: each asset that something opens is there.
 - signatures.py: each run is fed what it needs, and reads only variables and tables that have been given a value.
 
+`fixes/` then attaches an edit to each fault that has one.
+
 An error is what TensorFlow refuses at import or fails on when it runs. What it tolerates is at most a warning.
 """
 
@@ -50,7 +52,6 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from irdump.analysis.calls import CallGraph
 from irdump.analysis.order import topological_order
 from irdump.ir import Diagnostic, Graph, Module, Operation, Tensor
 from irdump.ir.types import Dims
@@ -151,8 +152,8 @@ def _load_faults(
     found = [fault for fault in found if not _reads_a_duplicate(subject, fault)]
     if shapes:
         found += _shape_faults(subject, input_shapes)
-    found = [*check_layout(subject), *check_library(subject), *_spare_unused_functions(subject, found)]
-    return [*found, *check_runtime(subject), *check_callbacks(subject)]
+    found = _spare_unused_functions(subject, [*found, *check_runtime(subject)])
+    return [*check_layout(subject), *check_library(subject), *found, *check_callbacks(subject)]
 
 
 def _model_faults(subject: Subject, graph: Graph, is_sound: bool, checksums: bool) -> Iterator[Diagnostic]:
@@ -210,16 +211,12 @@ def _shape_faults(subject: Subject, input_shapes: Mapping[str, Dims] | None) -> 
 
 
 def _spare_unused_functions(subject: Subject, faults: list[Diagnostic]) -> list[Diagnostic]:
-    """TensorFlow looks into a GraphDef's function only when it is called, but loads all those of a SavedModel."""
-    module = subject.module
-    can_spare = module.model is None and module.op_sources.builtin and any(f.function and f.is_error for f in faults)
-    if not (can_spare and module.graph and module.graph.operations):
+    if not any(fault.function and fault.is_error for fault in faults):
         return faults
-    used = {None, *CallGraph(module).reachable([module.graph])}
     note = "nothing calls this function, so the graph loads all the same"
     return [
         attrs.evolve(fault, severity="warning", notes=(*fault.notes, note))
-        if fault.is_error and fault.function not in used and fault.code != "duplicate-name"
+        if fault.is_error and fault.function in subject.unused_functions and fault.code != "duplicate-name"
         else fault
         for fault in faults
     ]

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 
 import attrs
 
 from irdump.ir import Attribute, Diagnostic, FuncRef, Graph, Module, Operation, Shape, Tensor, Versions
 from irdump.ir.attributes import attribute_key
+from irdump.ir.diagnostics import node_fault
 from irdump.ir.module import Origin
+from irdump.tfg.kernels import XLA_MODULE, has_kernel, takes_xla_module
 from irdump.tfg.releases import RELEASES, release_named
 from irdump.verifier.attributes import check_attributes
 from irdump.verifier.runtime import check_runtime
 from irdump.verifier.subject import Subject
 from irdump.verifier.versions import check_versions
 
+_OF_A_RELEASE = frozenset({"unknown-op", "version", "no-kernel", "xla-module"})
+"""These count even if the newest release has them, since an earlier one may not."""
 _PARTICULAR = frozenset({"shared_name", "debug_name", "container", "_class", "_output_shapes"})
 
 
@@ -36,10 +40,11 @@ def oldest_release(module: Module) -> OldestRelease:
         origin = Origin(text_fields=module.origin.text_fields)
         subject = Subject(Module(Graph(operations=samples, versions=versions), op_sources=sources, origin=origin))
         faults = [*check_runtime(subject), *check_versions(subject), *check_attributes(subject)]
+        faults += _kernel_faults(subject, {fault.operation for fault in faults if fault.is_error})
         return {(fault.code, fault.severity, fault.operation, fault.attribute): fault for fault in faults}
 
     on_newest = faults_on(RELEASES[-1])
-    everywhere = {key for key, fault in on_newest.items() if fault.code not in ("unknown-op", "version")}
+    everywhere = {key for key, fault in on_newest.items() if fault.code not in _OF_A_RELEASE}
     obstacles: list[Diagnostic] = []
     for release in RELEASES:
         found = [fault for key, fault in faults_on(release).items() if key not in everywhere]
@@ -48,6 +53,15 @@ def oldest_release(module: Module) -> OldestRelease:
         alike = {(one.code, one.operation and one.operation.op_type, one.attribute): one for one in found}
         obstacles = list(alike.values())
     return OldestRelease(None, obstacles)
+
+
+def _kernel_faults(subject: Subject, at_fault: Container[Operation | None]) -> Iterator[Diagnostic]:
+    release = subject.release
+    for op in (op for body in subject.bodies for op in body.operations if op not in at_fault):
+        if not has_kernel(release, op.op_type, op.attributes):
+            yield node_fault("no-kernel", op, None, f"has dtypes for which {release} has no {op.op_type} kernel")
+        elif op.op_type == XLA_MODULE and not takes_xla_module(release, op.attributes):
+            yield node_fault("xla-module", op, None, f"is an {XLA_MODULE} of a version that {release} cannot run")
 
 
 def _is_any_value(key: str, value: Attribute) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -60,6 +61,16 @@ class Subject:
         from irdump.tfg.releases import release_named  # A dump does not pay for it.
 
         return release_named(self.module.op_sources.release or NEWEST)
+
+    @functools.cached_property
+    def unused_functions(self) -> set[Graph | Function]:
+        """TensorFlow looks into a GraphDef's function only when it is called, but loads all those of a SavedModel."""
+        from irdump.analysis.calls import CallGraph
+
+        module = self.module
+        if module.model or not (module.op_sources.builtin and module.graph and module.graph.operations):
+            return set()
+        return set(module.bodies()).difference(CallGraph(module).reachable([module.graph]))
 
     def suggest(self, name: str, among: Hashable, candidates: Iterable[str]) -> str:
         """A "did you mean" or "". `among` identifies the candidates, which are read only if need be."""

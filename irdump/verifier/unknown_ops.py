@@ -33,7 +33,10 @@ def ops_without(subject: Subject, has: Callable[[str], object]) -> dict[str, Usa
     for body in subject.bodies:
         for (op_type, _), alike in body.kinds.items():
             if not has(op_type) and op_type not in _NOT_NODES:
-                found.setdefault(op_type, Usage(alike[0], body.function)).count += len(alike)
+                usage = found.setdefault(op_type, Usage(alike[0], body.function))
+                usage.count += len(alike)
+                if usage.function and subject.module.op_sources.release and usage.function in subject.unused_functions:
+                    usage.operation, usage.function = alike[0], body.function  # Show one that matters, if any does.
     return found
 
 

@@ -15,6 +15,7 @@ FROZEN = EXAMPLES / "frozen_in_training.pbtxt"
 ONE = node("c", "Const", "", dtype("FLOAT", "dtype"), attr("value", "tensor { dtype: DT_FLOAT float_val: 1 }"))
 VARIABLE = node("v", "VariableV2", "", dtype("FLOAT", "dtype"), attr("shape", "shape {}"))
 FLAG = node("p", "Placeholder", "", dtype("BOOL", "dtype"))
+MATRIX = node("m", "Placeholder", "", dtype("FLOAT", "dtype"))
 COUNT = node("n", "Placeholder", "", dtype("INT32", "dtype"))
 
 
@@ -105,7 +106,7 @@ def test_force_writes_what_could_be_mended_and_still_fails(fixing):
 
 
 def test_no_default_attribute_is_added_for_an_old_release_to_refuse(fixing):
-    _, written = fixing(X + ONE + node("a", "Assign", "c x", T) + node("y", "MatMul", "x x", T))
+    _, written = fixing(X + ONE + MATRIX + node("a", "Assign", "c x", T) + node("y", "MatMul", "m m", T))
     assert list(last(written).attr) == ["T"]
 
 

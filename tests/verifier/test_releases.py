@@ -52,6 +52,8 @@ BATCH_NORM_GRADIENT = f"""{X} node {{ name: "c" op: "Placeholder" {attribute("dt
     {attribute("_output_shapes", f"list {{ shape {{ unknown_rank: true }} {SHAPE_3 * 4} }}")} }}"""
 UNCALLED = f"""library {{ function {{ signature {{ name: "f" input_arg {{ name: "a" type: DT_FLOAT }} }}
     node_def {{ name: "e" op: "Erfinv" input: "a" {FLOAT} }} }} }}"""
+UNSIGNED_WHERE = f"""node {{ name: "x" op: "Placeholder" {attribute("dtype", "type: DT_UINT32")} }}
+    node {{ name: "y" op: "Where" input: "x" {attribute("T", "type: DT_UINT32")} }}"""
 GRAD_A = attribute("grad_a", "b: true")
 
 
@@ -85,6 +87,7 @@ def findings(path, **options):
         (BITPACK, "2.6", [("error", "unknown-op")]),
         (FLOAT8, "2.11", [("error", "bad-attribute")]),
         (FLOAT8, "2.12", []),
+        (UNSIGNED_WHERE, "2.3", [("error", "no-kernel")]),
         (BATCH_NORM_GRADIENT, "2.1", []),
         (BATCH_NORM_GRADIENT, "2.2", [("error", "output-shapes")]),
         (ERFINV + UNCALLED, "1.15", [("error", "unknown-op")]),
@@ -107,6 +110,7 @@ def test_a_release_refuses_what_it_lacks(saved, text, runtime, expected):
         (gather("IGNORE"), "2.17", "'bad_indices_policy'"),
         (text_table(0), "2.5", "'offset'"),
         (ERFINV, "2.1", "'Erfinv'"),
+        (UNSIGNED_WHERE, "2.4", "no Where kernel"),
         (FLOAT8, "2.12", "f8E5M2"),
         (X + "versions { min_consumer: 987 }", "2.8", "min_consumer"),
         (X + "versions { min_consumer: 98765 }", None, "min_consumer"),
