@@ -28,7 +28,7 @@ def _declared(op_type: str, key: str) -> AttrDef | None:
     return signature.attributes.get(key) if signature else None
 
 
-def has_default_value(op_type: str, key: str, attributes: Attributes) -> bool:
+def _has_default_value(op_type: str, key: str, attributes: Attributes) -> bool:
     """A new attribute's default is what the op did before it."""
     default = declared.default if (declared := _declared(op_type, key)) else None
     return default is not None and attribute_key(default) == attribute_key(attributes[key])
@@ -38,4 +38,4 @@ def can_do_without(op_type: str, key: str, attributes: Attributes) -> bool:
     """False for an attribute that the newest release does not have either, since nothing says what it does."""
     is_unused = key == "exponential_avg_factor" and attributes.get("is_training") is False
     is_harmless = (is_unused or key in _DESCRIPTIVE) and _declared(op_type, key) is not None
-    return is_harmless or has_default_value(op_type, key, attributes)
+    return is_harmless or _has_default_value(op_type, key, attributes)

@@ -26,7 +26,7 @@ from irdump.ir import (
 )
 from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.types import HandleType, dtype_text
-from irdump.tfg.later_attributes import can_do_without, has_default_value
+from irdump.tfg.later_attributes import can_do_without
 from irdump.tfg.registry import GRAPH_DEF_VERSION, builtin_signature
 from irdump.tfg.signatures import AttrDef, OpSignature, function_signature
 from irdump.verifier.subject import BodyIndex, Subject
@@ -150,9 +150,7 @@ class _Checker:
             return
         is_needless = can_do_without(signature.name, key, attributes)
         newest = builtin_signature(signature.name)
-        if has_default_value(signature.name, key, attributes):
-            suggestion = "it has its default value, so `irdump export --strip-default-attrs` removes it safely"
-        elif is_needless:
+        if is_needless:
             suggestion = "remove it: the node computes the same without it"
         elif newest and key in newest.attributes:
             suggestion = "the model relies on its value, so it needs a newer runtime"

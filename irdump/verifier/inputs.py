@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import itertools
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -202,15 +201,15 @@ class _Checker:
         )
 
     def _variable_advice(self, op: Operation, is_constant: bool) -> tuple[list[str], str]:
+        """For a use that has no fix. A fix brings its own advice."""
         if not is_constant:
             return [], "read the variable itself: an Identity or a Switch gives only a copy of its value"
+        advice = "freeze the original model with `irdump freeze`, which rewrites every use"
         if op.op_type == "RefSwitch":
-            return ["the graph was frozen with its training branches in it"], "change this RefSwitch to a Switch"
-        if not any(word in op.op_type for word in _VARIABLE_UPDATES):
-            return ["freezing made the variable a constant, but left this use"], "rewrite it to read the constant"
-        file = shlex.quote(self._subject.module.origin.file or "FILE")
-        advice = f"export it in inference mode, or prune it: irdump opt {file} -p prune --fetch OUTPUT"
-        return ["the graph was frozen with its training updates in it"], advice
+            return ["the graph was frozen with its training branches in it"], advice
+        if any(word in op.op_type for word in _VARIABLE_UPDATES):
+            return ["the graph was frozen with its training updates in it"], advice
+        return ["freezing made the variable a constant, but left this use"], advice
 
     def _count_fault(self, op: Operation, inputs: _Layout) -> Diagnostic:
         def describe(arg: ArgDef, count: int) -> str:

@@ -62,8 +62,9 @@ def _colocations(subject: Subject, body: BodyIndex) -> Iterator[Diagnostic]:
             continue
         for target in dict.fromkeys(colocated_with(alike[0].attributes)):
             if target not in names:
-                advice = subject.suggest(target, body, names) or f"remove {quote(f'loc:@{target}')} from the attribute"
-                notes = ("a rewrite that renames or removes a node must update `_class` too",)
+                advice = f"remove {quote(f'loc:@{target}')} from the attribute"
+                reminder = "a rewrite that renames or removes a node must update `_class` too"
+                notes = (subject.suggest(target, body, names) or reminder,)
                 for op in alike:
                     cause = f"{op.label} must be placed with {quote(target)}, but no node has that name"
                     yield Diagnostic("colocation", cause, op, attribute=COLOCATION, notes=notes, help=advice)

@@ -27,7 +27,7 @@ FILES = {
 }
 DEMAND_WELL_FORMED = ["dump", "export -o out.pb", "opt", "resources --all", "nodes write -o nodes"]
 TAKE_BROKEN_GRAPHS = ["info", "view -o out.html", "dump --no-verify --format dot"]
-READERS = [*DEMAND_WELL_FORMED, *TAKE_BROKEN_GRAPHS, "verify", "audit"]
+READERS = [*DEMAND_WELL_FORMED, *TAKE_BROKEN_GRAPHS, "verify", "audit", "fix -o out.pb"]
 REPORTERS = [
     ("verify", DENSE),
     ("audit", DENSE),

@@ -57,6 +57,8 @@ REFUSED = [
     "verify m.pbtxt m.pb -o m.pb",
     "audit scaler -o scaler/saved_model.pb",
     "freeze scaler -o scaler/saved_model.pb",
+    "fix m.mlir --op-defs ops.pbtxt -o ops.pbtxt",
+    "fix ckpt.meta -o ckpt.meta",
     "info m.pb -o ./m.pb",
     "info m.pb -o absent/../m.pb",
     "view m.pb -o link.pb",

@@ -27,7 +27,7 @@ def test_a_diagnostic_ends_the_search():
         '    %AssignSub, %ctl_2 = AssignSub(%Const, %Const_0) name("bn/AssignSub") {T = f32, use_locking = false}\n'
         "                                   ^^^^^^ f32, expected f32ref\n"
         "  note: the graph was frozen with its training updates in it\n"
-        "  help: export it in inference mode, or prune it: irdump opt frozen.pb -p prune --fetch OUTPUT\n"
+        "  help: make the uses of 'bn/mean' read its frozen value, and store nothing, as `irdump fix` does\n"
     )
 
 

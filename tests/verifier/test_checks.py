@@ -214,7 +214,7 @@ op { name: "LeakyRelu" input_arg { name: "x" type_attr: "T" } output_arg { name:
     ("nodes", "expected", "words"),
     [
         (node("y", "LeakyRelu", "x", T), "", ""),
-        (node("y", "LeakyRelu", "x", T, attr("alpha", "f: 0.2")), "unknown-attribute", "--strip-default-attrs"),
+        (node("y", "LeakyRelu", "x", T, attr("alpha", "f: 0.2")), "unknown-attribute", "irdump fix"),
         (node("y", "LeakyRelu", "x", T, attr("alpha", "f: 0.5")), "unknown-attribute", "needs a newer runtime"),
         (node("y", "LeakyRelu", "x", T, attr("beta", "f: 0.5")), "unknown-attribute", "in the given runtime"),
         (NEG + node("y", "Neg", "n", T), "unknown-op", "2 nodes use it"),

@@ -25,7 +25,7 @@ def spellings(_: Subject, faults: Sequence[Diagnostic]) -> Iterator[Fix | None]:
 
     for fault in faults:
         is_misordered = fault.code == "input-order"
-        action = "move the control inputs behind the data inputs" if is_misordered else "spell the input that way"
+        action = "move the control inputs behind the data inputs" if is_misordered else "spell it so"
         yield Fix(action, functools.partial(forget, fault.operation)) if fault.operation else None
 
 
@@ -55,6 +55,6 @@ def casts(subject: Subject, faults: Sequence[Diagnostic]) -> Iterator[Fix | None
             yield None
             continue
         wanted = signature.input_dtypes(as_exported(signature, op.attributes))[position].base
-        risk = "the values may be rounded, and it may be the attribute or the edge that is wrong"
+        risk = "values may be rounded, or the real fault hidden"
         fix = Fix(f"cast the input to {dtype_text(wanted)}", functools.partial(cast, op, position, wanted), risk)
         yield fix if {wanted.kind, op.inputs[position].dtype.kind} <= _NUMBERS else None
