@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import ROOT
 
-PLUMBING = ["bash", "dirname", "env", "grep", "head", "realpath", "tail", "wc"]
+PLUMBING = ["bash", "chmod", "cp", "dirname", "env", "grep", "head", "mktemp", "realpath", "rm", "tail", "wc"]
 TOOLS = ["chromium", "dot", "git", "g++"]
 VENV = [f".venv/bin/{name}" for name in ("pip", "irdump", "tox", "python")]
 INSTALL = "apt-get install -qq --no-install-recommends chromium graphviz"
@@ -38,6 +38,7 @@ def ci(tmp_path):
             (folder / name).symlink_to(shutil.which(name))
         if has_corpus:
             stand_in(tmp_path / "shared/conformance.py")
+            (tmp_path / "shared/cases/models/writes_a_file").mkdir(parents=True)
         log.touch()
         environment = {"PATH": str(folder), "LOG": str(log), **variables}
         done = subprocess.run([folder / "bash", project / ".ci/run"], env=environment, capture_output=True, text=True)
@@ -56,8 +57,8 @@ def test_without_the_corpus_the_rest_runs_and_the_end_says_so(ci):
     done, commands = ci(has_corpus=False)
     assert done.returncode == 0
     environments = [command.partition(" -e ")[2].split()[0] for command in commands if command.startswith("tox")]
-    comparisons = ["compare-shapes", "compare-checkpoints", "compare-mutants"]
-    assert environments == ["test", "lint", "browser", "tensorflow", *comparisons]
+    compared = "kernels kernels placement shapes checkpoints mutants graph-mutants frozen edited"
+    assert environments == ["test", "lint", "browser", "tensorflow", *(f"compare-{one}" for one in compared.split())]
     assert all(name in done.stdout.partition("left out")[2] for name in ("judge-passes", "conformance.py", "cases.py"))
 
 

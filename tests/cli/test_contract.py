@@ -78,7 +78,7 @@ def test_bad_input_has_the_same_status_and_words_in_every_command(command):
 def test_every_command_takes_a_lone_function_regions_and_control_characters(command):
     said(*command.split(), "function.pbtxt", status=0)
     said(*command.split(), DATA / "edge/text/if_region.mlir", status=0)
-    text = said(*command.split(), LOUD_FILE, status=int(command in ("verify", "audit")))
+    text = said(*command.split(), LOUD_FILE, status=int(command.split()[0] in ("verify", "audit", "fix")))
     assert command not in DEMAND_WELL_FORMED or text.count("warning[unknown-op]") == 1
 
 

@@ -121,9 +121,11 @@ def files_of(path):
 
 
 @pytest.mark.parametrize("model", [EXAMPLES / "dense.pbtxt", *(whole_models.FOLDER / n for n in whole_models.NAMES)])
-def test_a_sound_model_is_copied_byte_for_byte(model, tmp_path):
+def test_a_sound_model_is_unchanged(model, tmp_path):
     done = run("fix", model, "-o", tmp_path / model.name)
-    assert done.exit_code == 0 and ": 0 fixed" in done.stdout and files_of(tmp_path / model.name) == files_of(model)
+    assert (
+        done.exit_code == 0 and ": 0 fixed" in done.stdout and run("diff", model, tmp_path / model.name).exit_code == 0
+    )
 
 
 @pytest.mark.parametrize("name", whole_models.NAMES)

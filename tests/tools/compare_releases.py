@@ -5,6 +5,7 @@ inputs counts too, with those steps left aside. The exit status is 1 if any rele
 """
 
 import argparse
+import functools
 import json
 import pathlib
 import subprocess
@@ -34,8 +35,12 @@ def real_failures(version, models):
     return dict(map(json.loads, done.stdout.splitlines()))
 
 
+@functools.cache
 def errors(model, release):
-    return [fault.message for fault in irdump.verify(irdump.load(model, runtime=release)) if fault.is_error]
+    """The real runs have no GPU, and place softly."""
+    module = irdump.load(model, runtime=release)
+    on_cpu = [fault for fault in irdump.verify(module, device="cpu") if fault.code == "no-kernel"]
+    return [fault.message for fault in (*irdump.verify(module), *on_cpu) if fault.is_error]
 
 
 def is_graph(model):

@@ -39,7 +39,10 @@ JSON_SAMPLES = {
         "{examples}/dense.pbtxt {scratch}/changed.pbtxt",
         "{data}/whole_models/vocabulary {data}/whole_models/custom_gradient",
     ],
-    "fix": ["{examples}/frozen_in_training.pbtxt --dry-run", "{data}/edge/invalid/missing_input.pbtxt --dry-run"],
+    "fix": [
+        "{examples}/frozen_in_training.pbtxt --dry-run",
+        "{data}/edge/invalid/missing_control_input.pbtxt --dry-run",
+    ],
     "info": ["{examples}/scaler", "{data}/whole_models/vocabulary", "{examples}/dense.pbtxt"],
     "nodes show": ["{data}/node_files"],
     "nodes write": ["{examples}/dense.pbtxt -o {scratch}/nodes"],

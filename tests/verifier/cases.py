@@ -225,7 +225,9 @@ CASES = {
         VARIABLE + const("x", "INT32") + node("out", "Assign", "v x", dtype("INT32")), "input-type", "expected int32ref"
     ),
     "assignment to an argument": Case(called(node("n", "Assign", "x x", T), "n:output_ref:0"), "ref-input"),
-    "frozen RefSwitch": Case(const("p", "BOOL") + out(op="RefSwitch", inputs="x p"), "ref-input", "read its frozen value"),
+    "frozen RefSwitch": Case(
+        const("p", "BOOL") + out(op="RefSwitch", inputs="x p"), "ref-input", "read its frozen value"
+    ),
     "frozen resource": Case(X + node("out", "ReadVariableOp", "x", dtype("FLOAT", "dtype")), "ref-input", "freezing"),
     "call": Case(called("", "x")),
     "call of nothing": Case(X + call("g") + function("gg"), "missing-function", "'g'"),
