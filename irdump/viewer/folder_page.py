@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
@@ -11,12 +11,14 @@ from irdump.analysis.shapes import apply_shapes
 from irdump.compare.differences import wording
 from irdump.compare.differences.changes import Change, Diff
 from irdump.compare.history.timeline import Step, Timeline, Trace
+from irdump.compare.history.tracing import DumpFolder
 from irdump.compare.history.wording import describe_gap
 from irdump.errors import counted, printable
 from irdump.ir import Module
-from irdump.verifier.checks import examine
+from irdump.verifier.checks import examine, verify
 from irdump.viewer.page import Page
 from irdump.viewer.snapshot import Json, snapshot
+from irdump.viewer.tracks import Tracks
 
 _IR_BYTES = 20_000_000
 _CHANGES_A_STEP = 5_000
@@ -33,10 +35,25 @@ class FolderPage:
 
 def folder_page(trace: Trace, load: Callable[[str], Module], *, shapes: bool = False) -> FolderPage:
     page = Page()
-    wanted = _by_importance(trace)
+    dumps = DumpFolder(trace.folder, load, "", ())
+    groups = {group.name: group for group in dumps.groups}
+    timelines, tracks = [], {}
+    for timeline in trace.timelines:
+        follower = Tracks(trace.order)
+        numbers = {step.path: number for number, step in enumerate(timeline.steps)}
+        errors: dict[str, int] = {}
+        for step, module in dumps.steps(groups[timeline.name]) if timeline.name in groups else ():
+            if step.path in numbers:  # The program may still be writing the folder.
+                follower.add(numbers[step.path], step, module)
+                if shapes and not step.is_unchanged:
+                    errors[step.path] = sum(fault.is_error for fault in verify(module, internal=True))
+        timelines.append(_with_errors(timeline, errors) if shapes else timeline)
+        tracks[timeline.name] = page.add(follower.tracks)
+    wanted = _by_importance(timelines)
+    room = page.size + _IR_BYTES
     snapshots: dict[str, str] = {}
     for step in wanted:
-        if page.size < _IR_BYTES:
+        if page.size < room:
             snapshots[step.path] = page.add(_snapshot(load(step.path), shapes))
     warnings = [trace.order.warning] if trace.order.warning else []
     warnings += [f"{os.path.basename(skipped.path)} is skipped: {skipped.reason}" for skipped in trace.skipped]
@@ -46,9 +63,21 @@ def folder_page(trace: Trace, load: Callable[[str], Module], *, shapes: bool = F
     folder = {
         "order": printable(trace.order.description),
         "warnings": warnings,
-        "graphs": [_timeline(timeline, trace.folder, snapshots, page) for timeline in trace.timelines],
+        "graphs": [
+            _timeline(timeline, trace.folder, snapshots, page) | {"tracks": tracks[timeline.name]}
+            for timeline in timelines
+        ],
     }
     return FolderPage(page.html(trace.folder, {"folder": folder}), warnings)
+
+
+def _with_errors(timeline: Timeline, errors: Mapping[str, int]) -> Timeline:
+    """With these counts of errors, by path. A step that has no count has that of the step before."""
+    steps, count = [], 0
+    for step in timeline.steps:
+        was_valid, count = not count, errors.get(step.path, count)
+        steps.append(attrs.evolve(step, error_count=count, breaks=was_valid and count > 0))
+    return attrs.evolve(timeline, steps=tuple(steps))
 
 
 def _snapshot(module: Module, shapes: bool) -> Json:
@@ -59,10 +88,10 @@ def _snapshot(module: Module, shapes: bool) -> Json:
     return snapshot(module, verdict)
 
 
-def _by_importance(trace: Trace) -> list[Step]:
+def _by_importance(timelines: Sequence[Timeline]) -> list[Step]:
     """The dumps that differ from the one before: where a graph breaks, then each graph's ends, then the others."""
     ranked: list[tuple[tuple[bool, bool], Step]] = []
-    for timeline in trace.timelines:
+    for timeline in timelines:
         steps = [step for step in timeline.steps if not step.is_unchanged]
         for step in steps:
             is_end = step is steps[0] or step is steps[-1]

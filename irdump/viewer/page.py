@@ -18,7 +18,8 @@ _STYLES = ["theme", "layout", "lists", "dock", "timeline"]
 _SCRIPTS = [
     # A file may use an earlier one as it loads, and any other later on.
     *["dom", "graph", "syntax", "lists", "panes", "address", "keys"],
-    *["listing", "outline", "search", "problems", "drawing", "details", "overview", "changes", "passes", "timeline"],
+    *["listing", "outline", "search", "problems", "drawing", "details", "overview"],
+    *["changes", "passes", "tracks", "history", "timeline"],
     "app",
 ]
 

@@ -7,13 +7,28 @@ from typing import Any, TypeAlias
 
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.errors import printable
-from irdump.ir import Attribute, Attributes, Diagnostic, FileLocation, Function, Location, Module, Operation, TensorType
+from irdump.ir import (
+    Attribute,
+    Attributes,
+    Diagnostic,
+    FileLocation,
+    Function,
+    Location,
+    Module,
+    Operation,
+    Tensor,
+    TensorType,
+)
 from irdump.ir.locations import walk_location
 from irdump.ir.model import Model, SignatureTensor
 from irdump.ir.operations import ARGUMENT
+from irdump.ir.types import Dims
 from irdump.text.literals import key_literal
 from irdump.text.printing.attributes import AttributePrinter
+from irdump.tfg.dialect import INPUT_OPS
 from irdump.tfg.names import CONTROL_PORT, parse_input
+from irdump.tfg.placeholders import placeholder_shape
+from irdump.tfg.registry import GRAPH_DEF_VERSION
 from irdump.verifier.checks import Verdict
 from irdump.viewer.listing import FLAGS, Listing, Span, elided, shortened
 
@@ -90,6 +105,7 @@ class _Kinds:
         self._numbers: dict[tuple[str, str, int, tuple[TensorType, ...]], int] = {}
         self._printer = AttributePrinter(FLAGS)
         self._calls = CallGraph(module)
+        self._producer = module.graph.versions.producer if module.graph else GRAPH_DEF_VERSION
         self._body_numbers = {span.body: number for number, span in enumerate(spans)}
 
     def number(self, op: Operation) -> int:
@@ -102,7 +118,7 @@ class _Kinds:
                 {
                     "op": printable(op.op_type),
                     "device": printable(op.device),
-                    "types": [result.spelling for result in op.result_types],
+                    "types": [result.spelling for result in _declared_types(op, self._producer)],
                     "attributes": self._attributes(op.attributes),
                     "callees": [self._body_numbers[callee] for callee in callees],
                 }
@@ -127,6 +143,19 @@ class _Kinds:
         if number == len(self.attributes):
             self.attributes.append((key_literal(key), shortened(self._printer.text(elided(value)))))
         return number
+
+
+def _declared_types(op: Operation, producer: int) -> Sequence[TensorType]:
+    """The types of its results, with the shape that a placeholder or a constant states if none was inferred."""
+    dims: Dims | None
+    value = op.attributes.get("value")
+    if op.op_type in INPUT_OPS:
+        dims = placeholder_shape(op, producer)
+    elif op.op_type == "Const" and isinstance(value, Tensor):
+        dims = value.shape
+    else:
+        return op.result_types
+    return [TensorType(own.dtype, dims, own.subtypes) if own.shape is None else own for own in op.result_types]
 
 
 def _frames(location: Location) -> list[str]:
@@ -162,7 +191,8 @@ def _facts(module: Module, verdict: Verdict) -> list[tuple[str, str]]:
 def _signatures(module: Module) -> list[Json]:
     def endpoint(role: str, key: str, end: SignatureTensor) -> Json:
         node = parse_input(end.tensor).node
-        return {"role": role, "key": printable(key), "node": printable(node), "type": end.type.spelling}
+        names = {"key": printable(key), "tensor": printable(end.tensor), "node": printable(node)}
+        return {"role": role, **names, "type": end.type.spelling}
 
     return [
         {

@@ -1,78 +1,15 @@
-"""Drives the page in Chromium. Any error in its console, and any request beyond its own file, fails the test."""
+"""Drives the page in Chromium."""
 
 import re
-import tarfile
 
 import pytest
 
 from irdump.viewer import folder_page
 from tests.support import DATA, run
-from tests.viewer.chromium import chromium
+from tests.viewer.chromium import line_with, press, selected
 from tests.viewer.pages import BROKEN, MARKUP, MODEL, no_ops, write_dumps
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=15_000)
-    return expect
-
-
-@pytest.fixture(scope="module")
-def context(browser):
-    return browser.new_context(viewport={"width": 1440, "height": 860})
-
-
-@pytest.fixture
-def view(context, tmp_path):
-    """Opens the page for a path, or for a graph in text or in bytes."""
-    page = context.new_page()
-    complaints = []
-    page.on("pageerror", lambda error: complaints.append(error.stack))
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("request", lambda request: request.url.startswith(tmp_path.as_uri()) or complaints.append(request.url))
-
-    def opened(source, fragment="", status=0):
-        if isinstance(source, str | bytes):
-            (tmp_path / "graph").write_bytes(source.encode() if isinstance(source, str) else source)
-            source = tmp_path / "graph"
-        assert run("view", source, "-o", tmp_path / "page.html").exit_code == status
-        page.goto((tmp_path / "page.html").as_uri() + fragment)
-        page.wait_for_selector(".code:focus")
-        return page
-
-    yield opened
-    page.close()
-    assert complaints == []
-
-
-@pytest.fixture
-def dumps(tmp_path):
-    with tarfile.open(DATA / "dump_folder/dumps.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path / "dumps"
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def selected(page):
-    return page.locator("#details:visible h2")
-
-
-def line_with(page, text):
-    return page.locator("#listing .row", has_text=text)
 
 
 def test_the_ir_is_shown_and_highlighted(view, expect, tmp_path):
@@ -83,7 +20,7 @@ def test_the_ir_is_shown_and_highlighted(view, expect, tmp_path):
     expect(row.locator(".op")).to_have_text("Neg")
     expect(row.locator(".name")).to_have_text('"net/a/left"')
     expect(row.locator(".type")).to_have_text(["f32", "tensor<*xf32>", "tensor<*xf32>"])
-    expect(page.locator("#totals")).to_have_text("6 nodes · 1 function")
+    expect(page.locator("#totals")).to_have_text("5 nodes · 1 function with 1 node")
     expect(page.locator("#verdict")).to_have_text("No problems")
 
 
@@ -186,7 +123,7 @@ def test_the_keyboard_in_the_ir_and_the_outline(view, expect):
     expect(selected(page)).to_have_text("net/a/left")
     press(page, "o")
     labels = page.locator("#outline .row :is(.label, .tail)")
-    expect(labels).to_have_text(["graph", "net", "a", "left", "right", "sum_of_both", "x", "sum", "twice"])
+    expect(labels).to_have_text(["graph", "x", "net", "a", "left", "right", "sum_of_both", "sum", "twice"])
     press(page, "ArrowLeft", "ArrowLeft", "ArrowDown", "Enter")
     expect(selected(page)).to_have_text("net/sum_of_both")
     expect(labels).to_have_count(7)

@@ -30,7 +30,7 @@ class Address {
   /** A jump adds to the browser's history; anything else replaces the current entry. */
   write(fields, isJump) {
     const given = Object.entries(fields).filter(([, value]) => value !== null && value !== undefined);
-    const query = new URLSearchParams(given).toString().replaceAll("%2F", "/");
+    const query = new URLSearchParams(given).toString().replaceAll("%2F", "/").replaceAll("%3A", ":");
     if (isJump) this.#flush("replace");
     this.#fragment = query && `#${query}`;
     if (isJump) this.#flush("assign");

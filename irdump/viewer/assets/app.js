@@ -10,7 +10,7 @@ class App {
   async start() {
     const manifest = await readBlock("manifest");
     this.sideTabs = new Tabs(byId("side-tabs"));
-    this.mainTabs = new Tabs(byId("main-tabs"), (panel) => this.showMain(panel));
+    this.mainTabs = new Tabs(byId("main-tabs"), (panel) => (this.showMain(panel), this.mainList.element.focus()));
     this.listing = new Listing(this);
     this.outline = new Outline(this);
     this.problems = new Problems(this);
@@ -28,7 +28,6 @@ class App {
     byId("home").addEventListener("click", () => this.select(NOTHING));
     await this.#follow();
     installKeys(this);
-    if (!this.timeline && !location.hash && this.graph.diagnostics.some(isError)) this.problems.cycle(1);
     this.mainList.element.focus();
   }
 
@@ -36,10 +35,7 @@ class App {
     const graph = (this.graph = new Graph(snapshot));
     this.selection = NOTHING;
     for (const pane of [this.search, this.listing, this.outline, this.problems]) pane.load(graph);
-    const nodes = this.outline.roots.reduce((sum, root) => sum + root.nodes.length, 0);
-    const functions = graph.bodies.filter((body) => body.symbol).length;
-    const totals = [graph.lines.length && counted(nodes, "node"), functions && counted(functions, "function")];
-    byId("totals").textContent = totals.filter(Boolean).join(" · ");
+    byId("totals").textContent = totalsOf(graph);
   }
 
   get mainList() {
@@ -56,10 +52,10 @@ class App {
     this.selectLine(this.graph.bodies[body].first, options);
   }
 
-  /** `isJump` centres the line and lets Back return. `keepsView` stays on a pass's changes. */
-  select({ line, node }, { isJump = true, keepsView = false } = {}) {
+  /** `isJump` lets Back return. `keepsView` stays on a pass's changes. */
+  select({ line, node }, { isJump = true, centre = isJump, keepsView = false } = {}) {
     if (line !== null && !keepsView) this.mainTabs.show("listing");
-    this.#show(line, node, isJump);
+    this.#show(line, node, centre);
     this.record(isJump);
     this.notify("");
   }
@@ -104,14 +100,17 @@ class App {
   async #follow() {
     const fields = this.address.read();
     if (this.timeline) await this.timeline.follow(fields);
-    else this.notify(this.showFields(fields));
+    else {
+      this.notify(this.showFields(fields));
+      if (!fields.size) this.showFirstError();
+    }
   }
 
   /** Selects what these fields of an address name. If that is not here, returns a message that says so. */
   showFields(fields) {
     const { graph } = this;
     const [name, functionName, number] = ["node", "function", "line"].map((key) => fields.get(key) ?? null);
-    const node = name === null ? null : graph.findNode(name, functionName);
+    const node = name === null ? null : graph.resolve(name, functionName);
     const body = functionName === null ? null : graph.findBody(functionName);
     const line = /^[1-9]\d*$/.test(number) && number <= graph.lines.length ? number - 1 : null;
     if (node !== null) this.#show(graph.line(node), node, true);
@@ -121,7 +120,24 @@ class App {
     return name !== null && node === null ? `There is no node “${name}” here.` : "";
   }
 
+  /** Leaves the address as it is, so that Back leaves a page that has just opened. */
+  showFirstError() {
+    const [first] = this.problems.diagnostics;
+    if (!first || !isError(first)) return;
+    this.problems.setCursor(0);
+    this.#show(first.line, first.node, true);
+  }
+
+  /** Selects a node of another dump. */
+  showAbsent(absent) {
+    this.#show(null, null, false);
+    this.timeline.absent = absent;
+    byId("overview").hidden = true;
+    Object.assign(fill(byId("details"), absentDetails(this, absent)), { hidden: false, scrollTop: 0 });
+  }
+
   #show(line, node, centre) {
+    if (this.timeline) this.timeline.absent = null;
     const body = line === null ? null : this.graph.bodyAt(line);
     this.selection = { line, node, body };
     const dock = byId("dock");
@@ -153,6 +169,15 @@ class App {
     byId("position").textContent =
       line === null ? counted(lines, "line") : `line ${grouped(line + 1)} of ${grouped(lines)}`;
   }
+}
+
+/** The graph's nodes are counted apart from its functions', as in the outline and the list of passes. */
+function totalsOf(graph) {
+  const functions = [...graph.bodies.keys()].filter((body) => graph.bodies[body].symbol);
+  const inFunctions = functions.reduce((sum, body) => sum + graph.countIn(body), 0);
+  const library = functions.length && `${counted(functions.length, "function")} with ${counted(inFunctions, "node")}`;
+  const top = graph.findBody(null);
+  return [top !== null && counted(graph.countIn(top), "node"), library].filter(Boolean).join(" · ");
 }
 
 new App().start().catch((error) => {

@@ -61,16 +61,17 @@ class Changes extends VirtualList {
   }
 
   click(index, event) {
-    const { change } = this.#rows[index];
+    const { change, heading } = this.#rows[index];
+    if (heading && !event) return this.click(index + 1);
     this.setCursor(index);
     if (change && (!event || event.target.matches(".open"))) this.app.timeline.openChange(change);
-    else this.#preview(change);
+    else this.#preview(change, { isJump: true });
   }
 
-  #preview(change) {
+  #preview(change, { isJump = false } = {}) {
     const { app } = this;
-    const node = change?.node && change.kind !== "removed" ? app.graph.findNode(change.node, change.function) : null;
-    app.select(node === null ? NOTHING : { line: app.graph.line(node), node }, { isJump: false, keepsView: true });
+    if (change?.node && app.timeline.select(change)) app.record(isJump);
+    else app.select(NOTHING, { isJump });
   }
 }
 

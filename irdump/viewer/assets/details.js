@@ -25,6 +25,9 @@ function section(title, items, build, { isCounted = true, atFirst = ITEMS_AT_ONC
 /** A name that wraps after its slashes. */
 const breakable = (name) => name.split(/(?<=\/)/).map((part) => [html("span", {}, part), html("wbr")]);
 
+/** A name that wraps between its words. */
+const wrappable = (name) => name.split(/(?<=[/_])|(?<=[a-z])(?=[A-Z])/).map((word) => [word, html("wbr")]);
+
 const pair = (key, ...value) => html("div.pair", {}, html("span", {}, key), html("span", {}, value));
 
 function attributeSection(graph, numbers) {
@@ -32,27 +35,36 @@ function attributeSection(graph, numbers) {
   return section("Attributes", numbers, (number) => attribute(graph.attributes[number]));
 }
 
-function nodeLink(app, node, { label = app.graph.label(node), aside = app.graph.opLabel(node) } = {}) {
+/** A button with a name and a remark. Neither is cut: the name wraps, and the remark drops to a line of its own. */
+function wrappingLink(attributes, lead, name, aside) {
+  const subject = html("span.subject", {}, lead, html("span.whole", {}, wrappable(name)));
+  return html("button.link.wraps", attributes, subject, html("span.aside", {}, aside));
+}
+
+function nodeLink(app, node, { label = app.graph.label(node), aside = app.graph.opLabel(node), index } = {}) {
   const { graph } = app;
   const attributes = { click: () => app.selectNode(node), title: graph.description(node) };
-  return html(
-    "button.link",
-    attributes,
-    html(`span.dot.${graph.family(node)}`),
-    tail(label),
-    html("span.aside", {}, aside),
-  );
+  const lead = [index !== undefined && html("span.index", {}, String(index)), html(`span.dot.${graph.family(node)}`)];
+  return wrappingLink(attributes, lead, label, aside);
+}
+
+/** The source of a data edge, with the edge's position and type. */
+function operandLink(app, [index, { node, port }], label = app.graph.label(node)) {
+  const { types } = app.graph.kind(node);
+  const aside = [app.graph.opLabel(node), types[port] && [" ", html("code.type", {}, types[port])]];
+  return nodeLink(app, node, { index, label: port || types.length > 1 ? `${label}:${port}` : label, aside });
 }
 
 function bodyLink(app, body) {
-  const size = html("span.aside", {}, counted(app.graph.countIn(body), "node"));
-  return html(
-    "button.link",
-    { click: () => app.selectBody(body) },
-    html("span.sigil", {}, "@"),
-    tail(app.graph.bodyName(body)),
-    size,
-  );
+  const { graph } = app;
+  const [click, size] = [() => app.selectBody(body), counted(graph.countIn(body), "node")];
+  return wrappingLink({ click }, html("span.sigil", {}, "@"), graph.bodyName(body), size);
+}
+
+function callerSection(app, title, body, options) {
+  const { graph } = app;
+  const caller = (node) => nodeLink(app, node, { aside: graph.bodyName(graph.bodyAt(graph.line(node))) });
+  return section(title, graph.callersOf(body), caller, options);
 }
 
 function copyButton(label, text) {
@@ -69,15 +81,33 @@ function copyButton(label, text) {
   return button;
 }
 
-function edgeSection(app, node, side) {
+const copyLinkButton = (app) => copyButton("Copy link", () => (app.record(false), app.address.url()));
+
+function edgeSections(app, node) {
   const { graph } = app;
-  const link = ({ node: other, port }) => {
-    const hasPorts = port > 0 || graph.kind(side === "inputs" ? other : node).types.length > 1;
-    const tag = port === CONTROL_PORT ? "control" : hasPorts && `#${port}`;
-    const aside = [tag && html("span.tag", {}, tag), graph.opLabel(other)];
-    return nodeLink(app, other, { label: graph.labelBeside(other, node), aside });
+  const beside = (other) => graph.labelBeside(other, node);
+  const { data, control } = graph.inputsOf(node);
+  const portsOfUsers = new Map();
+  for (const edge of graph.edgesOf(node, "users")) addTo(portsOfUsers, edge.node, edge.port);
+  const tag = (port) => {
+    if (port === CONTROL_PORT) return html("span.tag", {}, "control");
+    return (port > 0 || graph.kind(node).types.length > 1) && html("span.tag", {}, `#${port}`);
   };
-  return section(side === "inputs" ? "Inputs" : "Users", graph.edgesOf(node, side), link, { atFirst: EDGES_AT_FIRST });
+  const user = ([other, ports]) =>
+    nodeLink(app, other, { label: beside(other), aside: [[...new Set(ports)].map(tag), graph.opLabel(other)] });
+  const options = { atFirst: EDGES_AT_FIRST };
+  return [
+    section("Inputs", [...data.entries()], (input) => operandLink(app, input, beside(input[1].node)), options),
+    section("Control inputs", control, (edge) => nodeLink(app, edge.node, { label: beside(edge.node) }), options),
+    section("Users", [...portsOfUsers], user, options),
+  ];
+}
+
+/** A signature's input or output. Without a node, it names one that the graph lacks. */
+function endpointLink(app, { role, key, tensor, type }, node, signature) {
+  const attributes = { click: () => app.selectNode(node), disabled: node === null ? "" : undefined };
+  const aside = [signature && `${signature} `, html("code", {}, tensor), " ", html("code.type", {}, type)];
+  return wrappingLink(attributes, html("span.tag", {}, role), key, aside);
 }
 
 function problemCard(diagnostic) {
@@ -89,7 +119,7 @@ function nodeHeader(app, node) {
   const { graph } = app;
   const { types, device } = graph.kind(node);
   const badge = html(`span.badge.${graph.family(node)}`, {}, graph.opLabel(node));
-  const buttons = [copyButton("Copy name", () => graph.label(node)), copyButton("Copy link", () => app.address.url())];
+  const buttons = [copyButton("Copy name", () => graph.label(node)), copyLinkButton(app)];
   return html(
     "header",
     {},
@@ -104,16 +134,23 @@ function nodeDetails(app, node) {
   const { graph } = app;
   const { types, attributes, callees } = graph.kind(node);
   const diagnostics = (graph.diagnosticsOnLine.get(graph.line(node)) ?? []).filter((found) => found.node === node);
-  const result = ([port, type]) => pair(`#${port}`, html("code.type", {}, type));
+  const body = graph.bodyAt(graph.line(node));
+  const isInFunction = graph.bodies[body].name !== null;
+  // In a function, a tensor's name has the name of the op's output in it, and is of no use to a caller.
+  const tensorName = (port) => (isInFunction || !graph.name(node) ? `#${port}` : `${graph.name(node)}:${port}`);
+  const result = ([port, type]) => pair(breakable(tensorName(port)), html("code.type", {}, type));
+  const endpoint = (end) => endpointLink(app, end, node, end.signature);
   return [
     nodeHeader(app, node),
     section("Problems", diagnostics, problemCard),
-    section("Calls", callees, (body) => bodyLink(app, body)),
-    edgeSection(app, node, "inputs"),
-    edgeSection(app, node, "users"),
-    attributeSection(graph, attributes),
-    types.length > 1 && section("Results", [...types.entries()], result),
-    section("Source", graph.frames(node), (frame) => html("code", {}, frame), { isCounted: false }),
     app.timeline?.historyOf(node),
+    section("Signatures", graph.endpoints.get(node) ?? [], endpoint, { atFirst: EDGES_AT_FIRST }),
+    section("Calls", callees, (callee) => bodyLink(app, callee)),
+    edgeSections(app, node),
+    isInFunction && section("In function", [body], () => bodyLink(app, body), { isCounted: false }),
+    callerSection(app, "Function called by", body, { atFirst: EDGES_AT_FIRST }),
+    attributeSection(graph, attributes),
+    (types.length > 1 || !isInFunction) && section("Results", [...types.entries()], result),
+    section("Source", graph.frames(node), (frame) => html("code", {}, frame), { isCounted: false }),
   ];
 }

@@ -153,9 +153,18 @@ class Drawing {
     };
     const range = `${grouped(start + 1)}–${grouped(start + nodes.length)}`;
     return [
-      html("h3", { style }, total ? counted(total, side.slice(0, -1)) : `no ${side}`),
+      html("h3", { style }, this.#heading(side, total)),
       pages > 1 && html("div.foot", { style }, turn(-1, "Previous", "‹"), range, turn(1, "Next", "›")),
     ];
+  }
+
+  /** Inputs are counted by edge, so that `Mul(x, x)` has two, and users by node. */
+  #heading(side, total) {
+    if (!total) return `no ${side}`;
+    if (side === "users") return counted(total, "user");
+    const { data, control } = this.graph.inputsOf(this.node);
+    const counts = [data.length && counted(data.length, "input"), control.length && counted(control.length, "control")];
+    return counts.filter(Boolean).join(", ");
   }
 
   #hint() {

@@ -4,6 +4,8 @@
 const CONTROL_PORT = -1;
 const UNRESOLVED = "tfg.unresolved";
 const DEFINITION = /^\s*(%[\w$.-]+)(?::\d+)?(?:, (%[\w$.-]+))? = /;
+/** `node:1`, `node:output:1` as in a function, or `^node`. */
+const TENSOR_NAME = /^\^(?<control>.+)$|^(?<name>.+?)(?::[A-Za-z_]\w*)?:(?<port>\d+)$/;
 
 const FAMILIES = [
   ["missing", /^tfg\.unresolved$/],
@@ -17,6 +19,9 @@ const FAMILIES = [
 ];
 
 class Graph {
+  #callers = null;
+  #endpoints = null;
+
   constructor(data) {
     Object.assign(this, data);
     this.size = data.nodes.name.length;
@@ -117,6 +122,13 @@ class Graph {
     return edges;
   }
 
+  /** A node's input edges, as those that carry `data` and those that are `control`. */
+  inputsOf(node) {
+    const isControl = (edge) => edge.port === CONTROL_PORT;
+    const edges = this.edgesOf(node, "inputs");
+    return { data: edges.filter((edge) => !isControl(edge)), control: edges.filter(isControl) };
+  }
+
   hasEdges(node, side) {
     return this.sides[side].start[node] < this.sides[side].start[node + 1];
   }
@@ -164,9 +176,62 @@ class Graph {
     return named.find((node) => this.isProper(node)) ?? named[0] ?? null;
   }
 
+  /** The node that a user means by a node's name, a tensor's name or a signature's key. */
+  resolve(text, functionName) {
+    const named = this.findNode(text, functionName);
+    if (named !== null) return named;
+    const tensor = parseTensorName(text);
+    const source = tensor && this.findNode(tensor.name, functionName);
+    if (source !== null && this.hasPort(source, tensor.port)) return source;
+    const keyed = [...this.endpoints.values()].flat().filter(({ key }) => functionName === null && key === text);
+    return (keyed.find(({ signature }) => signature === "serving_default") ?? keyed[0])?.node ?? null;
+  }
+
+  hasPort(node, port) {
+    return port < this.kind(node).types.length;
+  }
+
+  /** The inputs and outputs of the signatures, by the node that each names. */
+  get endpoints() {
+    if (this.#endpoints) return this.#endpoints;
+    const byName = new Map();
+    for (const { name: signature, endpoints } of this.signatures) {
+      for (const endpoint of endpoints) addTo(byName, endpoint.node, { ...endpoint, signature });
+    }
+    const top = byName.size ? this.findBody(null) : null;
+    const named = top === null ? [] : this.nodesIn(top).filter((node) => byName.has(this.name(node)));
+    const at = (node) => byName.get(this.name(node)).map((endpoint) => ({ ...endpoint, node }));
+    return (this.#endpoints = new Map(named.map((node) => [node, at(node)])));
+  }
+
   callersOf(body) {
-    const calling = this.kinds.map((kind) => kind.callees.includes(body));
-    return [...this.nodes.kind.keys()].filter((node) => calling[this.nodes.kind[node]]);
+    if (!this.#callers) {
+      this.#callers = new Map();
+      for (let node = 0; node < this.size; node++) {
+        for (const callee of this.kind(node).callees) addTo(this.#callers, callee, node);
+      }
+    }
+    return this.#callers.get(body) ?? [];
+  }
+
+  /** The nodes, each after those that it reads, and otherwise in the order given. A loop's back edges are ignored. */
+  inFlowOrder(nodes) {
+    const [UNSEEN, OPEN] = [1, 2];
+    const states = new Map(nodes.map((node) => [node, UNSEEN]));
+    const { start, node: sources } = this.sides.inputs;
+    const [ordered, pending] = [[], nodes.toReversed()];
+    while (pending.length) {
+      const node = pending.pop();
+      if (states.get(node) === UNSEEN) {
+        states.set(node, OPEN);
+        pending.push(node);
+        for (let edge = start[node + 1] - 1; edge >= start[node]; edge--) {
+          const source = sources[edge];
+          if (states.get(source) === UNSEEN && !this.op(source).endsWith("NextIteration")) pending.push(source);
+        }
+      } else if (states.delete(node)) ordered.push(node);
+    }
+    return ordered;
   }
 
   /** Each op type with the number of its nodes, the most frequent first. */
@@ -186,6 +251,13 @@ class Graph {
     }
     return values;
   }
+}
+
+/** The `name` and the `port` in a tensor's name, or null for other text. */
+function parseTensorName(text) {
+  const { control, name, port } = text.match(TENSOR_NAME)?.groups ?? {};
+  if (control) return { name: control, port: CONTROL_PORT };
+  return name ? { name, port: Number(port) } : null;
 }
 
 /** The longest scope, with its closing slash, that all the names lie in. */

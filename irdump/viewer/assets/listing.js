@@ -38,6 +38,17 @@ class Listing extends VirtualList {
     this.setCursor(line === null ? -1 : rowOf(line), { centre });
   }
 
+  /** Scrolls sideways to the search's match in the selected line, and says whether there is one to see. */
+  revealMatch() {
+    const row = this.element.querySelector('[aria-selected="true"]');
+    const mark = row?.querySelector(".name mark") ?? row?.querySelector("mark");
+    if (!mark) return false;
+    const [box, frame] = [mark, this.element].map((element) => element.getBoundingClientRect());
+    const width = this.element.clientWidth;
+    if (box.right > frame.left + width) this.element.scrollLeft += box.left - frame.left - width / 3;
+    return true;
+  }
+
   build(index) {
     const line = this.#lineOfRow[index];
     const remark = this.#remarks.get(index);
@@ -102,7 +113,7 @@ class Listing extends VirtualList {
     if (!getSelection().isCollapsed) return;
     const { node, body } = event.target.closest("[data-node], [data-body]")?.dataset ?? {};
     const line = this.#lineOfRow[index];
-    this.app.selectLine(line, { isJump: false }); // Before a jump too, so that Back returns to the use.
+    this.app.selectLine(line, { centre: false }); // Before a jump too, so that Back returns to the use.
     if (node !== undefined) this.app.selectNode(Number(node));
     if (body !== undefined) this.app.selectBody(Number(body));
   }

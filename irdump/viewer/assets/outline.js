@@ -45,13 +45,16 @@ class Outline extends VirtualList {
 
   #children(parent) {
     if (parent.children) return parent.children;
+    const ordered = parent.depth ? parent.nodes : this.graph.inFlowOrder(parent.nodes);
     const groups = new Map();
-    for (const node of parent.nodes) {
+    for (const node of ordered) {
       const name = this.graph.name(node);
       const slash = name.indexOf("/", parent.prefix.length);
       addTo(groups, slash < 0 ? node : name.slice(0, slash + 1), node);
     }
-    const children = [...groups.values()].map((nodes) => {
+    const byEntry = new Map([...groups.values()].map((nodes) => [this.#entryOf(nodes), nodes]));
+    const inOrder = ordered.filter((node) => byEntry.has(node)).map((node) => byEntry.get(node));
+    parent.children = inOrder.map((nodes) => {
       const common = { parent, body: parent.body, depth: parent.depth + 1 };
       if (nodes.length === 1) {
         return { ...common, node: nodes[0], label: this.graph.label(nodes[0]).slice(parent.prefix.length) };
@@ -59,10 +62,15 @@ class Outline extends VirtualList {
       const prefix = sharedScope(nodes.map((node) => this.graph.name(node)));
       return { ...common, nodes, prefix, label: prefix.slice(parent.prefix.length, -1) };
     });
-    return (parent.children = [
-      ...children.filter((child) => child.nodes),
-      ...children.filter((child) => !child.nodes),
-    ]);
+    return parent.children;
+  }
+
+  /** Where data enters a scope. That decides its place, since its weights may come long before. */
+  #entryOf(nodes) {
+    if (nodes.length === 1) return nodes[0];
+    const inside = new Set(nodes);
+    const readsOutside = (node) => this.graph.inputsOf(node).data.some((edge) => !inside.has(edge.node));
+    return nodes.find(readsOutside) ?? nodes[0];
   }
 
   #flatten() {

@@ -6,11 +6,12 @@ function overview(app, body) {
   const { graph } = app;
   const nodes = body === null ? graph.nodesBetween(0, graph.lines.length) : graph.nodesIn(body);
   const counts = graph.opCounts(nodes);
+  const within = body === null ? "" : ` in:${graph.bodies[body].symbol ?? "graph"}`;
   const bar = ([op, count]) =>
     html(
       "button.link.op-count",
-      { click: () => app.search.run(`op:${op}`), title: `Find each ${op}` },
-      html("span.label", {}, op),
+      { click: () => app.search.run(`op:${op}${within}`), title: `Find each ${op}` },
+      html("span.whole", {}, wrappable(op)),
       html("span.track", {}, html("span", { style: { width: `${(100 * count) / counts[0][1]}%` } })),
       html("span.aside", {}, grouped(count)),
     );
@@ -27,30 +28,22 @@ function endSections(app, nodes) {
   const inputs = nodes.filter(
     (node) => graph.family(node) === "port" && !graph.hasEdges(node, "inputs") && graph.kind(node).types.length,
   );
-  const returned = nodes
-    .filter((node) => graph.op(node) === "tfg.return")
-    .flatMap((node) => graph.neighbours(node, "inputs"));
+  const returns = nodes.filter((node) => graph.op(node) === "tfg.return").map((node) => graph.inputsOf(node));
+  const returned = returns.flatMap(({ data }) => [...data.entries()]);
+  const awaited = returns.flatMap(({ control }) => control);
+  const input = (node) => nodeLink(app, node, { aside: html("code.type", {}, graph.kind(node).types[0]) });
   const unused = nodes.filter((node) => graph.isProper(node) && !graph.hasEdges(node, "users"));
   return [
-    section("Inputs", inputs, (node) => nodeLink(app, node, { aside: graph.kind(node).types[0] })),
-    section("Returns", returned, (node) => nodeLink(app, node)),
+    section("Inputs", inputs, input),
+    section("Returns", returned, (result) => operandLink(app, result)),
+    section("Control returns", awaited, (edge) => nodeLink(app, edge.node), { atFirst: EDGES_AT_FIRST }),
     section("Without users", unused, (node) => nodeLink(app, node)),
   ];
 }
 
 function moduleColumns(app) {
   const { graph } = app;
-  const endpoint = ({ role, key, node: name, type }) => {
-    const node = graph.findNode(name, null);
-    const attributes = { click: () => app.selectNode(node), title: name, disabled: node === null ? "" : undefined };
-    return html(
-      "button.link",
-      attributes,
-      html("span.tag", {}, role),
-      html("span.label", {}, key),
-      html("span.aside", {}, type),
-    );
-  };
+  const endpoint = (end) => endpointLink(app, end, graph.findNode(end.node, null));
   const signatures = graph.signatures.map(({ name, endpoints }) =>
     section(`Signature ${name}`, endpoints, endpoint, { isCounted: false }),
   );
@@ -65,11 +58,11 @@ function moduleColumns(app) {
 function bodyColumns(app, body, nodes) {
   const { graph } = app;
   const callees = [...new Set(nodes.flatMap((node) => graph.kind(node).callees))];
-  const caller = (node) => nodeLink(app, node, { aside: graph.bodyName(graph.bodyAt(graph.line(node))) });
   return [
     [
       html("h2", {}, graph.bodies[body].symbol ?? "graph"),
-      section("Called by", graph.callersOf(body), caller),
+      copyLinkButton(app),
+      callerSection(app, "Called by", body),
       section("Calls", callees, (callee) => bodyLink(app, callee)),
       attributeSection(graph, graph.bodies[body].attributes),
     ],

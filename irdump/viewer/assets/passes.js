@@ -53,15 +53,21 @@ class Passes extends VirtualList {
     if (folded) {
       const title = steps
         .slice(step, step + folded)
-        .map((entry) => entry.name)
+        .map(stepLabel)
         .join("\n");
       return html("div.pass.fold", { title }, `${grouped(folded)} ${folded === 1 ? "pass" : "passes"} changed nothing`);
     }
     const entry = steps[step];
     return html(
       `div.two-lines.pass.${stepTone(entry)}`,
-      { title: `${entry.name}\n${entry.summary}` },
-      html("div", {}, html("span.label", {}, entry.name), html("span.aside", {}, grouped(entry.nodes))),
+      { title: [stepLabel(entry), entry.stage, entry.summary].filter(Boolean).join("\n") },
+      html(
+        "div",
+        {},
+        html("span.label", {}, entry.name),
+        repeatTag(entry),
+        html("span.aside", {}, grouped(entry.nodes)),
+      ),
       html("div.second", {}, entry.breaks && html("b", {}, "breaks"), html("span.label", {}, entry.summary)),
     );
   }
@@ -72,6 +78,18 @@ class Passes extends VirtualList {
     this.timeline.go(graph, step);
   }
 }
+
+/** Gives each step its `repeat`: which of the steps of its name it is, from 1. */
+function numberRepeats(steps) {
+  const counts = new Map();
+  for (const step of steps) {
+    step.repeat = (counts.get(step.name) ?? 0) + 1;
+    counts.set(step.name, step.repeat);
+  }
+}
+
+const stepLabel = ({ name, repeat }) => (repeat === 1 ? name : `${name} #${repeat}`);
+const repeatTag = ({ repeat }) => repeat > 1 && html("span.tag.repeat", {}, `#${repeat}`);
 
 function stepTone(step) {
   if (step.errors) return "error";

@@ -17,6 +17,9 @@ class Timeline {
   /** The numbers of the graph and of the step that are shown. */
   graph = null;
   step = null;
+  tracks = null;
+  /** The `track` and the `place` of a node that stays selected though this dump's IR lacks it, or null. */
+  absent = null;
   #diffs = [];
   #changeKinds = new Map();
   /** Moves wait for each other, so that a key pressed twice goes two steps however slowly they load. */
@@ -25,9 +28,11 @@ class Timeline {
   constructor(app, folder) {
     Object.assign(this, folder);
     this.app = app;
+    for (const graph of this.graphs) numberRepeats(graph.steps);
     this.changes = new Changes(app);
     this.passes = new Passes(this);
     byId("timeline").hidden = byId("main-tabs").hidden = false;
+    byId("position").before(copyLinkButton(app));
     byId("listing").dataset.empty = "To keep the page small, this dump's IR is left out. Run irdump view on its file.";
   }
 
@@ -36,10 +41,13 @@ class Timeline {
   }
 
   fields() {
+    const { name, repeat } = this.steps[this.step];
     return {
-      graph: this.graph + 1,
-      step: this.step + 1,
+      graph: this.graphs[this.graph].name,
+      pass: name,
+      repeat: repeat > 1 ? repeat : null,
       view: this.app.mainTabs.current === "changes" ? "changes" : null,
+      ...this.absent?.place,
     };
   }
 
@@ -50,29 +58,45 @@ class Timeline {
     return [["Dump", this.steps[this.step].file], ...borrowed, ["Order", `by ${this.order}`], ...warnings];
   }
 
-  /** Shows what an address names; by default where a graph breaks, or else the start of the largest graph. */
+  /** Shows what an address names. A dump that breaks opens at its first error, unless the address says more. */
   follow(fields) {
-    const weight = ({ steps }) =>
-      steps.some((step) => step.breaks) ? Infinity : steps.reduce((sum, step) => sum + step.nodes, 0);
-    const number = (key, items) => (items[fields.get(key) - 1] ? fields.get(key) - 1 : null);
-    const graph =
-      number("graph", this.graphs) ??
-      this.graphs.indexOf(this.graphs.reduce((a, b) => (weight(b) > weight(a) ? b : a)));
-    const { steps } = this.graphs[graph];
-    const step =
-      number("step", steps) ??
-      Math.max(
-        0,
-        steps.findIndex((entry) => entry.breaks),
-      );
+    const { graph, step, missing } = this.#dumpIn(fields);
     return this.#enqueue(async () => {
       const absence = await this.#show(graph, step, fields);
+      const opensAtError = !["view", "function", "node", "line"].some((key) => fields.has(key));
+      if (opensAtError && this.steps[step].breaks) this.app.showFirstError();
       const more = this.warnings.length > 3 ? [`and ${grouped(this.warnings.length - 3)} more`] : [];
-      this.app.notify(fields.size ? absence : [...this.warnings.slice(0, 3), ...more].join(" · "));
+      const messages = fields.size ? [missing, absence] : [...this.warnings.slice(0, 3), ...more];
+      this.app.notify(messages.filter(Boolean).join(" · "));
     });
   }
 
-  /** Goes to a step, and keeps the selected node if it is there too. */
+  /**
+   * The dump that an address names, by `graph`, `pass` and `repeat`, or by the numbers `graph` and `step`. For what it
+   * leaves out or is `missing`: where a graph breaks, or else the start of the largest graph.
+   */
+  #dumpIn(fields) {
+    const [graphText, pass, number] = ["graph", "pass", "step"].map((key) => fields.get(key));
+    const repeat = Number(fields.get("repeat") ?? 1);
+    const weight = ({ steps }) =>
+      steps.some((step) => step.breaks) ? Infinity : steps.reduce((sum, step) => sum + step.nodes, 0);
+    const named = this.graphs.find(({ name }) => name === graphText);
+    const numbered = pass === null ? this.graphs[graphText - 1] : undefined;
+    const wanted = number === null ? (named ?? numbered) : (numbered ?? named);
+    const graph = wanted ?? this.graphs.reduce((a, b) => (weight(b) > weight(a) ? b : a));
+    const { steps } = graph;
+    const isLost = graphText !== null && !wanted;
+    const asked = pass === null ? steps[number - 1] : steps.find((one) => one.name === pass && one.repeat === repeat);
+    const step = (!isLost && asked) || (steps.find((one) => one.breaks) ?? steps[0]);
+    let lacking = null;
+    if (isLost) lacking = `graph “${graphText}”`;
+    else if (!asked && pass !== null) lacking = `pass “${stepLabel({ name: pass, repeat })}”`;
+    else if (!asked && number !== null) lacking = `dump ${number}`;
+    const missing = lacking && `There is no ${lacking} here, so this is ${stepLabel(step)} of ${graph.name}.`;
+    return { graph: this.graphs.indexOf(graph), step: steps.indexOf(step), missing };
+  }
+
+  /** Goes to a step, and follows the selected node there. */
   go(graph, step) {
     this.#enqueue(() => this.#move(graph, step));
   }
@@ -95,41 +119,63 @@ class Timeline {
     });
   }
 
+  /** Shows one event of a node's history among its pass's changes. */
+  openEvent({ step, function: functionName, node }) {
+    const view = step ? "changes" : null;
+    this.#enqueue(() => this.#move(this.graph, step, { function: functionName, node, view }));
+  }
+
+  /** Shows a track's node in the IR of a step that has it. */
+  openNode(track, step) {
+    this.#enqueue(() => this.#move(this.graph, step, placeOf(eventAt(track, step))));
+  }
+
+  /** Selects the node that is, was or will be in a place. Says whether any dump of this graph has one there. */
+  select(place) {
+    const track = this.tracks.find(place, this.step);
+    if (!track) return false;
+    const current = placeOf(eventAt(track, this.step) ?? track[0]);
+    const node = isAliveAt(track, this.step) ? this.app.graph.findNode(current.node, current.function) : null;
+    if (node === null) this.app.showAbsent({ track, place: current });
+    else this.app.showFields(new Map(Object.entries(current)));
+    return true;
+  }
+
+  /** For each name that another dump has and this one lacks, an event of its node. */
+  *namesElsewhere() {
+    const isHere = (track) => isAliveAt(track, this.step);
+    const seen = new Set(this.tracks.all.filter(isHere).map((track) => placeKey(eventAt(track, this.step))));
+    for (const track of this.tracks.all) {
+      for (const event of track) {
+        if (seen.has(placeKey(event))) continue;
+        seen.add(placeKey(event));
+        yield event;
+      }
+    }
+  }
+
   changeOf(node) {
-    return node === null ? undefined : this.#changeKinds.get(this.#keyOf(node));
+    return node === null ? undefined : this.#changeKinds.get(placeKey(this.#placeOf(node)));
   }
 
-  /** The passes that touched a node of this name. */
   historyOf(node) {
-    const { node: name, function: functionName } = this.#namesOf(node);
-    const events = this.#diffs.flatMap(({ changes }, step) =>
-      changes
-        .filter((change) => change.node === name && change.function === functionName)
-        .map((change) => ({ change, step })),
-    );
-    const link = ({ change, step }) => {
-      const click = () =>
-        this.#enqueue(() => this.#move(this.graph, step, { ...this.#namesOf(node), view: "changes" }));
-      const what = html("span.aside", {}, change.details[0] ?? change.kind);
-      const attributes = { click, title: change.details.join("\n") };
-      return html(
-        "button.link",
-        attributes,
-        html(`span.dot.${change.kind}`),
-        html("span.label", {}, this.steps[step].name),
-        what,
-      );
-    };
-    return section("History", events, link);
+    const place = this.#placeOf(node);
+    const track = this.app.graph.isProper(node) && this.tracks.find(place, this.step);
+    return track && historySection(this, track, place);
   }
 
-  #namesOf(node) {
+  #placeOf(node) {
     const { graph } = this.app;
     return { function: graph.bodies[graph.bodyAt(graph.line(node))].name, node: graph.name(node) };
   }
 
-  #keyOf(node) {
-    return JSON.stringify(Object.values(this.#namesOf(node)));
+  /** Where the selected node is at another step, or where it was last or will be first. */
+  #selectedAt(step) {
+    const { node } = this.app.selection;
+    const place = node === null ? this.absent?.place : this.#placeOf(node);
+    if (!place?.node) return {};
+    const track = this.absent?.track ?? this.tracks.find(place, this.step);
+    return track ? placeOf(eventAt(track, step) ?? track[0]) : place;
   }
 
   #enqueue(move) {
@@ -141,10 +187,11 @@ class Timeline {
 
   async #move(graph, step, wanted) {
     const { app } = this;
-    const kept = graph === this.graph && app.selection.node !== null ? this.#namesOf(app.selection.node) : {};
+    const kept = graph === this.graph ? this.#selectedAt(step) : {};
     const keepsIr = kept.node && app.mainTabs.current === "listing";
     wanted ??= { ...kept, view: step && !keepsIr ? "changes" : null };
-    const hadFocus = document.activeElement === app.mainList.element;
+    // What has the focus in the main pane is about to be hidden or built anew.
+    const hadFocus = document.querySelector("main").contains(document.activeElement);
     const absence = await this.#show(graph, step, new Map(Object.entries(wanted)));
     app.record(true);
     app.notify(absence);
@@ -160,15 +207,15 @@ class Timeline {
   async #show(graph, step, fields) {
     const { app } = this;
     if (graph !== this.graph || step !== this.step) {
-      const { steps, diffs } = this.graphs[graph];
+      const { steps, diffs, tracks } = this.graphs[graph];
       const block = steps[this.#source(graph, step)].snapshot;
       const snapshot = block === null ? NO_SNAPSHOT : await readBlock(block);
-      if (graph !== this.graph) this.#diffs = await readBlock(diffs);
+      if (graph !== this.graph) {
+        [this.#diffs, this.tracks] = [await readBlock(diffs), new Tracks(await readBlock(tracks))];
+      }
       [this.graph, this.step] = [graph, step];
       const diff = this.#diffs[step];
-      this.#changeKinds = new Map(
-        diff.changes.map((change) => [JSON.stringify([change.function, change.node]), change.kind]),
-      );
+      this.#changeKinds = new Map(diff.changes.map((change) => [placeKey(change), change.kind]));
       app.load(snapshot);
       const unchanged = steps[step].gap ? "Nothing differs across the gap." : "This pass changed nothing.";
       this.changes.load(diff, step ? unchanged : "This is the first dump, so there is nothing to compare it with.");
@@ -178,6 +225,8 @@ class Timeline {
     app.mainTabs.show(fields.get("view") === "changes" ? "changes" : "listing");
     this.changes.point(fields.get("function") ?? null, fields.get("node") ?? undefined);
     const absence = app.showFields(fields);
+    const place = { function: fields.get("function"), node: fields.get("node") };
+    if (absence && place.node && this.select(place)) return "";
     return app.graph.lines.length ? absence : "";
   }
 
@@ -195,7 +244,7 @@ class Timeline {
         "div",
         {},
         html("h3", {}, place),
-        html("h2", { title: name }, name),
+        html("h2", { title: name }, html("span.label", {}, name), repeatTag(steps[this.step])),
         html(
           "p",
           { title: summary },
@@ -207,7 +256,7 @@ class Timeline {
     );
     const most = steps.reduce((high, step) => Math.max(high, step.nodes), 1);
     const bar = (step, index) => {
-      const title = `${step.name}\n${counted(step.nodes, "node")}\n${step.summary}`;
+      const title = `${stepLabel(step)}\n${counted(step.nodes, "node")}\n${step.summary}`;
       const attributes = {
         click: () => this.go(this.graph, index),
         title,
