@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import attrs
 
@@ -18,7 +18,7 @@ from irdump.ir import Module
 from irdump.verifier.checks import examine, verify
 from irdump.viewer.page import Page
 from irdump.viewer.snapshot import Json, snapshot
-from irdump.viewer.tracks import Tracks
+from irdump.viewer.tracks import Track, Tracks
 
 _IR_BYTES = 20_000_000
 _CHANGES_A_STEP = 5_000
@@ -35,20 +35,14 @@ class FolderPage:
 
 def folder_page(trace: Trace, load: Callable[[str], Module], *, shapes: bool = False) -> FolderPage:
     page = Page()
-    dumps = DumpFolder(trace.folder, load, "", ())
+    dumps = DumpFolder(trace.folder, load, graph="", ignore=())
     groups = {group.name: group for group in dumps.groups}
     timelines, tracks = [], {}
     for timeline in trace.timelines:
-        follower = Tracks(trace.order)
-        numbers = {step.path: number for number, step in enumerate(timeline.steps)}
-        errors: dict[str, int] = {}
-        for step, module in dumps.steps(groups[timeline.name]) if timeline.name in groups else ():
-            if step.path in numbers:  # The program may still be writing the folder.
-                follower.add(numbers[step.path], step, module)
-                if shapes and not step.is_unchanged:
-                    errors[step.path] = sum(fault.is_error for fault in verify(module, internal=True))
-        timelines.append(_with_errors(timeline, errors) if shapes else timeline)
-        tracks[timeline.name] = page.add(follower.tracks)
+        steps = dumps.steps(groups[timeline.name]) if timeline.name in groups else ()
+        checked, followed = _follow(timeline, steps, Tracks(trace.order), shapes)
+        timelines.append(checked)
+        tracks[timeline.name] = page.add(followed)
     wanted = _by_importance(timelines)
     room = page.size + _IR_BYTES
     snapshots: dict[str, str] = {}
@@ -69,6 +63,20 @@ def folder_page(trace: Trace, load: Callable[[str], Module], *, shapes: bool = F
         ],
     }
     return FolderPage(page.html(trace.folder, {"folder": folder}), warnings)
+
+
+def _follow(
+    timeline: Timeline, dumps: Iterable[tuple[Step, Module]], tracks: Tracks, shapes: bool
+) -> tuple[Timeline, list[Track]]:
+    """What needs the modules, which a trace does not keep: the errors with `shapes`, and the nodes' tracks."""
+    numbers = {step.path: number for number, step in enumerate(timeline.steps)}
+    errors: dict[str, int] = {}
+    for step, module in dumps:
+        if step.path in numbers:  # The program may still be writing the folder.
+            tracks.add(numbers[step.path], step, module)
+            if shapes and not step.is_unchanged:
+                errors[step.path] = sum(fault.is_error for fault in verify(module, internal=True))
+    return _with_errors(timeline, errors) if shapes else timeline, tracks.tracks
 
 
 def _with_errors(timeline: Timeline, errors: Mapping[str, int]) -> Timeline:

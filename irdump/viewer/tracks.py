@@ -16,16 +16,16 @@ from irdump.ir import Function, Module
 from irdump.viewer.snapshot import Json
 
 _Place: TypeAlias = tuple[str | None, str]
-_Track: TypeAlias = list[Json]
+Track: TypeAlias = list[Json]
 
 
 class Tracks:
     """A track lists what happens to one node. An entry with no lines says just that its function has another name."""
 
     def __init__(self, order: Order) -> None:
-        self.tracks: list[_Track] = []
+        self.tracks: list[Track] = []
         self._order = order
-        self._living: dict[_Place, tuple[_Track, str]] = {}
+        self._living: dict[_Place, tuple[Track, str]] = {}
         """With the op of each."""
 
     def add(self, number: int, step: Step, module: Module) -> None:
