@@ -1,6 +1,6 @@
 """Fixtures for Chromium. Any error in a page's console, and any request beyond its own file, fails the test."""
 
-import tarfile
+import shutil
 
 import pytest
 
@@ -53,6 +53,5 @@ def view(context, tmp_path):
 
 @pytest.fixture
 def dumps(tmp_path):
-    with tarfile.open(DATA / "dump_folder/dumps.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(DATA / "dump_folder/dumps.tar.gz", tmp_path)
     return tmp_path / "dumps"
