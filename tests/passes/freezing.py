@@ -55,7 +55,7 @@ def _example(dtype, dims, serialized, turn):
     shape = [2 if size is None else size for size in known_dims(dims) or ()]
     steps = np.arange(np.prod(shape, dtype=int)).reshape(shape) + turn
     if dtype == tf.string and turn and serialized is not None:
-        return np.full(shape, serialized, object)
+        return np.full([2] if dims is None else shape, serialized, object)
     if dtype == tf.string:
         return np.array([b"", b"green", b"a", b"b"], object)[steps % 4 * turn]
     return np.asarray(steps % 7 / 4 - 0.5 if dtype.is_floating else steps % 2).astype(dtype.as_numpy_dtype)

@@ -64,6 +64,25 @@ def test_a_whole_model_becomes_a_sound_graph_with_the_same_tensor_names(name):
     assert result.model.saver is None
 
 
+def test_a_mutable_table_is_not_left_empty_for_want_of_a_checkpoint(builder, frozen):
+    table = builder.op("MutableHashTableV2", name="table", key_dtype="int32", value_dtype="float")
+    contents = restored(builder, "keys", dtype="int32"), restored(builder, "values")
+    builder.op("LookupTableImportV2", table, *contents, name="fill")
+    builder.op("LookupTableFindV2", table, 1, 0.0, name="y")
+    with pytest.raises(RefusalError, match="need the tensor 'keys', and there is no checkpoint"):
+        apply("freeze", builder.module, "y")
+    result = frozen(keys=np.int32([1, 2]), values=np.float32([3, 4]))
+    assert edges(result.graph)[result.model.init_op] == ["^fill"]
+    assert (value_of(result, "RestoreV2/0"), value_of(result, "RestoreV2_1/0")) == ([1, 2], [3, 4])
+
+
+def test_a_model_that_has_lost_its_restore_op_is_refused():
+    module = irdump.load(whole_models.FOLDER / "stateful")
+    module.graph.remove({node_named(module.graph, module.model.saver.restore_op)})
+    with pytest.raises(RefusalError, match=r"the model's restore op '\w+' is not in the graph"):
+        apply("freeze", module)
+
+
 def test_with_no_restore_op_a_variable_has_the_value_under_its_name(builder, frozen):
     builder.op("AddV2", read(builder, variable(builder), "read"), ref_variable(builder, "r"), name="y")
     variable(builder, "unused")

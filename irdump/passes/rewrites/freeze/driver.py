@@ -39,8 +39,10 @@ _SERVING_SIGNATURE = "serving_default"
 def serving_signature(module: Module) -> str:
     """The key of the signature to freeze if the user names none."""
     offered = list(module.model.callable_signatures if module.model else ())
-    if _SERVING_SIGNATURE in offered or len(offered) == 1:
-        return _SERVING_SIGNATURE if _SERVING_SIGNATURE in offered else offered[0]
+    if _SERVING_SIGNATURE in offered:
+        return _SERVING_SIGNATURE
+    if len(offered) == 1:
+        return offered[0]
     if offered:
         raise UsageError(
             f"name the signature to freeze with --signature; the model has {', '.join(map(quote, offered))}"

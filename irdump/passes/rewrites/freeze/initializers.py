@@ -11,7 +11,7 @@ from irdump.analysis.uses import needed_by
 from irdump.ir import Graph, Module, Operation, Shape, Value
 from irdump.passes.rewrites.freeze.handles import Handles
 from irdump.passes.rewrites.freeze.loading import Loading
-from irdump.passes.rewrites.freeze.refusals import refusal_at
+from irdump.passes.rewrites.freeze.refusals import SEE_VERIFY, refusal_at
 from irdump.tfg import dialect
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.registry import builtin_signature
@@ -122,7 +122,7 @@ def refuse_unfilled_tables(handles: Handles) -> None:
     for op in tables:
         if op in read and storage_of(op) not in filled:
             cause = f"the outputs read the table {op.label}, which loading the model does not fill"
-            raise refusal_at(handles, op, cause, "irdump verify tells what the model lacks")
+            raise refusal_at(handles, op, cause, SEE_VERIFY)
 
 
 def _may_do_anything(op: Operation) -> bool:

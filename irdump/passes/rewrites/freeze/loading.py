@@ -17,9 +17,12 @@ from irdump.analysis.order import topological_order
 from irdump.analysis.running import Assignment, Restored, Run, restored_by
 from irdump.analysis.storage import Storage, storage_of
 from irdump.analysis.uses import depending_on, needed_by
+from irdump.errors import quote
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.model import Element, Model, Variable
+from irdump.passes.interface import RefusalError
 from irdump.passes.rewrites.freeze.handles import Handles
+from irdump.passes.rewrites.freeze.refusals import SEE_VERIFY
 from irdump.passes.rewrites.freeze.weights import Weights
 from irdump.tfg import dialect
 from irdump.tfg.names import UniqueNames, parse_input
@@ -45,11 +48,15 @@ class Loading:
         self._has_checkpoint = bool(module.origin.checkpoint)
         nodes = {op.name: op for op in graph}
 
+        for role, name in ("restore op", model.saver.restore_op if model.saver else ""), ("init op", model.init_op):
+            if name and parse_input(name).node not in nodes:
+                raise RefusalError(f"the model's {role} {quote(name)} is not in the graph", help=SEE_VERIFY)
+
         def present(names: Iterable[str]) -> list[str]:
             return [node for name in names if (node := parse_input(name).node) in nodes]
 
         restoring = self._restoring_nodes()
-        self.restore = present([model.saver.restore_op] if model.saver and self._has_checkpoint else restoring)
+        self.restore = present([model.saver.restore_op] if model.saver else restoring)
         """The names of the nodes that are run to restore the checkpoint."""
         self.init = present([model.init_op] if model.init_op else self._default_init(set(restoring)))
         self.loader_feeds = present([asset.tensor for asset in model.assets])
@@ -68,8 +75,8 @@ class Loading:
         self._restored: dict[Operation, Restored] = {}
 
     def _restoring_nodes(self) -> list[str]:
-        """For a graph that comes with a checkpoint, but does not name its saver."""
-        if self._model.saver or self._module.origin.is_whole_saved_model or not self._has_checkpoint:
+        """For a graph that does not name its saver."""
+        if self._model.saver or self._module.origin.is_whole_saved_model:
             return []
         restores = nodes_running(self._module, self._graph, dialect.RESTORE_OPS.__contains__)
         filling = nodes_running(
@@ -93,10 +100,8 @@ class Loading:
         objects = self._model.object_graph
         if not objects or not self._has_checkpoint:
             return {}
-        calls, captures = (
-            CallGraph(self._module),
-            dict(zip(objects.described_functions, objects.captures, strict=False)),
-        )
+        calls = CallGraph(self._module)
+        captures = dict(zip(objects.described_functions, objects.captures, strict=False))
         found = {}
         for op in self._graph:
             if callee := calls.direct_callee(op):
@@ -109,15 +114,13 @@ class Loading:
         """Fill `values`. `serving` are the nodes that the outputs need, whose assignments stay assignments."""
         graph, nodes = self._graph, {op.name: op for op in self._graph}
         fed = {Value(nodes[name]) for name in self.loader_feeds if name in nodes}
-        self.restore_ops, self.init_ops = (
-            needed_by(map(nodes.__getitem__, run), fed) for run in (self.restore, self.init)
-        )
+        self.restore_ops = needed_by((nodes[name] for name in self.restore), fed)
+        self.init_ops = needed_by((nodes[name] for name in self.init), fed)
         handles = Handles(self._module)
         self._restored = self._replace_restores(UniqueNames(nodes))
         conditional = _in_branches(graph)
-        by_restore, by_init = (
-            self._assignments(run, handles, conditional) for run in (self.restore_ops, self.init_ops)
-        )
+        by_restore = self._assignments(self.restore_ops, handles, conditional)
+        by_init = self._assignments(self.init_ops, handles, conditional)
         reads = (use.value for use in handles.uses_as("read") if use.user in self.restore_ops)
         for storage in by_init.keys() & map(storage_of, handles.variables_behind(reads)):
             by_init[storage] = Unknowable("the restore reads it before the init op assigns it")
@@ -127,12 +130,8 @@ class Loading:
             self.values[storage] = self._assigned(found) if isinstance(found, list) else found
         for op in plain - serving:
             dtype = op.inputs[1].dtype.base
-            op.op_type, op.inputs, op.result_types, op.attributes = (
-                "Identity",
-                op.inputs[1:],
-                (dtype.tensor,),
-                {"T": dtype},
-            )
+            op.op_type, op.inputs = "Identity", op.inputs[1:]
+            op.result_types, op.attributes = (dtype.tensor,), {"T": dtype}
         self._add_values_of_objects({storage_of(op) for op in handles.variables if op in serving} - self.values.keys())
 
     def ask_for_restored(self) -> None:

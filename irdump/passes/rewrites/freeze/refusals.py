@@ -13,7 +13,13 @@ from irdump.passes.interface import RefusalError
 from irdump.passes.rewrites.freeze.handles import Handles, HandleUse
 from irdump.tfg import dialect
 
+SEE_VERIFY = "irdump verify tells what the model lacks"
 _MOST_LISTED = 3
+
+
+def without_checkpoint(needed: str) -> RefusalError:
+    cause = f"the outputs need {needed}, and there is no checkpoint to take its value from"
+    return RefusalError(cause, help="give the whole model, or name a checkpoint with --checkpoint")
 
 
 def refusal_at(handles: Handles, op: Operation, cause: str, advice: str = "") -> RefusalError:

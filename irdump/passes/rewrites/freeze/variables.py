@@ -14,7 +14,7 @@ from irdump.ir.types import RESOURCE, Dims, dtype_text
 from irdump.passes.interface import RefusalError
 from irdump.passes.rewrites.freeze.handles import INITIALIZATION_TESTS, Group, Handles
 from irdump.passes.rewrites.freeze.loading import InitialValue, Unknowable
-from irdump.passes.rewrites.freeze.refusals import refusal_at, variable_named, written
+from irdump.passes.rewrites.freeze.refusals import SEE_VERIFY, refusal_at, variable_named, without_checkpoint, written
 from irdump.passes.rewrites.freeze.retyping import Retyper, become
 from irdump.passes.rewrites.freeze.weights import Weights
 from irdump.tfg import dialect
@@ -110,10 +110,9 @@ class Freezer:
             value, named = self._values.get(storage_of(op)), variable_named(op)
             if value is None and self._module.origin.checkpoint:
                 cause = f"the outputs read {named}, which nothing restores or initialises"
-                yield refusal_at(handles, op, cause, "irdump verify tells what the model lacks")
+                yield refusal_at(handles, op, cause, SEE_VERIFY)
             elif value is None:
-                cause = f"the outputs read {named}, and there is no checkpoint to take its value from"
-                yield refusal_at(handles, op, cause, "give the whole model, or name a checkpoint with --checkpoint")
+                yield without_checkpoint(named)
             elif isinstance(value, Unknowable):
                 yield refusal_at(handles, op, f"the value of {named} is not known: {value.why}")
             elif isinstance(value, Operation) and isinstance(handles.bodies[op], Function):

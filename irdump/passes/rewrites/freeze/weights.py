@@ -10,6 +10,7 @@ from irdump.ir import Module, Operation, Tensor
 from irdump.model.checkpoint import slices
 from irdump.model.checkpoint.bundle import Checkpoint
 from irdump.passes.interface import RefusalError
+from irdump.passes.rewrites.freeze.refusals import without_checkpoint
 from irdump.protos.messages import MAX_BYTES
 from irdump.verifier.model.checkpoints import check_checkpoint
 from irdump.verifier.model.wanted_tensors import Wanted
@@ -40,6 +41,9 @@ class Weights:
 
     def shape(self, wanted: Wanted) -> tuple[int, ...] | None:
         """None if the checkpoint does not have the tensor."""
+        if not self._prefix:
+            kind = "variable" if wanted.variable else "tensor"
+            raise without_checkpoint(f"the {kind} {quote(wanted.variable or wanted.key)}")
         stored = self.checkpoint.tensors.get(wanted.key)
         box = slices.box_of(self._extents(wanted), stored.shape) if stored else None
         return None if box is None else slices.shape_of(box)
@@ -47,7 +51,8 @@ class Weights:
     def are_equal(self, first: Restored, second: Restored | None) -> bool:
         if second is None or first._replace(key=second.key) != second:
             return False
-        return first == second or self.checkpoint.are_equal(first.key, second.key)
+        # With no checkpoint, the refusal comes when the value is needed.
+        return first == second or not self._prefix or self.checkpoint.are_equal(first.key, second.key)
 
     def read_small(self) -> None:
         """Also checks that the checkpoint holds all that has been asked for."""
