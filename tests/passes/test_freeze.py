@@ -8,7 +8,7 @@ from irdump.ir import Shape, Tensor
 from irdump.ir.arrays import to_array
 from irdump.ir.types import FLOAT32, RESOURCE
 from irdump.model.checkpoint.shards import Cursor
-from irdump.passes import RefusalError
+from irdump.passes import PassManager, RefusalError
 from tests import whole_models
 from tests.model.checkpoint.cases import HALVES, NUMBERS
 from tests.model.checkpoint.writer import Bundle
@@ -81,6 +81,12 @@ def test_a_model_that_has_lost_its_restore_op_is_refused():
     module.graph.remove({node_named(module.graph, module.model.saver.restore_op)})
     with pytest.raises(RefusalError, match=r"the model's restore op '\w+' is not in the graph"):
         apply("freeze", module)
+
+
+def test_a_frozen_graph_is_left_as_it_is():
+    first = PassManager(["freeze"]).run(irdump.load(whole_models.FOLDER / "v1_cond"))
+    assert first.changed
+    assert not PassManager(["freeze"]).run(first.module).changed
 
 
 def test_with_no_restore_op_a_variable_has_the_value_under_its_name(builder, frozen):

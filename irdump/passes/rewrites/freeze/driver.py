@@ -57,6 +57,7 @@ def freeze(module: Module, endpoints: Endpoints, *, keep_devices: bool = False) 
         raise RefusalError("there are only functions, and no graph to freeze")
     if not endpoints.wanted_nodes:
         endpoints = endpoints.with_signature(module, serving_signature(module))
+    before = _contents(module)
     original_names = [op.name for op in graph]
     weights = Weights(module)
     loading = Loading(module, graph, weights)
@@ -101,7 +102,13 @@ def freeze(module: Module, endpoints: Endpoints, *, keep_devices: bool = False) 
     module.model = _remaining_model(model, graph, endpoints, init_op)
     module.origin.checkpoint = ""
     module.origin.assets = module.origin.assets if module.model and module.model.assets else ""
-    return True
+    return _contents(module) != before
+
+
+def _contents(module: Module) -> list[object]:
+    """All that freezing may change in the graph and the functions."""
+    nodes = (op for body in module.bodies() for op in body)
+    return [(op, op.op_type, tuple(op.inputs), tuple(op.controls), op.attributes, op.device) for op in nodes]
 
 
 def _needed(graph: Graph, endpoints: Endpoints) -> set[Operation]:
