@@ -72,8 +72,9 @@ def test_tensor_names_and_signature_keys_are_shown_found_and_linked(view, expect
 
 
 def test_a_filter_may_have_a_space_and_capitals(view, expect):
-    page = view(MODEL)
-    for query, found in {"op: neg": ["net/a/left"], "OP:abs": ["net/a/right"], "sum:z:0 in: @twice": ["sum"]}.items():
+    page = view(MODEL.replace('x"', 'in"'))
+    queries = {"op: neg": ["net/a/left"], "OP:abs": ["net/a/right"], "sum:z:0 in: @twice": ["sum"], "in:0": ["in"]}
+    for query, found in queries.items():
         page.fill("#search", query)
         expect(results(page)).to_have_text(found)
 

@@ -2,7 +2,8 @@
 // The search box and its results. A line matches if it has every word; `op:` and `in:` narrow the search.
 
 const TYPING_PAUSE = 120;
-const TERM = /(?<filter>op|in):\s*(?<value>@"(?:[^"\\]|\\.)*"|\S+)|\S+/gi;
+// `in:0` is the name of a tensor.
+const TERM = /(?<filter>op|in):(?!\d)\s*(?<value>@"(?:[^"\\]|\\.)*"|\S+)|\S+/gi;
 
 /** The `ops` in lower case, the `bodies` as "graph" or "@name", and the other `words`. */
 function parseQuery(query) {
