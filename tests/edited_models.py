@@ -111,10 +111,12 @@ def _called(folder, requests):
 
 def _served(folder, requests):
     """It gives no values. Its session runs the same graph as Python's does."""
+    import tensorflow as tf
 
     def request(signature, feeds):
         fetches = [name for info in signature.outputs.values() for name in _tensors(info)]
-        return {info.name: (info.dtype, feeds[key]) for key, info in signature.inputs.items()}, fetches
+        dtypes = {key: tf.as_dtype(info.dtype).base_dtype.as_datatype_enum for key, info in signature.inputs.items()}
+        return {info.name: (dtypes[key], feeds[key]) for key, info in signature.inputs.items()}, fetches
 
     signatures, tags = signatures_of(folder), meta_graph_of(folder).meta_info_def.tags
     listed = [request(signatures[name], feeds) for name, feeds in requests]

@@ -220,13 +220,7 @@ def test_usage_errors(arguments, cause):
 EVERY_PASS = ",".join(name for name in PASSES if name != "freeze")
 EDITS = [
     *((FOLDER / name, Edit(("--signature", "serving_default"))) for name in NAMES),
-    (
-        layouts.MODEL,
-        Edit(
-            ("-p", EVERY_PASS, "--signature", "serving_default"),
-            shapes=("x",),
-        ),
-    ),
+    (layouts.MODEL, Edit(("-p", EVERY_PASS, "--signature", "serving_default"), shapes=("x",))),
     (layouts.MODEL, Edit(ALONE, (("shift", "scale"), ("scale", "shift"), ("words", "path"), ("x", "pixels")))),
     (FOLDER / "keras_with_captured_constants", Edit((), (("Const", "mean"), ("keras_tensor", "x")))),
     (FOLDER / "custom_gradient", Edit(("--grappler",))),
