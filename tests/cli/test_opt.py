@@ -12,7 +12,7 @@ DUPLICATES = PROGRAMS / "duplicates.pb"
 
 def test_lists_the_passes():
     lines = run("opt", "--list-passes").stdout.splitlines()
-    assert len(lines) == 14
+    assert len(lines) == 15
     assert re.fullmatch(r"cse +Merge the nodes that compute the same value\.", lines[8])
 
 
