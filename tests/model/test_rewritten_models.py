@@ -13,7 +13,7 @@ from tests.support import run
 from tests.whole_models import FOLDER, NAMES, called, in_session, meta_graph_of, served
 
 CLEAN_UPS = "inline,remove-identities,fold-constants,cse,remove-dead-functions"
-LOSING = {"prune", "functionalize"}
+LOSING = {"prune", "functionalize", "freeze"}
 """These remove named nodes by design."""
 
 
@@ -49,7 +49,7 @@ def test_both_loaders_run_what_into_writes(name, passes, tmp_path):
     chosen = [] if passes == "the pipeline" else ["-p", passes]
     assert run("opt", FOLDER / name, *chosen, *signature, "-o", tmp_path / "g.pb").exit_code == 0
     result = run("export", tmp_path / "g.pb", "--into", FOLDER / name, "-o", tmp_path / "out")
-    if passes == "prune":
+    if passes in ("prune", "freeze"):
         assert (result.exit_code, "which the SavedModel needs" in result.stderr) == (1, True)
     else:
         assert result.exit_code == 0, result.stderr

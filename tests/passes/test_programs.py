@@ -13,6 +13,8 @@ REFUSED_BY_PASS = {
     ("ref_variable_read", "functionalize"),
     ("switch_without_merge", "functionalize"),
 }
+WITH_VARIABLES = "cond_side_effect", "dynamic_rnn", "identity_chains", "ref_variable_read", "ref_variable_write"
+REFUSED_BY_PASS |= {(name, "freeze") for name in (*WITH_VARIABLES, "v2_control_flow", "v2_must_compile")}
 REFUSED_BY_PIPELINE = {"ref_variable_write", "switch_without_merge"}
 
 

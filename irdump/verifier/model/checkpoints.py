@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import operator
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,11 +16,11 @@ from irdump.ir.model import ObjectGraph
 from irdump.ir.types import dtype_text
 from irdump.model.checkpoint.bundle import Checkpoint, CheckpointError
 from irdump.model.checkpoint.errors import OldFormatError
+from irdump.model.checkpoint.slices import parse_spec
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from irdump.verifier.model.wanted_tensors import Wanted, wanted_by_objects
 from irdump.verifier.subject import Subject
 
-_SLICE_SPEC = re.compile(r"((?:[0-9]{1,18} )+)((?:-|[0-9]{1,18},[0-9]{1,18})(?::(?:-|[0-9]{1,18},[0-9]{1,18}))*)")
 _LISTING_HELP = "irdump variables lists what the checkpoint holds"
 _MOST_PREFIX_CANDIDATES = 20
 
@@ -121,9 +120,7 @@ def _misfit(checkpoint: Checkpoint, wanted: Wanted) -> _Misfit | None:
     if stored.dtype is not wanted.dtype.base:
         message = f"{what} is {dtype_text(wanted.dtype)}, but the checkpoint holds {dtype_text(stored.dtype)}"
         return _Misfit("checkpoint-type", message, wanted)
-    whole, extents = (
-        _parse_slice(wanted.slice_spec) if wanted.slice_spec else (stored.shape, [None] * len(stored.shape))
-    )
+    whole, extents = parse_spec(wanted.slice_spec) if wanted.slice_spec else (stored.shape, [None] * len(stored.shape))
     part = f"the slice {quote(wanted.slice_spec)}" if wanted.slice_spec else "all"
     needs = f"{what} is {part} of {quote(wanted.key)}, but the checkpoint"
     if whole != stored.shape:
@@ -140,17 +137,6 @@ def _misfit(checkpoint: Checkpoint, wanted: Wanted) -> _Misfit | None:
             "checkpoint-shape", f"{what} is {declared}, but the checkpoint holds {shape_text(shape)}", wanted
         )
     return None
-
-
-def _parse_slice(spec: str) -> tuple[tuple[int, ...] | None, list[tuple[int, int] | None]]:
-    """The whole shape, or None if the spec is malformed; and each axis's start and length, or None for all of it."""
-    found = _SLICE_SPEC.fullmatch(spec)
-    if not found:
-        return None, []
-    whole = tuple(map(int, found[1].split()))
-    pairs = [part.split(",") for part in found[2].split(":")]
-    extents = [None if pair == ["-"] else (int(pair[0]), int(pair[1])) for pair in pairs]
-    return whole if len(whole) == len(extents) else None, extents
 
 
 def _suggestion(subject: Subject, checkpoint: Checkpoint, wanted: Wanted, spare: Sequence[str]) -> str:
