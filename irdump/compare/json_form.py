@@ -10,7 +10,7 @@ from irdump.compare.differences.changes import Diff
 from irdump.compare.history.timeline import Step, Trace
 
 if TYPE_CHECKING:
-    from irdump.compare.history.story import Story
+    from irdump.compare.history.story import Event, Story
 
 
 def _graph_diff(diff: Diff, *, with_changes: bool = True) -> dict[str, object]:
@@ -50,6 +50,7 @@ def trace_as_json(trace: Trace, *, with_changes: bool) -> dict[str, object]:
         return _about_step(step) | {
             "node_count": step.node_count,
             "diff": step.diff and _graph_diff(step.diff, with_changes=with_changes),
+            "fusions": [attrs.asdict(fusion) for fusion in step.fusions],
             "error_count": step.error_count,
             "first_error": step.first_error or None,
             "breaks": step.breaks,
@@ -63,13 +64,9 @@ def trace_as_json(trace: Trace, *, with_changes: bool) -> dict[str, object]:
 
 
 def story_as_json(story: Story) -> dict[str, object]:
-    graphs = [
-        {
-            "name": name,
-            "events": [
-                _about_step(event.step) | attrs.asdict(event, filter=attrs.filters.exclude("step")) for event in events
-            ],
-        }
-        for name, events in story.events.items()
-    ]
-    return _about_folder(story) | {"node": story.node, "graphs": graphs}
+    def as_json(event: Event) -> dict[str, object]:
+        own = attrs.asdict(event, filter=attrs.filters.exclude("step"))
+        return _about_step(event.step) | own | {"fusion": event.fusion and attrs.asdict(event.fusion)}
+
+    graphs = [{"name": name, "events": list(map(as_json, events))} for name, events in story.events.items()]
+    return _about_folder(story) | {"node": story.node, "matches": story.matches, "graphs": graphs}

@@ -47,7 +47,12 @@ JSON_SAMPLES = {
     "nodes show": ["{data}/node_files"],
     "nodes write": ["{examples}/dense.pbtxt -o {scratch}/nodes"],
     "resources": ["{examples}/scaler --all", "{data}/resources/nested_calls.pb", "{scratch}/unused.pbtxt --all"],
-    "trace": ["{scratch}/dumps --changes", "{scratch}/dumps --node weights"],
+    "trace": [
+        "{scratch}/dumps --changes",
+        "{scratch}/dumps --node weights",
+        "{data}/fusion_dumps",
+        "{data}/fusion_dumps --node relu/*",
+    ],
     "variables": ["{examples}/scaler --stats", "{examples}/scaler offset --values"],
     "verify": ["{examples}/frozen_in_training.pbtxt"],
 }

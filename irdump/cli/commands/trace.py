@@ -15,7 +15,7 @@ from irdump.errors import printable
 
 @click.command("trace", short_help="Follow a dump folder pass by pass.")
 @click.argument("folder", type=options.INPUT, metavar="DIR")
-@click.option("--node", metavar="NAME", help="Tell where this node appeared, changed and went.")
+@click.option("--node", metavar="NAME", help="Tell where this node appeared, changed and went. It may be a pattern.")
 @click.option("--graph", default="", metavar="NAME", help="Just the graphs whose names contain this.")
 @click.option("--changes", is_flag=True, help="Show each pass's file and whole diff.")
 @click.option(
@@ -44,6 +44,7 @@ def command(
     Examples:
       irdump trace dumps
       irdump trace dumps --node dense/MatMul
+      irdump trace dumps --node 'dense*/BiasAdd'
     """
     load_dump = options.of_found_files(load)
     found = (

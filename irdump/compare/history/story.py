@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import Literal, TypeAlias
@@ -11,7 +13,7 @@ import attrs
 
 from irdump.analysis.selection import no_such_node
 from irdump.compare.differences.changes import Change, Detail, Diff
-from irdump.compare.history.timeline import Order, Skipped, Step
+from irdump.compare.history.timeline import Fusion, Order, Skipped, Step
 from irdump.compare.history.tracing import DumpFolder
 from irdump.errors import printable
 from irdump.files import loading
@@ -39,6 +41,11 @@ class Event:
     replacements: tuple[str, ...] = ()
     """What the users of a removed node read instead."""
 
+    @property
+    def fusion(self) -> Fusion | None:
+        """The one that the node went into, or that it is the result of."""
+        return self.step.fusions_by_node.get((self.function, self.node))
+
 
 @attrs.frozen
 class Story:
@@ -49,6 +56,8 @@ class Story:
     order: Order
     events: dict[str, tuple[Event, ...]]
     skipped: tuple[Skipped, ...] = ()
+    matches: tuple[str, ...] = ()
+    """If `node` is a pattern, the names that it matches."""
 
 
 def _replacements(diff: Diff) -> dict[_Place, dict[str, None]]:
@@ -66,15 +75,20 @@ def _former_place(change: Change) -> _Place:
     return moved.old if moved else change.function, (renamed.old if renamed else change.node) or ""
 
 
-class _Follower:
-    """Follows the nodes of one name through one graph's dumps."""
+def _endings(name: str) -> list[str]:
+    """What follows each slash."""
+    return [name[slash.end() :] for slash in re.finditer("/", name)]
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+
+class _Follower:
+    """Follows the nodes whose names are wanted through one graph's dumps."""
+
+    def __init__(self, is_wanted: Callable[[str], object]) -> None:
+        self._is_wanted = is_wanted
         self._followed: dict[_Place, str] = {}
         """With the op of each."""
         self._shadowed: set[_Place] = set()
-        """The functions' nodes of that name, which are not followed because the graph has one too."""
+        """The functions' nodes that are not followed because the graph has one of the same name."""
 
     def events(self, step: Step, module: Module) -> Iterator[Event]:
         if step.diff is not None:
@@ -83,10 +97,11 @@ class _Follower:
             (body.name if isinstance(body, Function) else None, op.name): op.op_type
             for body in module.bodies()
             for op in body.nodes()
-            if op.name == self._name
+            if self._is_wanted(op.name)
         }
-        if (None, self._name) in found:  # The graph's node is the one that is meant.
-            self._shadowed |= {place for place in found if place[0] is not None}
+        self._shadowed |= {
+            (function, node) for function, node in found if function is not None and (None, node) in found
+        }
         for place, op in found.items():
             if place not in self._followed and place not in self._shadowed:
                 self._followed[place] = op
@@ -98,7 +113,7 @@ class _Follower:
         new_names |= {renamed.old: renamed.new for change in of_functions if (renamed := change.detail("name"))}
         before = {(new_names.get(function, function), node): op for (function, node), op in self._followed.items()}
         self._shadowed = {(new_names.get(function, function), node) for function, node in self._shadowed}
-        in_functions = {(f"/{node}", op) for (function, node), op in before.items() if function is not None}
+        in_functions = {(node, op) for (function, node), op in before.items() if function is not None}
         replacements = _replacements(diff)
         arrived: dict[_Place, str] = {}
         for change in diff.changes:
@@ -111,15 +126,18 @@ class _Follower:
                 change.op or "",
             )
             if change.kind == "added":
-                if any(change.node.endswith(ending) and op == wanted for ending, wanted in in_functions):
+                if in_functions and any((ending, op) in in_functions for ending in _endings(change.node)):
                     arrived[place] = op
                     yield Event(step, "inlined", *place, op)
-            elif before.pop(former, None) is not None or (change.node == self._name and node != self._name):
+            elif before.pop(former, None) is not None or (self._is_wanted(change.node) and not self._is_wanted(node)):
                 if change.kind == "removed":
-                    yield Event(step, "removed", *place, op, replacements=tuple(replacements[place]))
+                    instead = () if place in step.fusions_by_node else tuple(replacements[place])
+                    yield Event(step, "removed", *place, op, replacements=instead)
                 else:
                     arrived[place] = op
                     yield Event(step, "changed", *place, op, change.details)
+        # A pass may fuse a node and leave it, unused, for a later one to remove.
+        yield from (Event(step, "changed", *place, op) for place, op in before.items() if place in step.fusions_by_node)
         removed = {change.function for change in of_functions if change.kind == "removed"}
         yield from (Event(step, "removed", *place, op) for place, op in before.items() if place[0] in removed)
         self._followed = {place: op for place, op in before.items() if place[0] not in removed} | arrived
@@ -135,22 +153,29 @@ def follow(
 ) -> Story:
     """The story of a node, through renames and into functions. The arguments and errors are those of `trace`.
 
-    Raises UsageError if no dump has such a node.
+    A name that no node has is taken as a shell pattern, such as `dense*/BiasAdd`. Raises UsageError if no dump has
+    such a node.
     """
     folder, node = os.fspath(folder), parse_input(node).node
     dumps = DumpFolder(folder, load, graph, ignore)
-    events: dict[str, tuple[Event, ...]] = {}
+    tests: list[Callable[[str], object]] = [node.__eq__]
+    if set(node) & set("*?["):
+        tests.append(re.compile(fnmatch.translate(node)).match)
+    by_test: list[dict[str, list[Event]]] = [defaultdict(list) for _ in tests]
     names: set[str] = set()
     for group in dumps.groups:
-        follower = _Follower(node)
-        found: list[Event] = []
+        followers = list(map(_Follower, tests))
         for step, module in dumps.steps(group):
             if step.diff != Diff():  # Not `is_equal`: the follower must also learn of renumbered functions.
-                found += follower.events(step, module)
-                if not found and not events and len(names) < _MOST_NAMES:
+                for follower, found in zip(followers, by_test, strict=True):
+                    for event in follower.events(step, module):
+                        found[group.name].append(event)
+                if not any(by_test) and len(names) < _MOST_NAMES:
                     names.update(op.name for body in module.bodies() for op in body.operations)
-        if found:
-            events[group.name] = tuple(found)
+    exact, matching = by_test[0], by_test[-1]
+    events = {name: tuple(listed) for name, listed in (exact or matching).items()}
     if not events:
         raise no_such_node(node, sorted(names), f" in {printable(folder)}")
-    return Story(folder, node, dumps.order, events, tuple(dumps.survey.skipped))
+    seen = dict.fromkeys(event.node for listed in events.values() for event in listed)
+    matches = () if exact else tuple(filter(tests[-1], seen))
+    return Story(folder, node, dumps.order, events, tuple(dumps.survey.skipped), matches)

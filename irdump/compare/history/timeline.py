@@ -2,12 +2,32 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Literal
 
 import attrs
 
 from irdump.compare.differences.changes import Diff
 from irdump.compare.differences.wording import summary
+
+
+@attrs.frozen
+class Member:
+    """A node as it was before it was fused."""
+
+    node: str
+    op: str
+
+
+@attrs.frozen
+class Fusion:
+    """A node that does the work of several."""
+
+    function: str | None
+    node: str
+    op: str
+    members: tuple[Member, ...]
+    """The others that it took in, in the order of the data."""
 
 
 @attrs.frozen
@@ -32,6 +52,13 @@ class Step:
     """Whether it has errors, and the step before, if there is one, has none."""
     gap: tuple[str, ...] = ()
     """The paths of the unreadable dumps between the step before and this one."""
+    fusions: tuple[Fusion, ...] = ()
+
+    @functools.cached_property
+    def fusions_by_node(self) -> dict[tuple[str | None, str], Fusion]:
+        """By the function and the name of each member and of each fused node."""
+        members = {(fusion.function, member.node): fusion for fusion in self.fusions for member in fusion.members}
+        return members | {(fusion.function, fusion.node): fusion for fusion in self.fusions}
 
     @property
     def is_unchanged(self) -> bool:

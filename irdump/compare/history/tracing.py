@@ -12,10 +12,11 @@ from irdump.analysis.calls import CallGraph
 from irdump.compare.differences.changes import Diff
 from irdump.compare.differences.comparison import diff_graphs
 from irdump.compare.history.dump_names import PipelineStage
+from irdump.compare.history.fusion import find_fusions
 from irdump.compare.history.grouping import Group, group_dumps
 from irdump.compare.history.ordering import order_dumps
 from irdump.compare.history.survey import Dump, Survey
-from irdump.compare.history.timeline import Step, Timeline, Trace
+from irdump.compare.history.timeline import Fusion, Step, Timeline, Trace
 from irdump.errors import FileAccessError, InputError, NotAGraphError, UsageError, printable, quote
 from irdump.files import loading
 from irdump.ir import Function, Module
@@ -49,12 +50,14 @@ class DumpFolder:
                 gap.append(dump)
                 continue
             label, changes = dump.name.label, None
+            fusions: tuple[Fusion, ...] = ()
             if before:
                 label = _either([_pass_name(b, a) for a, b in itertools.pairwise([before[0], *gap, dump])])
                 changes = Diff() if module is before[1] else diff_graphs(before[1], module, self._ignore)
+                fusions = find_fusions(before[1], module, changes)
             node_count = sum(len(body.operations) for body in ([module.graph] if module.graph else module.functions))
             unread = tuple(missing.path for missing in gap)
-            yield Step(dump.path, label, dump.name.stage_text, node_count, changes, gap=unread), module
+            yield Step(dump.path, label, dump.name.stage_text, node_count, changes, gap=unread, fusions=fusions), module
             before, gap = (dump, module), []
 
     def _module(self, dump: Dump, before: tuple[Dump, Module] | None) -> Module | None:

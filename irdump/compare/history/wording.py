@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from irdump.compare.differences import wording
 from irdump.compare.differences.changes import Change
 from irdump.compare.history.story import Event, Story
-from irdump.compare.history.timeline import Step, Timeline, Trace
+from irdump.compare.history.timeline import Fusion, Step, Timeline, Trace
 from irdump.errors import counted, printable, quote
 
 _MOST_LISTED = 5
@@ -27,6 +27,31 @@ def _pass_columns(steps: Sequence[Step]) -> dict[str, str]:
     name_width = min(_WIDEST_PASS, max(len(printable(step.name)) for step in steps))
     stages = (f"{step.stage:{stage_width}}  " if stage_width else "" for step in steps)
     return {step.path: f"{stage}{printable(step.name):{name_width}}" for step, stage in zip(steps, stages, strict=True)}
+
+
+def importance(name: str, steps: Iterable[Step]) -> tuple[bool, bool, int]:
+    """A key that sorts first a graph that breaks, and then the one with most nodes over its dumps.
+
+    The graphs that TensorFlow makes to run one eager op come after the program's own.
+    """
+    listed = {step.path: step for step in steps}.values()
+    breaks = any(step.breaks for step in listed)
+    return not breaks, name.startswith("__wrapped__"), -sum(step.node_count for step in listed)
+
+
+def _members(fusion: Fusion) -> str:
+    return ", ".join(f"{printable(member.op)} {quote(member.node)}" for member in fusion.members)
+
+
+def _fused_node(fusion: Fusion) -> str:
+    return f"{printable(fusion.op)} {quote(fusion.node)}"
+
+
+def _step_summary(step: Step) -> str:
+    if not step.diff:
+        return f"first {'readable ' * bool(step.gap)}dump"
+    fused = f"{counted(len(step.fusions_by_node), 'node')} fused into {len(step.fusions):,}; " if step.fusions else ""
+    return fused + wording.summary(step.diff)
 
 
 def describe_gap(paths: Sequence[str]) -> str:
@@ -51,7 +76,7 @@ def _timeline_lines(timeline: Timeline, *, with_changes: bool) -> Iterator[str]:
             if step.gap:
                 yield _gap_line(step.gap)
             nodes = f"{step.node_count:{count_width},} {'node ' if step.node_count == 1 else 'nodes'}"
-            what = wording.summary(step.diff) if step.diff else f"first {'readable ' * bool(step.gap)}dump"
+            what = _step_summary(step)
             yield f"  {columns[step.path]}  {nodes}  {what}{'; verifies again' * (was_broken and not step.error_count)}"
             was_broken = bool(step.error_count)
             if step.breaks:
@@ -62,6 +87,7 @@ def _timeline_lines(timeline: Timeline, *, with_changes: bool) -> Iterator[str]:
             if step.breaks or with_changes:
                 yield f"      file: {printable(os.path.basename(step.path))}"
             if step.diff and with_changes:
+                yield from (f"      {_fused_node(fusion)} took in {_members(fusion)}" for fusion in step.fusions)
                 yield from wording.diff_lines(step.diff, indent=6)
     if timeline.gap:
         yield _gap_line(timeline.gap)
@@ -72,7 +98,7 @@ def trace_lines(trace: Trace, *, with_changes: bool = False) -> Iterator[str]:
     dumps = counted(sum(len(timeline.steps) for timeline in trace.timelines), "dump")
     yield f"{dumps} of {counted(len(trace.timelines), 'graph')}, ordered by {trace.order.description}"
     quiet = []
-    for timeline in trace.timelines:
+    for timeline in sorted(trace.timelines, key=lambda timeline: importance(timeline.name, timeline.steps)):
         first, *later = timeline.steps
         is_quiet = not (first.breaks or first.gap or timeline.gap) and all(step.is_unchanged for step in later)
         if is_quiet and len(trace.timelines) > 1:
@@ -88,6 +114,12 @@ def trace_lines(trace: Trace, *, with_changes: bool = False) -> Iterator[str]:
 def _event_lines(event: Event, story: Story) -> Iterator[str]:
     subject = wording.subject(Change("changed", event.function, event.node, event.op))
     where = f" in {wording.place(event.function)}" if event.function is not None else ""
+    fusion = event.fusion
+    if fusion and fusion.node != event.node:
+        named = f"{subject}{where}: " if event.node != story.node or where else ""
+        yield f"{named}fused into {_fused_node(fusion)}"
+        yield from wording.detail_lines([detail for detail in event.details if detail.kind == "op"])
+        return
     if event.kind == "changed":
         if event.node != story.node or (where and not any(detail.kind == "function" for detail in event.details)):
             yield f"{subject}{where}:"
@@ -100,13 +132,18 @@ def _event_lines(event: Event, story: Story) -> Iterator[str]:
     else:
         how = f"in the first {'readable ' * bool(event.step.gap)}dump" if event.kind == "present" else event.kind
         yield f"{how} as {subject}{where}"
+    if fusion:
+        yield f"took in {_members(fusion)}"
 
 
 def story_lines(story: Story) -> Iterator[str]:
     """Each graph in which something happens to the node, and then the others that have it."""
-    yield f"{quote(story.node)} is in {counted(len(story.events), 'graph')}, ordered by {story.order.description}"
+    verb = f"matches {counted(len(story.matches), 'name')}" if story.matches else "is"
+    yield f"{quote(story.node)} {verb} in {counted(len(story.events), 'graph')}, ordered by {story.order.description}"
     eventful = {name: events for name, events in story.events.items() if any(e.kind != "present" for e in events)}
-    for name in eventful or story.events:
+    for name in sorted(
+        eventful or story.events, key=lambda name: importance(name, (e.step for e in story.events[name]))
+    ):
         yield ""
         yield f"{printable(name)}:"
         columns = _pass_columns([event.step for event in story.events[name]])
@@ -128,4 +165,4 @@ def story_lines(story: Story) -> Iterator[str]:
         )
     elif not eventful:
         yield ""
-        yield "no pass changes it"
+        yield f"no pass changes {'them' if len(story.matches) > 1 else 'it'}"
