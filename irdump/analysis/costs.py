@@ -63,6 +63,12 @@ def _unknown(gap: Gap) -> Cost:
     return Cost(0, frozenset([gap]))
 
 
+def serving_signature(module: Module) -> str | None:
+    """The name of the default signature, or else of the first. None if there is none."""
+    names = module.model.callable_signatures if module.model else {}
+    return "serving_default" if "serving_default" in names else next(iter(names), None)
+
+
 def _needed(ends: Iterable[Operation], fed: Set[Operation] = frozenset()) -> set[Operation]:
     """As `uses.needed_by`, and with the outer values that the regions of a needed node use."""
     pending = list(ends)
@@ -200,9 +206,10 @@ class Costs:
                 costs[op] = _unknown("unknown ops")
         if costs and any(op.op_type in dialect.SWITCH_OPS for op in visit.region):
             costs = _under_v1_control_flow(visit.region, visit.facts, costs)
-        terminator = visit.region.terminator
-        needed = _needed([terminator]) if terminator and costs else costs
-        return _Counted(costs, total(cost for op, cost in costs.items() if op in needed))
+        if costs and (terminator := visit.region.terminator):
+            needed = _needed([terminator])
+            costs = {op: cost for op, cost in costs.items() if op in needed}
+        return _Counted(costs, total(costs.values()))
 
     def _multiply_adds(self, facts: Facts, op: Operation) -> int | None:
         node = Node(op, tuple([fact_of(facts, value) for value in op.inputs]), self._context.producer)
@@ -269,12 +276,15 @@ class Invocation:
         return self._costs._multiply_adds(self._visit.facts, op)
 
     def cost(self, op: Operation) -> Cost:
-        """Of the node in one run of this region, with all that it calls. `total` adds these up."""
+        """Of the node in one run of this region, with all that it calls. `total` adds these up.
+
+        A node that its function's results do not need is free, as TensorFlow prunes it.
+        """
         return self._costs._count(self._visit).by_node.get(op, FREE)
 
     @property
     def whole(self) -> Cost:
-        """Of the nodes that a function's results need, or of all of a graph's."""
+        """Of all the nodes."""
         return self._costs._count(self._visit).whole
 
     def weight(self, value: Value) -> Weight | None:

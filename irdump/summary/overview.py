@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
-from irdump.analysis.costs import Cost, Costs
+from irdump.analysis.costs import Cost, Costs, serving_signature
 from irdump.analysis.interface import likely_inputs, likely_outputs
 from irdump.analysis.shapes import infer_shapes
 from irdump.analysis.weights import Weight, constant_weight, variable_weight
@@ -131,9 +131,8 @@ def _tensor_count(found: Iterable[Weight | None]) -> TensorCount:
 
 
 def _computation(module: Module, likely: ModelSignature | None) -> Computation | None:
-    signatures = module.model.callable_signatures if module.model else {}
-    name = "serving_default" if "serving_default" in signatures else next(iter(signatures), None)
-    signature = likely if name is None else signatures[name]
+    name = serving_signature(module)
+    signature = likely if name is None else module.signatures[name]
     if not signature or not signature.outputs:
         return None
     costs = Costs(module)

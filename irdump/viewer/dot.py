@@ -16,13 +16,13 @@ from irdump.tfg import dialect
 
 _LONGEST_LINE = 120
 _MOST_CALLEES = 8
-_PREAMBLE = """\
+PREAMBLE = """\
 digraph {
   graph [fontname="Helvetica", fontsize=11, labeljust=l, style=rounded, color="#b6bdc9"]
   node [fontname="Helvetica", fontsize=10, shape=box, style="rounded,filled", color="#7c8698", fillcolor="#ffffff"]
   edge [fontname="Helvetica", fontsize=9, color="#7c8698", fontcolor="#566074", arrowsize=0.7]
 """
-_FILLS = {
+FILLS = {
     UNRESOLVED: "#ffd9d6",
     **dict.fromkeys([ARGUMENT, *dialect.INPUT_OPS, *dialect.TERMINATORS], "#d9f2e3"),
     "Const": "#eef0f4",
@@ -31,19 +31,23 @@ _FILLS = {
 
 def dot_chunks(module: Module, only: Container[Operation | Graph | Function] | None = None) -> Iterator[str]:
     """The module in the DOT language. With `only`, just the graph, functions and operations in it."""
-    yield _PREAMBLE
+    yield PREAMBLE
     for number, body in enumerate(module.bodies()):
         if only is None or body in only:
             yield from _Drawing(body, f"b{number}", only).statements()
     yield "}\n"
 
 
-def _label(*lines: str) -> str:
+def label(*lines: str) -> str:
     """Lines as one quoted string, in which Graphviz finds no escape, entity or end of string of theirs."""
     half = _LONGEST_LINE // 2
     short = (line if len(line) <= _LONGEST_LINE else f"{line[:half]}...{line[-half:]}" for line in lines if line)
     escaped = (printable(line).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in short)
     return '"' + "\\n".join(escaped) + '"'
+
+
+def op_text(op: Operation) -> str:
+    return "missing" if op.op_type == UNRESOLVED else op.op_type.removeprefix("tfg.")
 
 
 def _members(region: Region) -> list[Operation]:
@@ -78,13 +82,13 @@ class _Drawing:
             yield from self._edges_into(op)
 
     def _cluster(self, key: str, title: str, operations: list[Operation], indent: str) -> Iterator[str]:
-        yield f"{indent}subgraph cluster_{key} {{\n{indent}  label={_label(title)}\n"
+        yield f"{indent}subgraph cluster_{key} {{\n{indent}  label={label(title)}\n"
         yield from self._nodes(operations, f"{indent}  ")
         yield f"{indent}}}\n"
 
     def _nodes(self, operations: list[Operation], indent: str) -> Iterator[str]:
         for op in operations:
-            fill = f', fillcolor="{_FILLS[op.op_type]}"' if op.op_type in _FILLS else ""
+            fill = f', fillcolor="{FILLS[op.op_type]}"' if op.op_type in FILLS else ""
             yield f"{indent}{self._ids[op]} [label={self._node_label(op)}{fill}]\n"
             for number, region in enumerate(op.regions):
                 title = f"region {number} of {op.name or op.op_type}"
@@ -95,8 +99,7 @@ class _Drawing:
         if len(callees) > _MOST_CALLEES:
             callees[_MOST_CALLEES:] = [f"and {len(callees) - _MOST_CALLEES:,} more"]
         cut = f"({counted(self._cut_edges[op], 'more edge')})" if op in self._cut_edges else ""
-        kind = "missing" if op.op_type == UNRESOLVED else op.op_type.removeprefix("tfg.")
-        return _label(op.name, kind, *callees, cut)
+        return label(op.name, op_text(op), *callees, cut)
 
     def _edges_into(self, op: Operation) -> Iterator[str]:
         target = self._ids[op]
@@ -105,7 +108,7 @@ class _Drawing:
                 port = f"#{value.port}" if value.port or len(value.op.result_types) > 1 else ""
                 spelling = value.type.spelling.removeprefix("tensor<").removesuffix(">")
                 text = f"{port} {'' if value.type.shape is None else spelling}".strip()
-                yield f"  {self._ids[value.op]} -> {target}{f' [label={_label(text)}]' if text else ''}\n"
+                yield f"  {self._ids[value.op]} -> {target}{f' [label={label(text)}]' if text else ''}\n"
         for source in op.controls:
             if source in self._ids:
                 yield f"  {self._ids[source]} -> {target} [style=dashed]\n"

@@ -7,7 +7,7 @@ from irdump.analysis.costs import Cost, Costs
 from irdump.analysis.weights import parameter_count
 from tests.support import graph_bytes, module_from, node_named, run
 
-FLOAT, INT = "type: DT_FLOAT", "type: DT_INT32"
+FLOAT, INT, QUINT8 = "type: DT_FLOAT", "type: DT_INT32", "type: DT_QUINT8"
 
 
 def node(name, op, *inputs, **attributes):
@@ -85,6 +85,18 @@ DENSE = function("dense", {"x": FLOAT, "w": FLOAT}, [("m:product:0", FLOAT)], no
 def test_one_node(op, left, right, attributes, expected):
     module = module_from(fed("a", *left) + fed("b", *right) + node("y", op, "a", "b", T=FLOAT, **attributes))
     assert Costs(module).of(module.graph).multiply_adds(node_named(module.graph, "y")) == expected
+
+
+@pytest.mark.parametrize(
+    ("op", "left", "right", "attributes", "expected"),
+    [
+        ("QuantizedMatMul", (2, 3), (3, 5), {"T1": QUINT8, "T2": QUINT8}, 30),
+        ("QuantizedConv2D", (1, 8, 8, 4), (3, 3, 4, 6), {"Tinput": QUINT8, "Tfilter": QUINT8, **WINDOW}, 3456),
+    ],
+)
+def test_quantized_forms(op, left, right, attributes, expected):
+    inputs = fed("a", *left, dtype=QUINT8) + fed("b", *right, dtype=QUINT8) + fed("bound")
+    assert whole(inputs + node("y", op, "a", "b", *["bound"] * 4, **attributes) + library()) == Cost(expected)
 
 
 def test_each_call_counts_with_its_own_shapes_and_weights():
@@ -188,6 +200,14 @@ def test_v1_branches_end_at_their_merge(predicate, expected):
     text += node("m", "MatMul", "s:1", "w", T=FLOAT) + node("merge", "Merge", "s", "m", T=FLOAT, N="i: 2")
     text += node("after", "MatMul", "merge", "w", T=FLOAT)
     assert whole(text) == Cost(expected.multiply_adds + 18, expected.gaps)
+
+
+def test_a_node_that_its_function_does_not_need_is_free():
+    spare = function("f", {"x": FLOAT}, [("x", FLOAT)], node("m", "MatMul", "x", "x", T=FLOAT))
+    module = module_from(fed("x", 2, 2) + node("y", "f", "x") + library(spare))
+    (inside,) = Costs(module).of(module.graph).callees(node_named(module.graph, "y"))
+    product = node_named(inside.region, "m")
+    assert (inside.multiply_adds(product), inside.cost(product)) == (8, Cost())
 
 
 def test_recursion_counts_once():

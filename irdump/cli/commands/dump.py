@@ -33,6 +33,7 @@ class _Request:
     function: str | None
     around: tuple[str, ...]
     depth: int
+    scope: str | None
     output_format: str
 
     @property
@@ -55,6 +56,10 @@ class _Request:
         return module, diagnostics, self._text(module, errors)
 
     def _text(self, module: Module, errors: list[Diagnostic]) -> Iterator[str]:
+        if self.scope is not None:
+            from irdump.viewer.scope_dot import scope_chunks
+
+            return scope_chunks(module, self.scope, self.function)
         only = comments = None
         if self.function or self.around:
             from irdump.analysis.selection import select
@@ -96,6 +101,7 @@ def _is_one_model(file: str, target: str | None) -> bool:
 @click.option(
     "--depth", type=click.IntRange(0), default=1, metavar="N", help="How far --around reaches (1 by default)."
 )
+@click.option("--scope", metavar="NAME", help="With --format dot, draw this name scope with its children closed.")
 @click.option(
     "--format", "output_format", type=click.Choice(["text", "dot"]), default="text", help="dot is for Graphviz."
 )
@@ -112,12 +118,15 @@ def command(file: str, target: str | None, color: str, **asked: object) -> None:
     Examples:
       irdump dump saved_model_dir --mlir-elide-elementsattrs-if-larger=16
       irdump dump frozen.pb --shapes --around dense/MatMul --depth 2
+      irdump dump saved_model_dir --format dot --scope encoder
       irdump dump dumps -o dumps_as_text
     """
     request = _Request(**asked)  # type: ignore[arg-type]
     has_depth = click.get_current_context().get_parameter_source("depth") != click.core.ParameterSource.DEFAULT
     if has_depth and not request.around:
         raise click.UsageError("--depth has no effect without --around")
+    if request.scope is not None and (request.output_format != "dot" or request.around):
+        raise click.UsageError("--scope needs --format dot, and cannot go with --around")
     if _is_one_model(file, target):
         options.protect_inputs([target], request.kind)
         module, diagnostics, chunks = request(file)
