@@ -64,6 +64,8 @@ class Tracks:
                 event, after[place] = Event(step, "changed", *place, op, change.details), (track, op)
             track.append(self._entry(number, event))
         for place, (track, op) in before.items():
+            if place in step.fusions_by_node:  # Fused, and left for a later pass to remove.
+                track.append(self._entry(number, Event(step, "changed", *place, op)))
             if place[0] in removed:
                 track.append(self._entry(number, Event(step, "removed", *place, op)))
             else:

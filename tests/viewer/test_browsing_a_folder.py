@@ -9,6 +9,7 @@ import pytest
 import irdump
 from irdump.compare.history.story import Story, follow
 from irdump.compare.history.wording import story_lines
+from tests.support import DATA
 from tests.viewer.chromium import cut_texts, items, line_with, press, selected
 from tests.viewer.pages import MODEL, blocks, write_dumps
 
@@ -47,36 +48,46 @@ def test_a_shape_error_is_red_if_shapes_are_checked(view, expect, tmp_path):
 
 def told(story, event):
     """The lines that `trace --node` has for an event, without their columns."""
-    alone = Story(story.folder, event.node, story.order, {MAIN: (event,)})
+    alone = Story(story.folder, event.node, story.order, {"": (event,)})
     lines = [line for line in story_lines(alone) if line.startswith("  ")]
     start = lines[0].index(event.step.name) + len(event.step.name) + 2
     return [line[start:] for line in lines]
 
 
-def test_history_tells_what_trace_tells(view, expect, dumps, tmp_path):
-    page = view(dumps)
+def course(track):
+    return track[0]["function"] is None, *((one["step"], one["kind"], "fused" in str(one["lines"])) for one in track)
+
+
+def main_tracks(tmp_path):
+    """The name of the largest graph in the page that is open, and its tracks."""
     data = blocks((tmp_path / "page.html").read_text())
-    (graph,) = [graph for graph in data["manifest"]["folder"]["graphs"] if graph["name"] == MAIN]
-    tracks = data[graph["tracks"]]
+    graph = max(data["manifest"]["folder"]["graphs"], key=lambda graph: len(graph["steps"]))
+    return graph["name"], data[graph["tracks"]]
+
+
+@pytest.mark.parametrize("has_fusions", [False, True])
+def test_history_tells_what_trace_tells(view, expect, dumps, tmp_path, has_fusions):
+    folder = DATA / "fusion_dumps" if has_fusions else dumps
+    page = view(folder)
+    graph, tracks = main_tracks(tmp_path)
     names = [track[0]["node"] for track in tracks]
     # One node for each course of events. A name that is in several functions means them all to `trace`.
-    samples = {
-        (track[0]["function"] is None, *(event["step"] for event in track)): track[0]
-        for track in tracks
-        if names.count(track[0]["node"]) == 1
-    }
-    kinds, load = set(), functools.cache(irdump.load)
+    samples = {course(track): track[0] for track in tracks if names.count(track[0]["node"]) == 1}
+    seen, load = [], functools.cache(irdump.load)
     for first in samples.values():
-        story = follow(dumps, first["node"], graph=MAIN, load=load)
-        kinds |= {event.kind for event in story.events[MAIN]}
+        story = follow(folder, first["node"], graph=graph, load=load)
+        seen += story.events[graph]
         place = {key: first[key] for key in ("function", "node") if first[key]}
         page.evaluate("(query) => (location.hash = query)", urllib.parse.urlencode(place))
         expect(selected(page)).to_have_text(first["node"])
         shown = items(page, "History").evaluate_all(
             "(all) => all.map((item) => [...item.querySelectorAll('.subject .whole, .told')].map((x) => x.textContent))"
         )
-        assert sorted(shown) == sorted([event.step.name, *told(story, event)] for event in story.events[MAIN])
-    assert kinds == {"present", "added", "inlined", "changed", "removed"}
+        assert sorted(shown) == sorted([event.step.name, *told(story, event)] for event in story.events[graph])
+    if has_fusions:
+        assert {event.kind for event in seen if event.fusion} >= {"changed", "removed"}
+    else:
+        assert {event.kind for event in seen} == {"present", "added", "inlined", "changed", "removed"}
 
 
 def test_history_is_in_sight_and_whole(view, expect, dumps):
@@ -99,9 +110,8 @@ def test_a_removed_node_stays_selected(view, expect, dumps):
 
 def test_the_selection_follows_a_node_into_a_function_and_back(view, expect, dumps, tmp_path):
     page = view(dumps)
-    data = blocks((tmp_path / "page.html").read_text())
-    (graph,) = [graph for graph in data["manifest"]["folder"]["graphs"] if graph["name"] == MAIN]
-    moved = next(track[-1] for track in data[graph["tracks"]] if track[-1]["function"] and not track[0]["function"])
+    _, tracks = main_tracks(tmp_path)
+    moved = next(track[-1] for track in tracks if track[-1]["function"] and not track[0]["function"])
     page = view(dumps, f"#pass=MarkForCompilationPass&node={moved['node']}")
     press(page, "]")
     expect(page).to_have_url(re.compile(f"function={moved['function']}&node={moved['node']}$"))
