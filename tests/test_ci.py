@@ -57,7 +57,7 @@ def test_without_the_corpus_the_rest_runs_and_the_end_says_so(ci):
     done, commands = ci(has_corpus=False)
     assert done.returncode == 0
     environments = [command.partition(" -e ")[2].split()[0] for command in commands if command.startswith("tox")]
-    compared = "kernels kernels placement shapes checkpoints mutants graph-mutants frozen edited"
+    compared = "kernels kernels placement edited shapes checkpoints mutants graph-mutants frozen"
     assert environments == ["test", "lint", "browser", "tensorflow", *(f"compare-{one}" for one in compared.split())]
     assert all(name in done.stdout.partition("left out")[2] for name in ("judge-passes", "conformance.py", "cases.py"))
 

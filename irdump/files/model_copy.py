@@ -16,10 +16,12 @@ from irdump.files.graph_replacement import with_graph_replaced
 from irdump.files.locating import in_folder, locate
 from irdump.files.model_messages import meta_graph_bytes, saved_model_bytes
 from irdump.files.not_graphs import refuse_chunked
+from irdump.files.reading import STANDARD_INPUT, display_name, read_bytes
 from irdump.files.recognition import recognise
 from irdump.files.saving import as_text_proto
 from irdump.files.writing import Partial, mode_of, write_file, writing_folder
 from irdump.ir import Module
+from irdump.ir.module import Origin
 
 
 @naming_archives()
@@ -30,14 +32,30 @@ def write_whole_model(module: Module, target: str) -> None:
     and a meta graph's checkpoint beside that. An archive must have been loaded with its weights.
     """
     origin = module.origin
-    kind, is_text = origin.format.partition(" ")[0], origin.format.endswith("(text)")
+    kind = origin.kind
     if not module.model or kind not in ("SavedModel", "MetaGraphDef"):
         raise UsageError(f"{printable(origin.file)} is neither a SavedModel nor a meta graph")
     data = saved_model_bytes(module) if kind == "SavedModel" else meta_graph_bytes(module)
-    data = as_text_proto(kind, data) if is_text else data
+    _write_as_loaded(origin, target, as_text_proto(kind, data) if origin.is_text else data)
+
+
+@naming_archives()
+def copy_unchanged(origin: Origin, target: str) -> bool:
+    """Copy what a module was loaded from, as `write_whole_model` would write it. False if it cannot be read again."""
+    file = unpacked(origin.file)
+    if origin.file == display_name(STANDARD_INPUT) or not os.path.isfile(file):
+        return False
+    _write_as_loaded(origin, target, read_bytes(file), is_unchanged=True)
+    return True
+
+
+def _write_as_loaded(origin: Origin, target: str, data: bytes, *, is_unchanged: bool = False) -> None:
     if origin.is_whole_saved_model:
-        _copy_saved_model(unpacked(origin.file), target, data, is_text=is_text, checkpoint=origin.checkpoint)
-    elif kind == "MetaGraphDef" and origin.checkpoint:
+        file = unpacked(origin.file)
+        _copy_saved_model(
+            file, target, data, is_text=origin.is_text, checkpoint=origin.checkpoint, is_unchanged=is_unchanged
+        )
+    elif origin.kind == "MetaGraphDef" and origin.checkpoint:
         _write_with_checkpoint(target, data, origin.checkpoint)
     else:
         write_file(target, [data])
@@ -71,14 +89,16 @@ def require_free_folder(target: str, model_file: str) -> None:
         raise UsageError(f"{printable(target)} is inside the SavedModel that it would be a copy of")
 
 
-def _copy_saved_model(file: str, target: str, data: bytes, *, is_text: bool, checkpoint: str = "") -> None:
+def _copy_saved_model(
+    file: str, target: str, data: bytes, *, is_text: bool, checkpoint: str = "", is_unchanged: bool = False
+) -> None:
     """Copy the folder of `file`, with `data` in its place. A `checkpoint` from elsewhere replaces the model's own."""
     require_free_folder(target, file)
     folder, target = os.path.dirname(file) or os.curdir, os.path.abspath(target)
     own_checkpoint = os.path.join(folder, "variables", "variables")
     has_other_checkpoint = checkpoint and os.path.realpath(checkpoint) != os.path.realpath(own_checkpoint)
     # The fingerprint is a hash of the old graph, and TensorFlow loads a model without one.
-    replaced = {os.path.basename(file), *saved_model.MODEL_FILES, "fingerprint.pb"}
+    replaced = {os.path.basename(file), *saved_model.MODEL_FILES, *(() if is_unchanged else ["fingerprint.pb"])}
     name = "saved_model.pbtxt" if is_text else "saved_model.pb"
     try:
         with writing_folder(target, _folder_mode(folder), last=name) as partial:

@@ -21,7 +21,7 @@ from irdump.tfg.releases import release_named
 
 def meta_graph_bytes(module: Module) -> bytes:
     """Of a well-formed module that has a model."""
-    module = _without_added_defaults(without_regions(module))
+    module = without_added_defaults(without_regions(module))
     assert module.model, "the caller has checked"
     return write_model(module.model, export_bytes(module), op_list=_op_list(module))
 
@@ -42,7 +42,7 @@ def saved_model_bytes(module: Module) -> bytes:
     return data
 
 
-def _without_added_defaults(module: Module) -> Module:
+def without_added_defaults(module: Module) -> Module:
     """A copy without the defaults that import gave. The release that wrote the model may not know those attributes."""
     added, registry = module.origin.defaulted_attributes, Registry.of(module)
     defaults = {
@@ -52,7 +52,7 @@ def _without_added_defaults(module: Module) -> Module:
     }
     copy = module.copy()
     stripped: dict[tuple[str, int], Attributes] = {}  # By identity: `module` keeps the mappings alive.
-    for op in (op for body in copy.bodies() for op in body if op.op_type in defaults):
+    for op in (op for body in copy.bodies() for op in body.walk() if op.op_type in defaults):
         kind, own = (op.op_type, id(op.attributes)), defaults[op.op_type]
         if kind not in stripped:
             items = op.attributes.items()

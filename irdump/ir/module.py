@@ -142,6 +142,15 @@ class Origin:
     """Those that a text proto uses, each as `NodeDef.name`, if it was loaded for a release."""
 
     @property
+    def kind(self) -> str:
+        """Such as `SavedModel`."""
+        return self.format.rpartition(" (")[0]
+
+    @property
+    def is_text(self) -> bool:
+        return self.format.endswith("(text)")
+
+    @property
     def has_other_meta_graphs(self) -> bool:
         return len(self.tag_sets) > 1
 

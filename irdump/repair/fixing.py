@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from irdump.ir import Diagnostic, Module
-from irdump.ir.attributes import attribute_key
 from irdump.tfg.editor import Editor
-from irdump.tfg.registry import Registry
 from irdump.verifier.checks import verify
 
 if TYPE_CHECKING:
@@ -52,18 +50,3 @@ def fix(module: Module, *, device: Device | None = None, unsafe: bool = False) -
 
 def _identity(fault: Diagnostic) -> tuple[object, ...]:
     return fault.code, fault.operation, fault.attribute, fault.operand, fault.message
-
-
-def as_written(module: Module) -> Module:
-    """Without the default attributes that import added, which an earlier release might refuse."""
-    module, registry = module.copy(), Registry.of(module)
-    for op in (op for body in module.bodies() for op in body.walk()):
-        added = module.origin.defaulted_attributes.get(op.op_type)
-        if added and (signature := registry.find(op.op_type)):
-            defaults = signature.defaults()
-            op.attributes = {
-                key: value
-                for key, value in op.attributes.items()
-                if key not in added or attribute_key(value) != attribute_key(defaults[key])
-            }
-    return module

@@ -121,11 +121,9 @@ def files_of(path):
 
 
 @pytest.mark.parametrize("model", [EXAMPLES / "dense.pbtxt", *(whole_models.FOLDER / n for n in whole_models.NAMES)])
-def test_a_sound_model_is_unchanged(model, tmp_path):
+def test_a_sound_model_is_copied_byte_for_byte(model, tmp_path):
     done = run("fix", model, "-o", tmp_path / model.name)
-    assert (
-        done.exit_code == 0 and ": 0 fixed" in done.stdout and run("diff", model, tmp_path / model.name).exit_code == 0
-    )
+    assert done.exit_code == 0 and ": 0 fixed" in done.stdout and files_of(tmp_path / model.name) == files_of(model)
 
 
 @pytest.mark.parametrize("name", whole_models.NAMES)
@@ -172,3 +170,19 @@ def test_from_python_the_module_stays_as_it_was():
     module = module_from(X + ONE + node("y", "Assign", "c x", T))
     repair = irdump.fix(module)
     assert [node_named(one.graph, "y").op_type for one in (module, repair.module)] == ["Assign", "Identity"]
+
+
+def test_a_sound_graph_is_converted_if_the_output_is_of_another_format_or_the_input_is_gone(tmp_path):
+    dense = EXAMPLES / "dense.pbtxt"
+    assert run("fix", dense, "-o", tmp_path / "a.pb").exit_code == 0
+    assert run("fix", "-", "-o", tmp_path / "b.pb", stdin=(tmp_path / "a.pb").read_bytes()).exit_code == 0
+    assert irdump.load(tmp_path / "a.pb").origin.format == "GraphDef (binary)"
+    assert run("diff", dense, tmp_path / "b.pb").exit_code == 0
+
+
+@pytest.mark.parametrize("flags", [[], ["--runtime", "2.8"]])
+def test_an_archive_gives_a_folder(tmp_path, flags):
+    archive = shutil.make_archive(tmp_path / "model", "gztar", EXAMPLES / "scaler")
+    assert run("fix", archive, "-o", tmp_path / "out", *flags).exit_code == 0
+    assert run("verify", tmp_path / "out", *flags).exit_code == 0
+    assert (tmp_path / "out/fingerprint.pb").exists() == (not flags and (EXAMPLES / "scaler/fingerprint.pb").exists())

@@ -8,10 +8,12 @@ import click
 
 from irdump.cli import options, output
 from irdump.errors import counted, printable, quote
-from irdump.files.model_copy import require_free_folder, write_whole_model
-from irdump.files.saving import kind_saved_to, write_module
+from irdump.files.model_copy import copy_unchanged, require_free_folder, write_whole_model
+from irdump.files.model_messages import without_added_defaults
+from irdump.files.recognition import TFG
+from irdump.files.saving import TEXT_PROTO_SUFFIXES, kind_saved_to, write_module
 from irdump.ir import Diagnostic, Module
-from irdump.repair.fixing import Repair, as_written, fix
+from irdump.repair.fixing import Repair, fix
 from irdump.report.json_form import diagnostics_as_json
 from irdump.report.rendering import render
 from irdump.report.tally import fix_offer
@@ -36,12 +38,17 @@ def _changes(module: Module, repair: Repair, color: bool) -> Iterator[str]:
     yield from wording.as_text(wording.report(diff(module, repair.module), complete=False), color=color)
 
 
-def _write(module: Module, target: str) -> None:
+def _write(repair: Repair, target: str) -> None:
+    module, origin = repair.module, repair.module.origin
+    is_text = kind_saved_to(target) == TFG or target.lower().endswith(TEXT_PROTO_SUFFIXES)
+    keeps_format = module.model or (origin.kind, origin.is_text) == (kind_saved_to(target), is_text)
+    if not repair.mended and keeps_format and copy_unchanged(origin, target):
+        return
     require_well_formed(module)
     if module.model:
-        write_whole_model(as_written(module), target)
+        write_whole_model(module, target)
     else:
-        write_module(as_written(module), target)
+        write_module(without_added_defaults(module), target)
 
 
 @click.command("fix", short_help="Mend the faults that have a known fix.")
@@ -89,7 +96,7 @@ def command(
     errors = sum(fault.is_error for fault in repair.remaining)
     written = target if force or not errors else None
     if written:
-        _write(repair.module, written)
+        _write(repair, written)
 
     if output_format == "json":
         counts = {"ok": not errors, "errors": errors, "warnings": len(repair.remaining) - errors}
