@@ -272,7 +272,7 @@ class ObjectGraph(_Part):
         return attrs.evolve(
             self,
             objects=tuple([one.mapped(name) for one in self.objects]),
-            described_functions=name.each(self.described_functions, "noted function"),
+            described_functions=name.each(self.described_functions, "function"),
         )
 
 

@@ -33,9 +33,6 @@ def mend_or_refuse(module: Module, earlier: Model, original: Module, lacked: set
     for reference in lost:
         if reference.holder.kind != "collection" or reference.holder.key in _LOADED_COLLECTIONS:
             raise RefusalError(f"the result has lost {quote(reference.name)}, which its {reference.holder} needs")
-    described = model.object_graph.described_functions if model.object_graph else ()
-    if gone := (original.functions_by_name().keys() - module.functions_by_name().keys()).intersection(described):
-        raise RefusalError(f"the result has lost the function {quote(min(gone))}, which tf.saved_model.load looks up")
     module.model = model.without(lost) if lost else model
     _keep_gradients(module, original)
 

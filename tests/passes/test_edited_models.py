@@ -190,7 +190,7 @@ def test_a_pass_that_loses_a_described_function_is_refused():
     def drop_gradient(module, endpoints):
         module.functions = [function for function in module.functions if "internal_grad_fn" not in function.name]
 
-    with pytest.raises(RefusalError, match="has lost the function '__inference_internal_grad_fn"):
+    with pytest.raises(RefusalError, match="has lost '__inference_internal_grad_fn"):
         PassManager([drop_gradient]).run(kept_whole(irdump.load(FOLDER / "custom_gradient")))
 
 

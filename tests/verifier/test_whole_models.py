@@ -344,6 +344,12 @@ def child_that_names_nothing(meta_graph):
     next(one for one in meta_graph.object_graph_def.nodes[0].children if one.local_name == "labels").node_id = 999
 
 
+@case("stateful", "model-reference", "names 'gradient_1', but no function", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def described_function_that_is_gone(meta_graph):
+    meta_graph.object_graph_def.concrete_functions["gradient_1"].bound_inputs.append(1)
+
+
 @case("v1_sliced", "serving-signature?", "no signature 'serving_default', only 'scaled'")
 @on_meta_graph
 def no_default_signature(meta_graph):
