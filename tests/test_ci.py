@@ -10,9 +10,9 @@ import pytest
 from tests.support import ROOT
 
 PLUMBING = ["bash", "chmod", "cp", "dirname", "env", "grep", "head", "mktemp", "realpath", "rm", "tail", "wc"]
-TOOLS = ["chromium", "dot", "git", "g++"]
+TOOLS = ["chromium", "firefox", "dot", "git", "g++"]
 VENV = [f".venv/bin/{name}" for name in ("pip", "irdump", "tox", "python")]
-INSTALL = "apt-get install -qq --no-install-recommends chromium graphviz"
+INSTALL = "apt-get install -qq --no-install-recommends chromium firefox-esr graphviz"
 
 
 def stand_in(path, body='echo "${0##*/} $*" >>"$LOG"; [ "$CI" ] && [ "$*" != "$FAILING" ]'):
@@ -81,7 +81,7 @@ def test_missing_tools_are_installed_before_any_test(ci, user, prefix):
 @pytest.mark.parametrize("available", ["apt-get", "sudo"])
 def test_tools_that_cannot_be_installed_are_named(ci, available):
     done, commands = ci(["git", "g++", available])
-    assert (done.returncode, commands) == (1, []) and done.stderr.endswith(": chromium graphviz\n")
+    assert (done.returncode, commands) == (1, []) and done.stderr.endswith(": chromium firefox-esr graphviz\n")
 
 
 @pytest.mark.parametrize(("value", "summary"), [("", "2 skipped, 1 xfailed"), ("true", "1 xfailed, 2 errors")])

@@ -7,6 +7,7 @@ inputs counts too, with those steps left aside. The exit status is 1 if any rele
 import argparse
 import functools
 import json
+import os
 import pathlib
 import subprocess
 import sys
@@ -36,11 +37,10 @@ def real_failures(version, models):
 
 
 @functools.cache
-def errors(model, release):
-    """The real runs have no GPU, and place softly."""
-    module = irdump.load(model, runtime=release)
-    on_cpu = [fault for fault in irdump.verify(module, device="cpu") if fault.code == "no-kernel"]
-    return [fault.message for fault in (*irdump.verify(module), *on_cpu) if fault.is_error]
+def errors(model, release, device=None):
+    """Of a device, only kernels count, since the real runs place softly."""
+    faults = irdump.verify(irdump.load(model, runtime=release), device=device)
+    return [fault.message for fault in faults if fault.is_error and (not device or fault.code == "no-kernel")]
 
 
 def is_graph(model):
@@ -73,7 +73,8 @@ def main():
         for model in left_aside:
             failed = answers.get(model, {"crash": "TensorFlow crashes"})
             theirs = [cause for step, cause in failed.items() if step not in left_aside[model]]
-            ours = errors(model, release)
+            # There is no GPU here, which a model finds out if it is run.
+            ours = errors(model, release) or (errors(model, release, "cpu") if theirs or os.path.isdir(model) else [])
             is_too_old = theirs and not errors(model, NEWEST) and oldest[model] == release
             if bool(theirs) != bool(ours) or is_too_old:
                 wrong += 1
