@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import re
 import zlib
 
 from irdump.analysis.calls import CallGraph
 from irdump.check.sessions import RunError
 from irdump.ir import Attribute, DType, FuncRef, Graph, Module, Operation, Shape, TensorType, Value, Versions
 from irdump.tfg.colocation import drop_stale_colocation
+from irdump.tfg.devices import parse_device
 from irdump.tfg.dialect import ARGUMENT_OPS, HANDLE_DATA, OUTPUT_SHAPES, RETURN_OPS, USER_PREFIX
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.registry import GRAPH_DEF_VERSION, builtin_signature
-
-_TASK = re.compile(r"/(?:job|replica|task):[^/]*")
 
 
 def is_random(op_type: str) -> bool:
@@ -32,7 +30,8 @@ def make_runnable(module: Module, graph: Graph) -> None:
     drop_stale_colocation(graph)
     for body in module.bodies():
         for op in body:
-            op.device = op.device and _TASK.sub("", op.device)
+            if (device := parse_device(op.device)) and str(device.task_only()):
+                op.device = str(device._replace(job=None, replica=None, task=None))
             # Unseeded, the same graph would differ from itself.
             if is_random(op.op_type) and not (op.attributes.get("seed") or op.attributes.get("seed2")):
                 op.attributes = {**op.attributes, "seed": 1, "seed2": zlib.crc32(op.name.encode(errors="replace"))}

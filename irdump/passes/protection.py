@@ -8,6 +8,7 @@ import attrs
 
 from irdump.analysis.overwriting import overwritten
 from irdump.analysis.references import resolve
+from irdump.analysis.rewritable import is_rewritable
 from irdump.analysis.uses import unread
 from irdump.errors import quote
 from irdump.ir import Function, Graph, Module, Operation, Value
@@ -45,12 +46,6 @@ def protected_bodies(
     for function in module.functions if functions else ():
         if is_rewritable(function, module):
             yield function, _protect(function, named, unknown)
-
-
-def is_rewritable(function: Function, module: Module) -> bool:
-    """Not if its types are open, or an input in it stands for a whole list, of which the IR shows one value."""
-    whole_lists = module.origin.whole_output_inputs.keys()
-    return not function.is_generic and (not whole_lists or whole_lists.isdisjoint(function.walk()))
 
 
 def _protect(body: Graph | Function, named: set[Operation], unknown: set[Operation]) -> Protection:

@@ -13,13 +13,13 @@ from collections.abc import Mapping
 import attrs
 
 from irdump.analysis.calls import CallGraph
+from irdump.analysis.rewritable import is_rewritable
 from irdump.errors import quote
 from irdump.ir import Function, Module, Operation, Tensor
 from irdump.ir.model import Model
 from irdump.ir.types import Dims
 from irdump.model.signature_editing import PythonSignature, SignatureEditor, UnknownLayoutError
 from irdump.passes.interface import RefusalError
-from irdump.passes.protection import is_rewritable
 from irdump.tfg import dialect
 from irdump.tfg.names import UniqueNames, parse_input
 from irdump.tfg.recorded_shapes import with_recorded_shapes

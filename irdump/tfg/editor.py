@@ -41,7 +41,7 @@ class Editor:
     def constant(self, beside: Operation, value: object, dtype: DType) -> Value:
         """One that is in the same v1 branch and loop as the first input of the node `beside`."""
         op = self.add(beside, "Const", (), {"dtype": dtype, "value": as_tensor(value, dtype)})
-        op.controls = self._awaiting(beside, beside.inputs[:1])
+        op.controls = self.awaiting(beside, beside.inputs[:1])
         return Value(op)
 
     def rewrite(
@@ -57,7 +57,7 @@ class Editor:
         }
         kept = {key: value for key, value in op.attributes.items() if key[:1] == "_" and key not in stale}
         lost = [value for value in op.inputs if value not in inputs] if waits else []
-        op.controls = list(dict.fromkeys([*op.controls, *self._awaiting(op, lost)]))
+        op.controls = list(dict.fromkeys([*op.controls, *self.awaiting(op, lost)]))
         op.op_type, op.inputs, op.result_types, op.attributes = op_type, list(inputs), types, kept | attributes
 
     def _completed(self, op_type: str, given: Attributes) -> tuple[dict[str, Attribute], tuple[TensorType, ...]]:
@@ -66,7 +66,7 @@ class Editor:
         attributes = signature.with_defaults(given)
         return attributes, tuple(dtype.tensor for dtype in signature.output_dtypes(attributes))
 
-    def _awaiting(self, beside: Operation, values: Sequence[Value]) -> list[Operation]:
+    def awaiting(self, beside: Operation, values: Sequence[Value]) -> list[Operation]:
         """Control inputs that are live just when the values are. One from a Switch would be live in both branches."""
         return [
             self.add(beside, "Identity", [value], {"T": value.dtype.base})

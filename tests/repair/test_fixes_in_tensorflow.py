@@ -101,6 +101,33 @@ def test_uses_of_a_frozen_variable_give_what_the_model_first_gave(tf, tmp_path, 
         np.testing.assert_array_equal(answer(tf, mended, x=x), answer(tf, original, [v.initializer.name], x=x))
 
 
+def in_call(tf, v, x):
+    return tf.function(lambda: in_loop(tf, v, x) + tf.gather(v, 1))() + v
+
+
+@pytest.mark.parametrize("use", [in_branch, in_loop, in_call])
+def test_a_frozen_variable_goes_into_functions_as_a_value(tf, tmp_path, monkeypatch, use):
+    monkeypatch.setattr("tensorflow.python.ops.control_flow_util.ENABLE_CONTROL_FLOW_V2", True)
+    v = tf.Variable(WEIGHTS, name="v", use_resource=True)
+    tf.identity(use(tf, v, tf.placeholder(tf.float32, [4, 3], "x")), "y")
+    original = tf.get_default_graph().as_graph_def(add_shapes=True)
+    mended = fixed(tf, frozen_badly(tf, original), tmp_path)
+    for x in WEIGHTS + 2, -WEIGHTS:
+        np.testing.assert_array_equal(answer(tf, mended, x=x), answer(tf, original, [v.initializer.name], x=x))
+
+
+def test_a_gather_in_a_loop_gets_its_axis_there(tf, tmp_path):
+    x = tf.placeholder(tf.int32, [3], "x")
+    weights, axis = tf.constant(WEIGHTS), tf.constant(0, name="axis")
+    tf.identity(tf.map_fn(lambda row: tf.gather(weights, row, axis=axis), x, tf.float32), "y")
+    broken = tf.get_default_graph().as_graph_def()
+    (gather,) = [node for node in broken.node if node.op == "GatherV2"]
+    gather.input[2] = "axis"
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        answer(tf, broken, x=[2, 0, 3])
+    np.testing.assert_array_equal(answer(tf, fixed(tf, broken, tmp_path), x=[2, 0, 3]), WEIGHTS[[2, 0, 3]])
+
+
 def convolutions(tf, x, form):
     """Each op's attributes differ from axis to axis. `form` puts a list in the order of the data format."""
     raw, layout = tf.raw_ops, "".join(form("NHWC"))
@@ -112,6 +139,9 @@ def convolutions(tf, x, form):
         "Conv2D": lambda: raw.Conv2D(input=x, filter=kernel, **explicit),
         "Conv2DBackpropInput": lambda: raw.Conv2DBackpropInput(
             input_sizes=form([1, 8, 6, 4]), filter=kernel, out_backprop=x, **window
+        ),
+        "Conv2DBackpropInput of a height and a width": lambda: raw.Conv2DBackpropInput(
+            input_sizes=[8, 6], filter=kernel, out_backprop=x, **window
         ),
         "DepthwiseConv2dNative": lambda: raw.DepthwiseConv2dNative(
             input=x, filter=kernel, **window | {"strides": form([1, 2, 2, 1])}
@@ -131,7 +161,7 @@ def convolutions(tf, x, form):
     "op_type",
     [
         *("Conv2D", "Conv2DBackpropInput", "DepthwiseConv2dNative", "MaxPool", "MaxPoolV2", "AvgPool"),
-        *("DepthToSpace", "SpaceToDepth", "FusedBatchNormV3"),
+        *("DepthToSpace", "SpaceToDepth", "FusedBatchNormV3", "Conv2DBackpropInput of a height and a width"),
     ],
 )
 def test_channels_first_between_transposes_is_channels_last(tf, tmp_path, op_type):

@@ -9,11 +9,11 @@ from __future__ import annotations
 import attrs
 
 from irdump.analysis.calls import CallGraph
+from irdump.analysis.rewritable import is_rewritable
 from irdump.errors import quote
 from irdump.ir import Attribute, FuncRef, Function, Graph, Module, Operation, Tensor
 from irdump.ir.types import INT32, RESOURCE
 from irdump.passes.interface import Endpoints, RefusalError
-from irdump.passes.protection import is_rewritable
 from irdump.tfg import dialect
 from irdump.tfg.colocation import COLOCATION
 from irdump.tfg.names import UniqueNames

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable
 
 from irdump.analysis.effects import Effects
 from irdump.analysis.order import topological_order
+from irdump.analysis.rewritable import is_rewritable
 from irdump.analysis.uses import Uses
 from irdump.ir import Function, Graph, Module, Operation, TensorType, Value
 from irdump.ir.operations import RETURN
 from irdump.passes.interface import Endpoints, RefusalError
-from irdump.passes.protection import is_rewritable
 from irdump.tfg.dialect import REF_FLOW_OPS
 from irdump.tfg.names import UniqueNames
 

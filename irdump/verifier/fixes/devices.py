@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from irdump.ir import Attribute, Diagnostic, Operation, Value
+from irdump.ir import Attribute, Diagnostic, Operation, Tensor, Value
 from irdump.ir.diagnostics import Fix
 from irdump.ir.types import INT32
 from irdump.tfg.editor import Editor
@@ -66,6 +66,12 @@ def _reordered(listed: tuple[Attribute, ...], order: list[int]) -> tuple[Attribu
     return tuple(item for axis in order for item in listed[axis * width : (axis + 1) * width])
 
 
+def _is_height_and_width(sizes: Value) -> bool:
+    """A transposed convolution may be given just these, which are in one order in both layouts."""
+    tensor = sizes.op.attributes.get("value")
+    return tensor.count == 2 if isinstance(tensor, Tensor) else sizes.op.op_type == "Pack" and len(sizes.op.inputs) == 2
+
+
 def _transpose_around(op: Operation, editor: Editor) -> None:
     layout, (data_format, order) = _LAYOUTS[op.op_type], _CHANNELS_LAST[op.attributes["data_format"]]
     forth = editor.constant(op, order, INT32)
@@ -75,6 +81,8 @@ def _transpose_around(op: Operation, editor: Editor) -> None:
         types = {"T": inputs[position].dtype.base, "Tperm": INT32}
         inputs[position] = Value(editor.add(op, "Transpose", [inputs[position], forth], types))
     for position in layout.vectors:
+        if _is_height_and_width(inputs[position]):
+            continue
         types = {"Tparams": inputs[position].dtype.base, "Tindices": INT32}
         inputs[position] = Value(editor.add(op, "Gather", [inputs[position], forth], types))
     attributes = {key: value for key, value in op.attributes.items() if key[:1] != "_"} | {"data_format": data_format}

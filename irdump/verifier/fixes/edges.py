@@ -42,6 +42,26 @@ def lost_controls(_: Subject, faults: Sequence[Diagnostic]) -> Iterator[Fix | No
             yield None
 
 
+def constants_outside_loops(subject: Subject, faults: Sequence[Diagnostic]) -> Iterator[Fix | None]:
+    """TensorFlow 1's freezing leaves the axis of a gather outside the gather's loop."""
+
+    def copy(op: Operation, position: int, editor: Editor) -> None:
+        constant = op.inputs[position].op
+        inside = editor.add(op, "Const", (), {key: constant.attributes[key] for key in ("dtype", "value")})
+        inside.controls = editor.awaiting(op, op.inputs[:1])
+        op.inputs = [*op.inputs[:position], Value(inside), *op.inputs[position + 1 :]]
+
+    def is_loose(source: Operation) -> bool:
+        return source.op_type == "Const" and not source.controls and source not in subject.blamed
+
+    for fault in faults:
+        op, position = fault.operation, fault.operand
+        if op and op.op_type == "GatherV2" and position == 2 and len(op.inputs) == 3 and is_loose(op.inputs[2].op):
+            yield Fix("give it a copy of the constant in its loop", functools.partial(copy, op, position))
+        else:
+            yield None
+
+
 def casts(subject: Subject, faults: Sequence[Diagnostic]) -> Iterator[Fix | None]:
     def cast(op: Operation, position: int, dtype: DType, editor: Editor) -> None:
         value = op.inputs[position]

@@ -9,21 +9,31 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
+from irdump.analysis.calls import CallGraph
+from irdump.analysis.resources.handles import Handles
 from irdump.analysis.uses import Uses
+from irdump.codes import Code
 from irdump.errors import quote
-from irdump.ir import Attributes, Diagnostic, DType, Operation, Value
+from irdump.ir import Attributes, Diagnostic, DType, Operation, Region, Tensor, Value
 from irdump.ir.diagnostics import Fix
-from irdump.ir.types import BOOL, INT32, RESOURCE
+from irdump.ir.operations import ARGUMENT
+from irdump.ir.types import BOOL, INT32, RESOURCE, Dims
 from irdump.tfg import dialect
 from irdump.tfg.editor import Editor
 from irdump.tfg.plain_values import as_tensor
+from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import SignatureError, slots
 from irdump.verifier.attributes import as_exported
+from irdump.verifier.fixes.retyping import retype
+from irdump.verifier.functions import check_functions
 from irdump.verifier.subject import Subject
 
 _Rewrite: TypeAlias = Callable[[Editor, Operation, DType], None]
+
+CODES: tuple[Code, ...] = "ref-input", "input-type", "control-flow"
+"""What such a use is reported as: directly, behind a Switch or an Enter, and on an If, a Case or a While."""
 
 _FORWARDERS = frozenset({"Identity", "RefIdentity"}).union(
     dialect.SWITCH_OPS, dialect.MERGE_OPS, dialect.ENTER_OPS, dialect.EXIT_OPS, dialect.NEXT_ITERATION_OPS
@@ -99,30 +109,29 @@ def _rewrite_of(op_type: str) -> _Rewrite | None:
 
 def uses_of_constants(subject: Subject, faults: Sequence[Diagnostic]) -> Iterator[Fix | None]:
     """One fix mends all the uses of a constant, since each depends on the one before it."""
-    planners: dict[object, _Planner] = {}
-    for fault in faults:
-        body = fault.function or subject.module.graph
-        if body and fault.operation and fault.operand is not None:
-            planner = planners.get(body) or planners.setdefault(body, _Planner(subject, Uses(body)))
-            yield planner.fix_for(fault.operation.inputs[fault.operand])
-        else:
-            yield None
+    planner = _Planner(subject)
+    return map(planner.fix_for, faults)
 
 
 class _Planner:
-    def __init__(self, subject: Subject, uses: Uses) -> None:
+    def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self._uses = uses
+        self._uses = functools.cache(Uses)
+        self._variable_inputs = functools.cache(functools.partial(_variable_inputs, subject.registry))
+        self._fix = functools.cache(self._plan)
         self._constants: dict[Operation, Operation | None] = {}
-        self._fixes: dict[Operation, Fix | None] = {}
         self._rewritten: set[Operation] = set()
         """An optimiser's op takes several variables, and so is in several fixes."""
 
-    def fix_for(self, value: Value) -> Fix | None:
-        constant = self._constant_behind(value.op)
-        if constant and constant not in self._fixes:
-            self._fixes[constant] = self._plan(constant)
-        return self._fixes[constant] if constant else None
+    def fix_for(self, fault: Diagnostic) -> Fix | None:
+        op, body = fault.operation, fault.function or self._subject.module.graph
+        if not (op and body):
+            return None
+        positions = sorted(self._variable_inputs(op)) if fault.operand is None else [fault.operand]
+        constants = [self._constant_behind(op.inputs[n].op) for n in positions if n in self._variable_inputs(op)]
+        if not (constant := next(filter(None, constants), None)):
+            return None
+        return self._fix(constant, body) or self._fix_through_calls(constant)
 
     def _constant_behind(self, op: Operation) -> Operation | None:
         path = []
@@ -134,17 +143,17 @@ class _Planner:
         self._constants.update(dict.fromkeys(path, self._constants[op]))
         return self._constants[op]
 
-    def _plan(self, constant: Operation) -> Fix | None:
+    def _plan(self, constant: Operation, body: Region) -> Fix | None:
         """None if some use cannot be mended, or may get a live variable too."""
-        dtype = Value(constant).dtype
+        dtype, uses = Value(constant).dtype, self._uses(body)
         takers: dict[Operation, None] = {}
         carriers = [constant]
         seen = {constant}
         for carrier in carriers:
             results = carrier.results if carrier.op_type in dialect.SWITCH_OPS else carrier.results[:1]
-            for user, position in (use for value in results for use in self._uses.of_value(value)):
+            for user, position in (use for value in results for use in uses.of_value(value)):
                 forwards = user.op_type in _FORWARDERS and (not position or user.op_type in dialect.MERGE_OPS)
-                takes_variable = self._takes_variable(user, position)
+                takes_variable = position in self._variable_inputs(user)
                 if takes_variable and not self._can_rewrite(user, dtype):
                     return None
                 if takes_variable:
@@ -153,41 +162,109 @@ class _Planner:
                     seen.add(user)
                     carriers.append(user)
         for op in takers:
-            variables = [value.op for n, value in enumerate(op.inputs) if self._takes_variable(op, n)]
+            variables = [op.inputs[position].op for position in self._variable_inputs(op)]
             if not all(source in seen or self._constant_behind(source) for source in variables):
                 return None
-        action = f"make the uses of {quote(constant.name)} read its frozen value, and store nothing"
-        return Fix(action, functools.partial(self._apply, takers, dtype), self._risk(takers))
+        return Fix(_action(constant), functools.partial(self._apply, takers, dtype), _risk(takers, uses))
 
-    def _takes_variable(self, op: Operation, position: int) -> bool:
-        if not (signature := self._subject.registry.find(op.op_type)):
-            return op.inputs[position].dtype is RESOURCE
-        try:
-            attributes = as_exported(signature, op.attributes)
-            is_ref = slots(signature.inputs, attributes)[position].is_ref
-            return is_ref or signature.input_dtypes(attributes)[position] is RESOURCE
-        except (SignatureError, IndexError):
-            return False
+    def _fix_through_calls(self, constant: Operation) -> Fix | None:
+        constants, edit = self._plan_through_calls
+        return Fix(_action(constant), edit) if edit and constant in constants else None
+
+    @functools.cached_property
+    def _plan_through_calls(self) -> tuple[set[Operation], Callable[[Editor], None] | None]:
+        """The constants that go into functions as handles. One edit serves all, since one call may take many."""
+        if not self._can_follow_calls():
+            return set(), None
+        handles = Handles(self._subject.module, self._is_stand_in)
+        groups = [
+            (group, {self._constant_behind(value.op) for value in filter(handles.is_source, group.values)})
+            for group in handles.groups()
+        ]
+        passed = (sources for group, sources in groups if any(value.op.op_type == ARGUMENT for value in group.values))
+        constants = {source for sources in passed for source in sources if source}
+        typed = []
+        for group, sources in groups:
+            if constants.isdisjoint(sources):
+                continue
+            (dtype, shape), *others = set(map(_dtype_and_shape, sources))
+            is_mendable = all(use.role != "other" and self._can_rewrite(use.user, dtype) for use in group.uses)
+            if not is_mendable or dtype is RESOURCE or any(other is not dtype for other, _ in others):
+                return set(), None
+            typed.append((group, dtype, None if others else shape))
+
+        def edit(editor: Editor) -> None:
+            retype(handles, typed)
+            for group, dtype, _ in typed:
+                self._apply([use.user for use in group.uses], dtype, editor)
+
+        return constants, edit
+
+    def _can_follow_calls(self) -> bool:
+        """Whether the module is sound but for its dtypes."""
+        subject, calls = self._subject, CallGraph(self._subject.module)
+        for op, faults in subject.blamed.items():
+            if any(fault.code not in CODES for fault in faults):
+                return False
+            counts = {len(call.callee.results) for call in calls.calls(op) if call.gives != "nothing"}
+            if counts and not (self._variable_inputs(op) and counts == {len(op.result_types)}):
+                return False
+        has_regions = any(op.regions for body in subject.bodies for op in body.operations)
+        return not has_regions and not any(fault.is_error for fault in check_functions(subject))
+
+    def _is_stand_in(self, op: Operation, position: int) -> bool:
+        return self._variable_inputs(op).get(position) == "handle"
 
     def _can_rewrite(self, op: Operation, dtype: DType) -> bool:
-        other_faults = {fault.code for fault in self._subject.blamed.get(op, ())} - {"ref-input", "input-type"}
+        other_faults = {fault.code for fault in self._subject.blamed.get(op, ())}.difference(CODES)
         if other_faults or not (self._subject.registry.find(op.op_type) and _rewrite_of(op.op_type)):
             return False
+        if isinstance(batch_dims := op.attributes.get("batch_dims"), int) and batch_dims < 0:
+            return False  # It is then no axis of the variable.
         stated = op.attributes.get("dtype", op.attributes.get("T", dtype))
         return not op.result_types or stated in (dtype, RESOURCE)
-
-    def _risk(self, takers: Collection[Operation]) -> str:
-        for op in takers:
-            users = [use.user for use in self._uses.of_value(Value(op))] if _is_ref_update(op.op_type) else []
-            if any(user not in takers and user.op_type not in _FORWARDERS for user in users):
-                return f"{op.label} gives the frozen value, and not the updated one"
-        return ""
 
     def _apply(self, takers: Collection[Operation], dtype: DType, editor: Editor) -> None:
         for op in takers:
             if op not in self._rewritten and (rewrite := _rewrite_of(op.op_type)):
                 self._rewritten.add(op)
                 rewrite(editor, op, dtype)
+
+
+def _action(constant: Operation) -> str:
+    return f"make the uses of {quote(constant.name)} read its frozen value, and store nothing"
+
+
+def _dtype_and_shape(constant: Operation | None) -> tuple[DType, Dims | None]:
+    """None stands for a live variable, or any other handle."""
+    tensor = constant.attributes.get("value") if constant else None
+    return (tensor.dtype, tensor.shape) if isinstance(tensor, Tensor) else (RESOURCE, None)
+
+
+def _variable_inputs(registry: Registry, op: Operation) -> dict[int, Literal["ref", "handle"]]:
+    """What the node takes at each position where that is a variable."""
+    if not (signature := registry.find(op.op_type)):
+        return {position: "handle" for position, value in enumerate(op.inputs) if value.dtype is RESOURCE}
+    try:
+        attributes = as_exported(signature, op.attributes)
+        inputs = list(zip(slots(signature.inputs, attributes), signature.input_dtypes(attributes), strict=True))
+    except SignatureError:
+        return {}
+    if len(inputs) != len(op.inputs):
+        return {}
+    return {
+        position: "ref" if arg.is_ref else "handle"
+        for position, (arg, dtype) in enumerate(inputs)
+        if arg.is_ref or dtype is RESOURCE
+    }
+
+
+def _risk(takers: Collection[Operation], uses: Uses) -> str:
+    for op in takers:
+        users = [use.user for use in uses.of_value(Value(op))] if _is_ref_update(op.op_type) else []
+        if any(user not in takers and user.op_type not in _FORWARDERS for user in users):
+            return f"{op.label} gives the frozen value, and not the updated one"
+    return ""
 
 
 def _gives_the_variable(op: Operation) -> bool:

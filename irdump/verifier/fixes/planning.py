@@ -14,22 +14,23 @@ from irdump.verifier.fixes import devices, edges, frozen, leftovers, releases, t
 from irdump.verifier.subject import Subject
 
 Planner: TypeAlias = Callable[[Subject, Sequence[Diagnostic]], Iterable[Fix | None]]
-"""Given all the faults of one code, it gives a fix or None for each. It changes nothing."""
+"""Given all the faults of its codes, it gives a fix or None for each. It changes nothing."""
 
-_PLANNERS: dict[Code, Planner] = {
-    "ref-input": frozen.uses_of_constants,
-    "output-shapes": leftovers.stale_shapes,
-    "colocation": leftovers.stale_colocation,
-    "input-order": edges.spellings,
-    "input-spelling": edges.spellings,
-    "missing-input": edges.lost_controls,
-    "input-type": edges.casts,
-    "uninitialized-table": tables.initializers,
-    "pinned-device": devices.pins,
-    "channels-first": devices.transposes,
-    "unknown-attribute": releases.later_attributes,
-    "unknown-op": releases.later_ops,
+_PLANNERS: dict[Planner, tuple[Code, ...]] = {
+    frozen.uses_of_constants: frozen.CODES,
+    leftovers.stale_shapes: ("output-shapes",),
+    leftovers.stale_colocation: ("colocation",),
+    edges.spellings: ("input-order", "input-spelling"),
+    edges.lost_controls: ("missing-input",),
+    edges.casts: ("input-type",),
+    edges.constants_outside_loops: ("frame",),
+    tables.initializers: ("uninitialized-table",),
+    devices.pins: ("pinned-device",),
+    devices.transposes: ("channels-first",),
+    releases.later_attributes: ("unknown-attribute",),
+    releases.later_ops: ("unknown-op",),
 }
+"""A fault gets the first fix that is offered."""
 
 
 def with_fixes(subject: Subject, diagnostics: Sequence[Diagnostic], device: str | None) -> list[Diagnostic]:
@@ -37,9 +38,9 @@ def with_fixes(subject: Subject, diagnostics: Sequence[Diagnostic], device: str 
     flags = f" --runtime {sources.release}" if sources.release and sources.builtin else ""
     flags += f" --device {device}" if device else ""
     planned = list(diagnostics)
-    for code in dict.fromkeys(fault.code for fault in diagnostics if fault.code in _PLANNERS):
-        positions = [position for position, fault in enumerate(diagnostics) if fault.code == code]
-        fixes = _PLANNERS[code](subject, [diagnostics[position] for position in positions])
+    for planner, codes in _PLANNERS.items():
+        positions = [position for position, fault in enumerate(planned) if fault.code in codes and not fault.fix]
+        fixes = planner(subject, [diagnostics[position] for position in positions]) if positions else ()
         for position, fix in zip(positions, fixes, strict=True):
             if fix:
                 planned[position] = _with_fix(diagnostics[position], fix, flags)

@@ -21,7 +21,7 @@ from irdump.ir import Function, Graph, Module, Operation, Tensor, Value
 from irdump.ir.types import BOOL, INT32
 from irdump.passes.protection import Protection
 from irdump.passes.rewrites.fold_constants.folding import Evaluator
-from irdump.passes.rewrites.inline.inlinable import _owns_state
+from irdump.passes.rewrites.inline.inlinable import owns_state
 from irdump.tfg import dialect
 
 BRANCH_OPS = dialect.IF_OPS | dialect.CASE_OPS
@@ -75,7 +75,7 @@ class Planner:
             function
             for function in module.functions
             if function in protections and function.attributes.keys().isdisjoint(_NAMED_ELSEWHERE)
-            if callers[function] < 2 or not any(map(_owns_state, function))  # Copies would not share that state.
+            if callers[function] < 2 or not any(map(owns_state, function))  # Copies would not share that state.
         }
 
     def plan(self, body: Graph | Function) -> Plan:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import attrs
 
 from irdump.analysis.effects import Effects
+from irdump.analysis.resources.handles import Handles
 from irdump.analysis.storage import storage_of
 from irdump.analysis.uses import needed_by
 from irdump.errors import UsageError, quote
@@ -20,7 +21,6 @@ from irdump.passes.interface import Endpoints, RefusalError
 from irdump.passes.rewrites.clear_devices import clear_devices
 from irdump.passes.rewrites.fold_conditions.driver import fold_conditions
 from irdump.passes.rewrites.freeze.controls import drop_idle_controls
-from irdump.passes.rewrites.freeze.handles import Handles
 from irdump.passes.rewrites.freeze.initializers import add_init_op, prepare_initializers, refuse_unfilled_tables
 from irdump.passes.rewrites.freeze.loading import Loading
 from irdump.passes.rewrites.freeze.seeds import drop_unused_draws

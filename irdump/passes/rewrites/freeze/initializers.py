@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 
 from irdump.analysis.calls import nodes_running
+from irdump.analysis.resources.handles import Handles
 from irdump.analysis.resources.ops import handle_access, handles_made
 from irdump.analysis.storage import Storage, storage_of
 from irdump.analysis.uses import needed_by
 from irdump.ir import Graph, Module, Operation, Shape, Value
-from irdump.passes.rewrites.freeze.handles import Handles
 from irdump.passes.rewrites.freeze.loading import Loading
 from irdump.passes.rewrites.freeze.refusals import SEE_VERIFY, refusal_at
 from irdump.tfg import dialect

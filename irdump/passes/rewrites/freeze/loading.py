@@ -14,6 +14,7 @@ import attrs
 
 from irdump.analysis.calls import CallGraph, nodes_running
 from irdump.analysis.order import topological_order
+from irdump.analysis.resources.handles import Handles
 from irdump.analysis.running import Assignment, Restored, Run, restored_by
 from irdump.analysis.storage import Storage, storage_of
 from irdump.analysis.uses import depending_on, needed_by
@@ -21,7 +22,6 @@ from irdump.errors import quote
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.model import Element, Model, Variable
 from irdump.passes.interface import RefusalError
-from irdump.passes.rewrites.freeze.handles import Handles
 from irdump.passes.rewrites.freeze.refusals import SEE_VERIFY
 from irdump.passes.rewrites.freeze.weights import Weights
 from irdump.tfg import dialect

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
+from irdump.analysis.resources.handles import Handles, HandleUse
 from irdump.analysis.storage import storage_of
 from irdump.errors import counted, quote
 from irdump.ir import Function, Operation, Value
 from irdump.ir.operations import ARGUMENT
 from irdump.passes.interface import RefusalError
-from irdump.passes.rewrites.freeze.handles import Handles, HandleUse
 from irdump.tfg import dialect
 
 SEE_VERIFY = "irdump verify tells what the model lacks"

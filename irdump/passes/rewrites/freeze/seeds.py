@@ -10,11 +10,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Container
 
+from irdump.analysis.resources.handles import Group, Handles
 from irdump.analysis.storage import Storage, storage_of
 from irdump.analysis.uses import Uses
 from irdump.ir import Operation, Region
 from irdump.ir.operations import RETURN
-from irdump.passes.rewrites.freeze.handles import Group, Handles
 from irdump.tfg import dialect
 
 _is_seed_state = re.compile(r"(?:^|/)seed_generator_state(?:_\d+)*$").search

@@ -7,17 +7,18 @@ from collections.abc import Container, Iterator
 from irdump.analysis.effects import Effects
 from irdump.analysis.order import topological_order
 from irdump.analysis.overwriting import overwritten
+from irdump.analysis.resources.handles import INITIALIZATION_TESTS, Group, Handles
 from irdump.analysis.storage import Storage, storage_of
 from irdump.ir import DType, Function, Graph, Module, Operation, Shape, Tensor, Value
 from irdump.ir.dims import compatible, known_dims
 from irdump.ir.types import RESOURCE, Dims, dtype_text
 from irdump.passes.interface import RefusalError
-from irdump.passes.rewrites.freeze.handles import INITIALIZATION_TESTS, Group, Handles
 from irdump.passes.rewrites.freeze.loading import InitialValue, Unknowable
+from irdump.passes.rewrites.freeze.reads import Reads, become
 from irdump.passes.rewrites.freeze.refusals import SEE_VERIFY, refusal_at, variable_named, without_checkpoint, written
-from irdump.passes.rewrites.freeze.retyping import Retyper, become
 from irdump.passes.rewrites.freeze.weights import Weights
 from irdump.tfg import dialect
+from irdump.verifier.fixes.retyping import retype
 from irdump.verifier.model.wanted_tensors import Wanted
 
 
@@ -36,12 +37,12 @@ class Freezer:
     def answer_tests(self, handles: Handles) -> bool:
         """Replace each test of whether a variable is initialised with what it gives once the model is loaded."""
         tests = [use for use in handles.uses_as("needs no value") if use.user.op_type in INITIALIZATION_TESTS]
-        retyper, changed = Retyper(handles), False
+        reads, changed = Reads(handles), False
         for test, value, _ in tests:
             sources = filter(handles.is_source, handles.upstream([value]))
             answer, *others = {self._is_initialized(source.op) for source in sources} or {None}
             if answer is not None and not others:
-                retyper.answer(test, answer)
+                reads.answer(test, answer)
                 changed = True
         return changed
 
@@ -70,16 +71,15 @@ class Freezer:
             raise written(handles, writes) if writes else obstacles[0]
         if any(self._is_reshaped(variable) for group in ready for variable in group.variables):
             self._forget_shapes()
-        retyper = Retyper(handles)
+        retype(handles, [(group, _dtype(group.variables[0]), self._common_shape(group)) for group in ready])
         holders: dict[tuple[Storage, object], Operation] = {}
-        for group in ready:
-            shape, *other_shapes = set(map(self._shape, group.variables))
-            dtype = _dtype(group.variables[0])
-            retyper.retype(group, dtype, None if other_shapes else shape)
-            for variable in group.variables:
-                holder = holders.setdefault((storage_of(variable), handles.bodies[variable]), variable)
-                self._replace(variable, holder, dtype, is_in_graph=handles.bodies[variable] is self._module.graph)
-        retyper.finish()
+        for variable in (variable for group in ready for variable in group.variables):
+            holder = holders.setdefault((storage_of(variable), handles.bodies[variable]), variable)
+            is_in_graph = handles.bodies[variable] is self._module.graph
+            self._replace(variable, holder, _dtype(variable), is_in_graph=is_in_graph)
+        reads = Reads(handles)
+        for op in dict.fromkeys(use.user for group in ready for use in group.uses):
+            reads.read_value(op)
 
     def refuse_unfixed_values(self, graph: Graph, fed: set[str], assets: set[str]) -> None:
         """The graph computes a value in each run, where loading did so once. That must make no difference."""
@@ -121,6 +121,10 @@ class Freezer:
     def _shape(self, variable: Operation) -> Dims | None:
         value = self._values.get(storage_of(variable))
         return self._weights.shape(value) if isinstance(value, Wanted) else None
+
+    def _common_shape(self, group: Group) -> Dims | None:
+        shape, *others = set(map(self._shape, group.variables))
+        return None if others else shape
 
     def _is_reshaped(self, variable: Operation) -> bool:
         declared = variable.attributes.get("shape")

@@ -10,10 +10,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from irdump.analysis.references import drop_dangling
+from irdump.analysis.rewritable import is_rewritable
 from irdump.errors import counted, quote
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.passes.interface import Endpoints, RefusalError
-from irdump.passes.protection import is_rewritable
 from irdump.passes.rewrites.functionalize.conditionals import replace_conditionals
 from irdump.passes.rewrites.functionalize.guards import ALWAYS, NEVER, Guards, Predicate
 from irdump.passes.rewrites.functionalize.library import Library

@@ -7,10 +7,10 @@ import attrs
 from irdump.analysis.calls import CallGraph
 from irdump.analysis.effects import MERE_READS, Effects, has_v1_control_flow
 from irdump.analysis.order import topological_order
+from irdump.analysis.rewritable import is_rewritable
 from irdump.analysis.uses import needed_by
 from irdump.ir import Attributes, Function, Module, Operation
 from irdump.ir.operations import ARGUMENT
-from irdump.passes.protection import is_rewritable
 from irdump.tfg import dialect
 
 # With one of these set, on the function or the call, the boundary means something to TensorFlow or a converter.
@@ -84,7 +84,7 @@ class Inlinable:
         needed = needed_by(function.terminator.sources())
         effects = [op for op in function if not self._effects.is_pure(op)]
         # An effect that no return waits for runs under some of TensorFlow's executors, and not under others.
-        if any(_owns_state(op) if op in needed else op.op_type not in MERE_READS for op in effects):
+        if any(owns_state(op) if op in needed else op.op_type not in MERE_READS for op in effects):
             return None
         is_v1 = has_v1_control_flow(function)
         if is_v1 and (function.terminator.controls or any(map(_merges_argument, function))):
@@ -97,7 +97,7 @@ def _is_marked(attributes: Attributes, prefix: str) -> bool:
     return any(attributes.get(prefix + mark) for mark in _BOUNDARY_MARKS)
 
 
-def _owns_state(op: Operation) -> bool:
+def owns_state(op: Operation) -> bool:
     """Whether all calls share something that goes with this node: a seeded generator, or a resource of its name."""
     attributes = op.attributes
     is_named_by_node = attributes.get("shared_name") == "" or attributes.get("var_name") == ""

@@ -6,17 +6,16 @@ after the call's control inputs and the effects behind its operands, and that Id
 
 from __future__ import annotations
 
-import re
-
 from irdump.analysis.effects import Effects, has_v1_control_flow
 from irdump.analysis.order import topological_order
+from irdump.analysis.rewritable import is_rewritable
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.locations import CallSite
 from irdump.ir.operations import ARGUMENT
 from irdump.passes.interface import Endpoints
-from irdump.passes.protection import is_rewritable
 from irdump.passes.rewrites.inline.inlinable import Inlinable, Template
 from irdump.tfg.colocation import COLOCATION, with_colocation_renamed
+from irdump.tfg.devices import parse_device
 from irdump.tfg.dialect import ENTER_OPS, OUTPUT_SHAPES
 from irdump.tfg.names import UniqueNames
 
@@ -24,7 +23,7 @@ _MOST_ADDED_NODES = 500_000
 """Calls that each make two calls grow exponentially, so those that would pass this stay calls."""
 _LONGEST_PREFIX = 200
 _DEEPEST_LOCATION = 64
-_TASK = re.compile(r"(/(job|replica|task):[^/]*)*")
+
 _KEPT_ON_RESULT = (COLOCATION, OUTPUT_SHAPES)
 
 
@@ -186,5 +185,7 @@ def _placed(device: str, caller: str) -> str:
     """A node takes the call's device if it has none, and the call's task if it names none."""
     if not device or not caller:
         return device or caller
-    own_task, task = (match[0] if (match := _TASK.match(name)) else "" for name in (device, caller))
-    return device if own_task or not task else f"{task}/{device.removeprefix('/')}"
+    own, callers = parse_device(device), parse_device(caller)
+    if not (own and callers) or str(own.task_only()) or not (task := str(callers.task_only())):
+        return device
+    return f"{task}/{device.removeprefix('/')}"

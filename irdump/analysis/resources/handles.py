@@ -6,15 +6,15 @@ All calls of a function are taken together. That loses nothing, since a graph is
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 from irdump.analysis.calls import Call, CallGraph, functions_named_in
 from irdump.analysis.effects import Effects
 from irdump.analysis.resources.ops import handed_on, handle_access, ref_access
+from irdump.analysis.rewritable import is_rewritable
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.types import RESOURCE
-from irdump.passes.protection import is_rewritable
 from irdump.tfg import dialect
 from irdump.tfg.signatures import slots
 
@@ -43,9 +43,11 @@ class Group(NamedTuple):
 
 
 class Handles:
-    """Of a module as it is when this is made."""
+    """Of a module as it is when this is made. `is_stand_in` tells which inputs are values in place of handles."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, is_stand_in: Callable[[Operation, int], bool] = lambda *_: False) -> None:
+        self.stand_ins: dict[Value, None] = {}
+        self._is_stand_in = is_stand_in
         self.calls = CallGraph(module)
         self.effects = Effects(module)
         self.variables: list[Operation] = []
@@ -77,10 +79,10 @@ class Handles:
         return [use for uses in self.uses.values() for use in uses if use.role in roles]
 
     def groups(self) -> list[Group]:
-        """Those that hold a variable."""
+        """Those that hold a variable or a stand-in."""
         found = []
         seen: set[Value] = set()
-        for start in map(Value, self.variables):
+        for start in (*map(Value, self.variables), *self.stand_ins):
             if start not in seen:
                 values = _reach([start], self.origins, self._successors)
                 seen.update(values)
@@ -95,6 +97,8 @@ class Handles:
         for position, value in enumerate(op.inputs):
             if value.dtype is RESOURCE:
                 handles[position] = value
+            elif self._is_stand_in(op, position):
+                handles[position], self.stand_ins[value] = value, None
             elif self.effects.is_ref(value):
                 self._take_ref(op, position)
         gives_handle = any(result.dtype is RESOURCE for result in op.result_types)
