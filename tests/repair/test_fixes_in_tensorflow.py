@@ -107,7 +107,9 @@ def in_call(tf, v, x):
 
 @pytest.mark.parametrize("use", [in_branch, in_loop, in_call])
 def test_a_frozen_variable_goes_into_functions_as_a_value(tf, tmp_path, monkeypatch, use):
-    monkeypatch.setattr("tensorflow.python.ops.control_flow_util.ENABLE_CONTROL_FLOW_V2", True)
+    from tensorflow.python.ops import control_flow_util
+
+    monkeypatch.setattr(control_flow_util, "ENABLE_CONTROL_FLOW_V2", True)
     v = tf.Variable(WEIGHTS, name="v", use_resource=True)
     tf.identity(use(tf, v, tf.placeholder(tf.float32, [4, 3], "x")), "y")
     original = tf.get_default_graph().as_graph_def(add_shapes=True)

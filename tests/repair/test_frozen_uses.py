@@ -59,3 +59,10 @@ def test_an_update_behind_a_switch_that_freezing_has_retyped():
     repair = irdump.fix(module_from(INPUTS + graph))
     assert [(fault.code, fault.fix.risk) for fault in repair.mended] == [("input-type", "")]
     assert node_named(repair.module.graph, "u").op_type == "NoOp"
+
+
+def test_a_read_of_an_argument_that_freezing_has_retyped():
+    graph = branch("y", "v", "DT_FLOAT") + library().replace("DT_RESOURCE", "DT_FLOAT")
+    repair = irdump.fix(module_from(INPUTS + graph))
+    assert [fault.code for fault in repair.mended] == ["input-type"]
+    assert [op.op_type for op in repair.module.functions[0]] == ["Identity"]

@@ -131,12 +131,14 @@ class _Planner:
         constants = [self._constant_behind(op.inputs[n].op) for n in positions if n in self._variable_inputs(op)]
         if not (constant := next(filter(None, constants), None)):
             return None
+        if constant.op_type == ARGUMENT and "ref" in self._variable_inputs(op).values():
+            return None  # Freezing does not cause this: the caller may pass a live variable.
         return self._fix(constant, body) or self._fix_through_calls(constant)
 
     def _constant_behind(self, op: Operation) -> Operation | None:
         path = []
         while op not in self._constants:
-            self._constants[op] = op if op.op_type == "Const" else None
+            self._constants[op] = op if _is_frozen(op) else None
             path.append(op)
             if op.op_type in _FORWARDERS and op.inputs:
                 op = op.inputs[0].op
@@ -231,14 +233,23 @@ class _Planner:
                 rewrite(editor, op, dtype)
 
 
+def _is_frozen(op: Operation) -> bool:
+    """TensorFlow 2's freezing gives a function's argument the variable's dtype, and leaves some uses of it."""
+    if op.op_type == ARGUMENT:
+        return not (Value(op).dtype is RESOURCE or Value(op).dtype.is_ref or dialect.IS_REF in op.attributes)
+    return op.op_type == "Const"
+
+
 def _action(constant: Operation) -> str:
     return f"make the uses of {quote(constant.name)} read its frozen value, and store nothing"
 
 
 def _dtype_and_shape(constant: Operation | None) -> tuple[DType, Dims | None]:
     """None stands for a live variable, or any other handle."""
-    tensor = constant.attributes.get("value") if constant else None
-    return (tensor.dtype, tensor.shape) if isinstance(tensor, Tensor) else (RESOURCE, None)
+    if constant is None:
+        return RESOURCE, None
+    tensor = constant.attributes.get("value")
+    return Value(constant).dtype, tensor.shape if isinstance(tensor, Tensor) else None
 
 
 def _variable_inputs(registry: Registry, op: Operation) -> dict[int, Literal["ref", "handle"]]:
