@@ -107,3 +107,10 @@ def test_the_pin_that_a_refusal_suggests_leads_to_a_frozen_graph():
 def test_it_prints_the_names_and_shapes_that_edits_give():
     edits = "--rename", "serving_default_x=image", "--input-shape", "x=1,2"
     assert run("freeze", SCALER, "-o", "out.pb", *edits).stdout.startswith("input  image:0  f32 1x2  (x)\n")
+
+
+def test_a_graph_that_would_not_load_is_not_written(tmp_path):
+    broken = EXAMPLES / "frozen_in_training.pbtxt"
+    done = run("freeze", broken, "--fetch", "bn/AssignAdd", "-o", tmp_path / "out.pb")
+    assert done.exit_code == 1 and "error[ref-input]" in done.stderr and "irdump fix" in done.stderr
+    assert not (tmp_path / "out.pb").exists()

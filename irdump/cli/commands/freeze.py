@@ -12,7 +12,7 @@ from irdump.analysis.uses import needed_by
 from irdump.cli import options, output
 from irdump.cli.edit_options import edit_options
 from irdump.cli.streams import say
-from irdump.errors import printable, quote
+from irdump.errors import VerificationError, printable, quote
 from irdump.files.saving import TEXT_PROTO_SUFFIXES, write_module
 from irdump.graphdef.exporter import export_pieces
 from irdump.ir import Module, Shape, Value
@@ -24,7 +24,11 @@ from irdump.passes.manager import PassManager
 from irdump.passes.rewrites.freeze.driver import freeze, serving_signature
 from irdump.tfg import dialect
 from irdump.tfg.names import parse_input
+from irdump.verifier.checks import verify
 from irdump.verifier.well_formed import require_well_formed
+
+_MET_BY_THE_HOST = "unknown-op", "python-callback"
+"""The program that loads the graph may supply these."""
 
 _list_option = functools.partial(click.option, multiple=True, callback=options.comma_separated)
 
@@ -70,6 +74,7 @@ def command(
     freezing = Pass("freeze", functools.partial(freeze, keep_devices=keep_devices))
     with output.showing_logged_warnings():
         frozen = PassManager([freezing]).run(module, endpoints).module
+    _require_loadable(frozen)
     if output.is_stdout(target) or not target.lower().endswith((".mlir", *TEXT_PROTO_SUFFIXES)):
         output.write_bytes(export_pieces(frozen), target)
     else:
@@ -80,6 +85,14 @@ def command(
     else:
         output.write([report])
     output.finish()
+
+
+def _require_loadable(frozen: Module) -> None:
+    """A pass lets the input's own faults through. Those in the part that is frozen would keep it from loading."""
+    faults = verify(frozen, internal=True, shapes=False)
+    if errors := [fault for fault in faults if fault.is_error and fault.code not in _MET_BY_THE_HOST]:
+        headline = "the frozen graph would not load, for faults that the model has; irdump fix may mend them first"
+        raise VerificationError(frozen, errors, headline)
 
 
 def _interface(module: Module, endpoints: Endpoints) -> Iterator[str]:
