@@ -66,8 +66,13 @@ class Waits:
             if source := next((one for one in plan.dead_sources(op) if one in self._causes or one in plan.taken), None):
                 self._causes[op] = self._causes.get(source, source)
         borders = (source for op in self._dead for source in op.sources() if source not in plan.dead)
-        self._borders = [op for op in dict.fromkeys([*borders, *plan.taken]) if op in self._after_effect]
-        self._masks = self._border_masks()
+        self._borders = {op: at for at, op in enumerate(dict.fromkeys([*borders, *plan.taken]))}
+        """The live nodes that dead ones depend on, and the decided ones, each with its rank."""
+        self._masks: dict[Operation, tuple[Operation, int]] = {}
+        """For each dead node, its group, and a bit for each of the group's `_bordering` that it depends on."""
+        self._bordering: dict[Operation, list[Operation]] = {}
+        for group in self._dead_groups():
+            self._add_masks(group)
 
     def may_be_dead(self, op: Operation) -> bool:
         """Of a node that is not always so. One in a loop counts, since it may miss an iteration."""
@@ -83,13 +88,19 @@ class Waits:
 
     def effects_behind(self, sources: Iterable[Operation]) -> list[Operation]:
         """The last live nodes on the paths from effects to these dead nodes, or to these Switches' dead results."""
-        mask, found = 0, []
+        found: set[Operation] = set()
+        masks: dict[Operation, int] = defaultdict(int)
         for source in sources:
-            mask |= self._masks.get(source, 0)
-        while mask:
-            found.append(self._borders[mask.bit_length() - 1])
-            mask ^= 1 << mask.bit_length() - 1
-        return found[::-1]
+            if source in self._masks:
+                group, mask = self._masks[source]
+                masks[group] |= mask
+            elif source in self._borders and source in self._after_effect:
+                found.add(source)
+        for group, mask in masks.items():
+            while mask:
+                found.add(self._bordering[group][mask.bit_length() - 1])
+                mask ^= 1 << mask.bit_length() - 1
+        return sorted(found, key=self._borders.__getitem__)
 
     def _reached(self, roots: list[Operation], passes: Callable[[Operation], bool]) -> set[Operation]:
         found = set(roots)
@@ -99,16 +110,30 @@ class Waits:
             roots += users
         return found
 
-    def _border_masks(self) -> dict[Operation, int]:
-        """A bit for each of `_borders` that a node is, or depends on through dead nodes."""
-        masks = {op: 1 << position for position, op in enumerate(self._borders)}
+    def _dead_groups(self) -> Iterable[list[Operation]]:
+        """The connected parts of the dead nodes, each in order. Each numbers its own bits, so masks stay short."""
+        leaders: dict[Operation, Operation] = {}
+        groups: dict[Operation, list[Operation]] = defaultdict(list)
+        for op in self._dead:
+            pending = [op]
+            for member in pending:
+                if member in self._plan.dead and member not in leaders:
+                    leaders[member] = op
+                    pending += [*member.sources(), *self._uses.users(member)]
+            groups[leaders[op]].append(op)
+        return groups.values()
+
+    def _add_masks(self, group: list[Operation]) -> None:
+        live = dict.fromkeys(source for op in group for source in op.sources() if source not in self._plan.dead)
+        bordering = self._bordering[group[0]] = [op for op in live if op in self._after_effect]
+        masks = {op: 1 << position for position, op in enumerate(bordering)}
         is_growing = bool(masks)
         while is_growing:  # Again for the back edges of dead loops.
             is_growing = False
-            for op in self._dead:
+            for op in group:
                 mask = before = masks.get(op, 0)
                 for source in op.sources():
                     mask |= masks.get(source, 0)
                 masks[op] = mask
                 is_growing = is_growing or mask != before
-        return masks
+        self._masks |= {op: (group[0], masks.get(op, 0)) for op in group}
