@@ -16,7 +16,7 @@ from irdump.compare.history.wording import describe_gap
 from irdump.errors import counted, printable
 from irdump.ir import Module
 from irdump.verifier.checks import examine, verify
-from irdump.viewer.page import Page
+from irdump.viewer.page import Page, title_of
 from irdump.viewer.snapshot import Json, snapshot
 from irdump.viewer.tracks import Track, Tracks
 
@@ -58,11 +58,11 @@ def folder_page(trace: Trace, load: Callable[[str], Module], *, shapes: bool = F
         "order": printable(trace.order.description),
         "warnings": warnings,
         "graphs": [
-            _timeline(timeline, trace.folder, snapshots, page) | {"tracks": tracks[timeline.name]}
+            timeline_data(timeline, trace.folder, snapshots, page) | {"tracks": tracks[timeline.name]}
             for timeline in timelines
         ],
     }
-    return FolderPage(page.html(trace.folder, {"folder": folder}), warnings)
+    return FolderPage(page.html(title_of(trace.folder), {"folder": folder}), warnings)
 
 
 def _follow(
@@ -107,7 +107,7 @@ def _by_importance(timelines: Sequence[Timeline]) -> list[Step]:
     return [step for _, step in sorted(ranked, key=lambda entry: entry[0])]
 
 
-def _timeline(timeline: Timeline, folder: str, snapshots: dict[str, str], page: Page) -> Json:
+def timeline_data(timeline: Timeline, folder: str, snapshots: dict[str, str], page: Page) -> Json:
     steps: list[Json] = [
         {
             "name": printable(step.name),
@@ -129,10 +129,16 @@ def _timeline(timeline: Timeline, folder: str, snapshots: dict[str, str], page: 
 
 
 def _diff(diff: Diff) -> Json:
-    notes = [printable(note) for note in wording.notes(diff)]
+    *beside_the_graph, _ = wording.report(attrs.evolve(diff, changes=(), consequences=()))
+    notes = [printable(line) for line in beside_the_graph]
     if (surplus := len(diff.changes) - _CHANGES_A_STEP) > 0:
         notes.append(f"and {counted(surplus, 'more change')}, which irdump diff lists")
-    return {"changes": [_change(change) for change in diff.changes[:_CHANGES_A_STEP]], "notes": notes}
+    return {
+        "changes": [_change(change) for change in diff.changes[:_CHANGES_A_STEP]],
+        # The map counts these too.
+        "unlisted": [_change(attrs.evolve(change, details=())) for change in diff.changes[_CHANGES_A_STEP:]],
+        "notes": notes,
+    }
 
 
 def _change(change: Change) -> Json:

@@ -14,12 +14,14 @@ import zlib
 from irdump.errors import printable
 from irdump.viewer.snapshot import Json
 
-_STYLES = ["theme", "layout", "lists", "dock", "timeline"]
+_STYLES = ["theme", "layout", "lists", "dock", "timeline", "map"]
 _SCRIPTS = [
     # A file may use an earlier one as it loads, and any other later on.
     *["dom", "graph", "syntax", "lists", "panes", "address", "keys"],
     *["listing", "outline", "search", "problems", "drawing", "details", "overview"],
     *["changes", "passes", "tracks", "history", "timeline"],
+    *["map_model", "map_boxes", "map_grouping", "map_marks", "map_captions", "map_layout", "map_drawing"],
+    *["map_opening", "map_camera", "map_controls", "map_saving", "map_details", "map"],
     "app",
 ]
 
@@ -40,8 +42,8 @@ class Page:
             self.size += len(block)
         return self._names[block]
 
-    def html(self, path: str, manifest: Json) -> str:
-        """The whole page, named after the file or folder at `path`. It starts by reading `manifest`."""
+    def html(self, title: str, manifest: Json) -> str:
+        """The whole page. It starts by reading `manifest`."""
         styles = [_asset(f"{name}.css") for name in _STYLES]
         scripts = [_asset(f"{name}.js") for name in _SCRIPTS]
         blocks = [(_encoded(manifest), "manifest"), *self._names.items()]
@@ -50,7 +52,7 @@ class Page:
             "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         )
         return string.Template(_asset("page.html")).substitute(
-            title=html.escape(printable(_title(path))),
+            title=html.escape(printable(title)),
             policy=policy,
             styles="\n".join(f"<style>{style}</style>" for style in styles),
             data="\n".join(f'<script type="text/plain" id="block-{name}">{block}</script>' for block, name in blocks),
@@ -58,7 +60,7 @@ class Page:
         )
 
 
-def _title(path: str) -> str:
+def title_of(path: str) -> str:
     """The name of a file without its folders. A SavedModel goes by its own folder."""
     folder, name = os.path.split(os.path.abspath(path) if path else "module")
     return os.path.basename(folder) if name in ("saved_model.pb", "saved_model.pbtxt") else name

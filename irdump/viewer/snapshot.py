@@ -31,6 +31,7 @@ from irdump.tfg.placeholders import placeholder_shape
 from irdump.tfg.registry import GRAPH_DEF_VERSION
 from irdump.verifier.checks import Verdict
 from irdump.viewer.listing import FLAGS, Listing, Span, elided, shortened
+from irdump.viewer.map_data import map_data
 
 Json: TypeAlias = dict[str, Any]
 
@@ -75,7 +76,13 @@ def snapshot(module: Module, verdict: Verdict) -> Json:
         "attributes": kinds.attributes,
         "stacks": [_frames(location) for location in locations],
         "diagnostics": [_diagnostic(diagnostic) | place(diagnostic) for diagnostic in verdict.diagnostics],
+        "map": map_data(module, numbers, is_sound=_is_sound(verdict)),
     }
+
+
+def _is_sound(verdict: Verdict) -> bool:
+    """Whether the graph has no error, whatever is wrong with its checkpoint."""
+    return all(fault.code.startswith("checkpoint") for fault in verdict.diagnostics if fault.is_error)
 
 
 def _edges(numbers: dict[Operation, int]) -> Json:

@@ -99,6 +99,7 @@ def test_values_in_regions_lead_to_their_own_definition(view, expect):
 
 def test_walking_the_neighbourhood(view, expect):
     page = view(MODEL, "#node=net/sum_of_both")
+    press(page, "M")  # Without the map, there is room for two steps.
     expect(page.locator('.box[data-side="inputs"] b')).to_have_text(["Placeholder", "Neg", "Abs"])
     expect(page.locator("#drawing .edge")).to_have_count(5)
     for key, name in [

@@ -47,9 +47,10 @@ class Address {
 }
 
 /** How an address names the selection: by name, which outlives edits to the graph, unless that is ambiguous. */
-function fieldsOf(graph, { line, node, body }) {
+function fieldsOf(graph, { line, node, body, box }) {
   if (line === null) return {};
   const functionName = graph.bodies[body]?.name ?? null;
+  if (box?.name) return { function: functionName, box: box.name, show: box.model.openFolds.join() || null };
   const name = node === null ? "" : graph.name(node);
   if (name && graph.findNode(name, functionName) === node) return { function: functionName, node: name };
   const isHeader = functionName !== null && graph.bodies[graph.findBody(functionName)].first === line;

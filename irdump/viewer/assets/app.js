@@ -16,6 +16,7 @@ class App {
     this.problems = new Problems(this);
     this.search = new Search(this);
     this.drawing = new Drawing(this);
+    this.map = new MapPane(this);
     this.address = new Address(() => this.#follow());
     if (manifest.folder) this.timeline = new Timeline(this, manifest.folder);
     else this.load(await readBlock(manifest.snapshot));
@@ -23,18 +24,21 @@ class App {
     else this.sideTabs.show(this.graph.diagnostics.some(isError) ? "problems" : "outline");
     this.mainTabs.show("listing");
     makeSplitter(byId("side-splitter"), byId("side"), "--side");
+    makeSplitter(byId("map-splitter"), byId("map"), "--map");
     makeSplitter(byId("dock-splitter"), byId("dock"), "--dock");
     byId("theme").addEventListener("click", toggleTheme);
+    byId("show-map").addEventListener("click", () => this.showMap(byId("map").hidden));
     byId("home").addEventListener("click", () => this.select(NOTHING));
     await this.#follow();
     installKeys(this);
     this.mainList.element.focus();
   }
 
-  load(snapshot) {
+  load(snapshot, changes = []) {
     const graph = (this.graph = new Graph(snapshot));
     this.selection = NOTHING;
     for (const pane of [this.search, this.listing, this.outline, this.problems]) pane.load(graph);
+    this.map.load(graph, changes);
     byId("totals").textContent = totalsOf(graph);
   }
 
@@ -52,10 +56,10 @@ class App {
     this.selectLine(this.graph.bodies[body].first, options);
   }
 
-  /** `isJump` lets Back return. `keepsView` stays on a pass's changes. */
-  select({ line, node }, { isJump = true, centre = isJump, keepsView = false } = {}) {
+  /** `box` is one of the map that is no node. `isJump` lets Back return. `keepsView` stays on a pass's changes. */
+  select({ line, node, box }, { isJump = true, centre = isJump, keepsView = false } = {}) {
     if (line !== null && !keepsView) this.mainTabs.show("listing");
-    this.#show(line, node, centre);
+    this.#show(line, node, centre, box);
     this.record(isJump);
     this.notify("");
   }
@@ -69,6 +73,12 @@ class App {
     this.mainTabs.show(panel);
     this.listing.show(this.selection, true);
     this.record(false);
+  }
+
+  showMap(isShown) {
+    byId("map").hidden = byId("map-splitter").hidden = !isShown;
+    byId("show-map").ariaPressed = isShown;
+    (isShown ? this.map : this.mainList).element.focus();
   }
 
   toggleChanges() {
@@ -102,8 +112,17 @@ class App {
     if (this.timeline) await this.timeline.follow(fields);
     else {
       this.notify(this.showFields(fields));
-      if (!fields.size) this.showFirstError();
+      if (fields.size) return;
+      this.#scrollToMapStart();
+      this.showFirstError();
     }
+  }
+
+  /** The IR opens at the function that the map does. */
+  #scrollToMapStart() {
+    const line = this.map.root?.line ?? null;
+    const { name, first } = (line !== null && this.graph.bodies[this.graph.bodyAt(line)]) || {};
+    if (name) this.listing.scrollToLine(first);
   }
 
   /** Selects what these fields of an address name. If that is not here, returns a message that says so. */
@@ -113,10 +132,15 @@ class App {
     const node = name === null ? null : graph.resolve(name, functionName);
     const body = functionName === null ? null : graph.findBody(functionName);
     const line = /^[1-9]\d*$/.test(number) && number <= graph.lines.length ? number - 1 : null;
+    const boxName = fields.get("box") ?? null;
+    const folds = fields.get("show")?.split(",") ?? [];
+    const box = boxName === null ? null : this.map.find(boxName, graph.findBody(functionName), folds);
     if (node !== null) this.#show(graph.line(node), node, true);
+    else if (box) this.#show(box.line, null, true, box);
     else if (body !== null) this.#show(graph.bodies[body].first, null, true);
     else this.#show(line, line === null ? null : graph.nodeAt(line), true);
     if (functionName !== null && body === null) return `There is no function “${functionName}” here.`;
+    if (boxName !== null && !box) return `There is no box “${boxName}” on the map.`;
     return name !== null && node === null ? `There is no node “${name}” here.` : "";
   }
 
@@ -136,15 +160,16 @@ class App {
     Object.assign(fill(byId("details"), absentDetails(this, absent)), { hidden: false, scrollTop: 0 });
   }
 
-  #show(line, node, centre) {
+  #show(line, node, centre, box = null) {
     if (this.timeline) this.timeline.absent = null;
     const body = line === null ? null : this.graph.bodyAt(line);
-    this.selection = { line, node, body };
+    this.selection = { line, node, body, box };
+    this.map.show(this.selection);
     const dock = byId("dock");
     const hadFocus = dock.contains(document.activeElement);
     byId("overview").hidden = node !== null;
     byId("drawing").hidden = byId("details").hidden = node === null;
-    if (node === null) fill(byId("overview"), overview(this, body));
+    if (node === null) fill(byId("overview"), box ? boxDetails(this, box) : overview(this, body));
     else fill(byId("details"), nodeDetails(this, node)).scrollTop = 0;
     this.drawing.show(this.graph, node);
     this.listing.show(this.selection, centre);

@@ -147,6 +147,7 @@ function nodeDetails(app, node) {
     section("Signatures", graph.endpoints.get(node) ?? [], endpoint, { atFirst: EDGES_AT_FIRST }),
     section("Calls", callees, (callee) => bodyLink(app, callee)),
     edgeSections(app, node),
+    nodeFigures(app, node),
     isInFunction && section("In function", [body], () => bodyLink(app, body), { isCounted: false }),
     callerSection(app, "Function called by", body, { atFirst: EDGES_AT_FIRST }),
     attributeSection(graph, attributes),

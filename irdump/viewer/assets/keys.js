@@ -32,6 +32,7 @@ function keyBindings(app) {
     ["Scroll sideways", { H: sideways(-1), L: sideways(1) }],
     ["Show the node in the outline", { o: () => app.revealInOutline() }],
     ["Go to the IR", { i: () => (app.showMain("listing"), listing.element.focus()) }],
+    ["Go to the map; show or hide it", { m: () => app.showMap(true), M: () => app.showMap(byId("map").hidden) }],
     ...(folderKeys ?? []),
     ["Clear the search, then the selection", { Escape: () => app.dismiss() }],
     ["Light or dark", { t: toggleTheme }],
@@ -43,10 +44,12 @@ function installKeys(app) {
   const bindings = keyBindings(app);
   const actions = new Map(bindings.flatMap(([, keys]) => Object.entries(keys)));
   const dialog = byId("keys");
-  const caps = (keys) => Object.keys(keys).map((key) => html("kbd", {}, KEY_NAMES[key] ?? key));
+  const caps = (keys) => keys.map((key) => html("kbd", {}, KEY_NAMES[key] ?? key));
   fill(
     dialog.querySelector("dl"),
-    bindings.map(([description, keys]) => [html("dt", {}, caps(keys)), html("dd", {}, description)]),
+    [...bindings.map(([description, keys]) => [description, Object.keys(keys)]), ...MAP_KEYS].map(
+      ([description, keys]) => [html("dt", {}, caps(keys)), html("dd", {}, description)],
+    ),
   );
   byId("show-keys").addEventListener("click", () => dialog.showModal());
   addEventListener("keydown", (event) => {

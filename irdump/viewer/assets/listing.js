@@ -49,6 +49,13 @@ class Listing extends VirtualList {
     return true;
   }
 
+  /** Puts a line at the top, and selects nothing. */
+  scrollToLine(line) {
+    this.setCursor(this.count - 1);
+    this.setCursor(this.#lineOfRow.indexOf(line));
+    this.setCursor(-1);
+  }
+
   build(index) {
     const line = this.#lineOfRow[index];
     const remark = this.#remarks.get(index);

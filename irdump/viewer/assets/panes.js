@@ -39,7 +39,8 @@ function makeSplitter(splitter, pane, variable) {
     splitter.setPointerCapture(event.pointerId);
   });
   splitter.addEventListener("pointermove", (event) => {
-    if (splitter.hasPointerCapture(event.pointerId)) resize(isVertical ? event.clientX : innerHeight - event.clientY);
+    if (!splitter.hasPointerCapture(event.pointerId)) return;
+    resize(isVertical ? event.clientX - pane.getBoundingClientRect().left : innerHeight - event.clientY);
   });
   splitter.addEventListener("keydown", (event) => {
     const step = { ArrowRight: 40, ArrowUp: 40, ArrowLeft: -40, ArrowDown: -40 }[event.key];

@@ -15,7 +15,7 @@ class Passes extends VirtualList {
   update() {
     const { graphs, graph: current, step: currentStep } = this.timeline;
     this.#rows = graphs.flatMap((_, graph) => [
-      { graph, isTitle: true },
+      ...(this.timeline.isPair ? [] : [{ graph, isTitle: true }]),
       ...(graph === current ? this.#stepRows(graph) : []),
     ]);
     this.reset(this.#rows.length);

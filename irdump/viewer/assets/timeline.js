@@ -32,6 +32,7 @@ class Timeline {
     this.changes = new Changes(app);
     this.passes = new Passes(this);
     byId("timeline").hidden = byId("main-tabs").hidden = false;
+    if (this.isPair) app.sideTabs.buttons.get("passes").textContent = "Models";
     byId("position").before(copyLinkButton(app));
     byId("listing").dataset.empty = "To keep the page small, this dump's IR is left out. Run irdump view on its file.";
   }
@@ -55,6 +56,7 @@ class Timeline {
     const source = this.#source(this.graph, this.step);
     const borrowed = source === this.step ? [] : [["IR", `of dump ${source + 1}, which is the same graph`]];
     const warnings = this.warnings.map((warning) => ["Warning", warning]);
+    if (this.isPair) return [["Model", this.steps[this.step].file], ...warnings];
     return [["Dump", this.steps[this.step].file], ...borrowed, ["Order", `by ${this.order}`], ...warnings];
   }
 
@@ -62,8 +64,9 @@ class Timeline {
   follow(fields) {
     const { graph, step, missing } = this.#dumpIn(fields);
     return this.#enqueue(async () => {
-      const absence = await this.#show(graph, step, fields);
-      const opensAtError = !["view", "function", "node", "line"].some((key) => fields.has(key));
+      const opensAtChanges = this.isPair && !fields.size && !this.graphs[graph].steps[step].breaks;
+      const absence = await this.#show(graph, step, opensAtChanges ? new Map([["view", "changes"]]) : fields);
+      const opensAtError = !["view", "function", "node", "box", "line"].some((key) => fields.has(key));
       if (opensAtError && this.steps[step].breaks) this.app.showFirstError();
       const more = this.warnings.length > 3 ? [`and ${grouped(this.warnings.length - 3)} more`] : [];
       const messages = fields.size ? [missing, absence] : [...this.warnings.slice(0, 3), ...more];
@@ -87,7 +90,7 @@ class Timeline {
     const { steps } = graph;
     const isLost = graphText !== null && !wanted;
     const asked = pass === null ? steps[number - 1] : steps.find((one) => one.name === pass && one.repeat === repeat);
-    const step = (!isLost && asked) || (steps.find((one) => one.breaks) ?? steps[0]);
+    const step = (!isLost && asked) || (steps.find((one) => one.breaks) ?? steps[this.isPair ? 1 : 0]);
     let lacking = null;
     if (isLost) lacking = `graph “${graphText}”`;
     else if (!asked && pass !== null) lacking = `pass “${stepLabel({ name: pass, repeat })}”`;
@@ -158,6 +161,13 @@ class Timeline {
     return node === null ? undefined : this.#changeKinds.get(placeKey(this.#placeOf(node)));
   }
 
+  /** Puts the cursor of the changes on the first of some nodes that has one. */
+  pointAtChange(nodes) {
+    const changed = nodes.find((node) => this.changeOf(node));
+    const place = changed === undefined ? { function: null } : this.#placeOf(changed);
+    this.changes.point(place.function, place.node);
+  }
+
   historyOf(node) {
     const place = this.#placeOf(node);
     const track = this.app.graph.isProper(node) && this.tracks.find(place, this.step);
@@ -216,9 +226,8 @@ class Timeline {
       [this.graph, this.step] = [graph, step];
       const diff = this.#diffs[step];
       this.#changeKinds = new Map(diff.changes.map((change) => [placeKey(change), change.kind]));
-      app.load(snapshot);
-      const unchanged = steps[step].gap ? "Nothing differs across the gap." : "This pass changed nothing.";
-      this.changes.load(diff, step ? unchanged : "This is the first dump, so there is nothing to compare it with.");
+      app.load(snapshot, [...diff.changes, ...diff.unlisted]);
+      this.changes.load(diff, this.#whyUnchanged());
       this.passes.update();
       this.#draw();
     }
@@ -230,9 +239,15 @@ class Timeline {
     return app.graph.lines.length ? absence : "";
   }
 
+  #whyUnchanged() {
+    if (this.isPair) return this.step ? "No differences." : "This is the old model. The new one lists the changes.";
+    if (!this.step) return "This is the first dump, so there is nothing to compare it with.";
+    return this.steps[this.step].gap ? "Nothing differs across the gap." : "This pass changed nothing.";
+  }
+
   #draw() {
     const { steps } = this;
-    const { name, stage, summary, breaks, gap } = steps[this.step];
+    const { name, stage, summary, breaks, gap, file } = steps[this.step];
     const button = (direction, label, sign) =>
       html("button.quiet", { click: () => this.advance(direction), title: label, "aria-label": label }, sign);
     const place = [`Dump ${this.step + 1} of ${steps.length}`, stage].filter(Boolean).join(" · ");
@@ -243,7 +258,7 @@ class Timeline {
       html(
         "div",
         {},
-        html("h3", {}, place),
+        html("h3", {}, this.isPair ? file : place),
         html("h2", { title: name }, html("span.label", {}, name), repeatTag(steps[this.step])),
         html(
           "p",
