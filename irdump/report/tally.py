@@ -1,7 +1,8 @@
-"""The report of one run of `irdump verify` over any number of files: its text, its JSON and its exit status."""
+"""The report of one run over any number of files, and that of `irdump verify`: its text, JSON and exit status."""
 
 from __future__ import annotations
 
+import abc
 from collections import Counter
 from collections.abc import Sequence
 
@@ -22,18 +23,17 @@ def fix_offer(diagnostics: Sequence[Diagnostic]) -> list[str]:
     return [f"irdump fix can mend {safe:,} of these" + (f", and {unsafe:,} more with --unsafe\n" if unsafe else "\n")]
 
 
-class Tally:
+class FileTally(abc.ABC):
     """Takes the files one by one, and keeps none of their modules. Each method returns the text to show now."""
 
-    def __init__(self, *, strict: bool, as_json: bool, color: bool) -> None:
-        self.is_strict = strict
+    _SKIPPED = "skipped"
+
+    def __init__(self, *, as_json: bool, color: bool) -> None:
         self._as_json = as_json
         self._color = color
         self._files: list[dict[str, object]] = []
+        """As in the JSON, each with its `file` and whether it is `ok`."""
         self._skipped: list[dict[str, object]] = []
-        self._unchecked: dict[str, None] = {}
-        self._errors = self._warnings = self._failed = 0
-        self._fixable = Counter(_fixable([]))
         self._is_incomplete = False
 
     @property
@@ -46,6 +46,51 @@ class Tally:
     def file_count(self) -> int:
         """Those that were not skipped."""
         return len(self._files)
+
+    @property
+    def _failed(self) -> int:
+        return sum(not entry["ok"] for entry in self._files)
+
+    def refused(self, file: str, error: IrdumpError) -> list[str]:
+        """A file that could not be looked into at all."""
+        from irdump.report.json_form import error_as_json
+
+        is_at_fault = isinstance(error, InputError)
+        self._is_incomplete |= not is_at_fault
+        self._add_refused(file, error_as_json(error, file))
+        return [f"{error}\n"] if is_at_fault and not self._as_json else []
+
+    def skipped(self, file: str, error: InputError, *, is_checkpoint: bool) -> list[str]:
+        """A file in a folder that is no graph."""
+        self._skipped.append({"file": file, "reason": error.cause})
+        return [] if self._as_json else [printable(f"{file}: note: {self._SKIPPED}, since {error.cause}") + "\n"]
+
+    def last_line(self) -> str:
+        if len(self._files) == 1 and not self._skipped:
+            head = printable(str(self._files[0]["file"]))
+        else:
+            head = f"{counted(len(self._files), 'file')}, {self._failed:,} failed"
+            head += f", {len(self._skipped):,} skipped" if self._skipped else ""
+        return f"{head}: {self._totals() if self._files else 'no graph was found'}\n"
+
+    @abc.abstractmethod
+    def _add_refused(self, file: str, error: object) -> None:
+        """`error` is as in the JSON."""
+
+    @abc.abstractmethod
+    def _totals(self) -> str:
+        """What the last line says of all the files."""
+
+
+class Tally(FileTally):
+    """That of `irdump verify`."""
+
+    def __init__(self, *, strict: bool, as_json: bool, color: bool) -> None:
+        super().__init__(as_json=as_json, color=color)
+        self._is_strict = strict
+        self._unchecked: dict[str, None] = {}
+        self._errors = self._warnings = 0
+        self._fixable = Counter(_fixable([]))
 
     def verified(
         self, module: Module, diagnostics: Sequence[Diagnostic], unchecked: Sequence[str], notes: Sequence[Diagnostic]
@@ -68,43 +113,27 @@ class Tally:
 
         return [*render(module, [*diagnostics, *notes], color=self._color), *fix_offer(diagnostics)]
 
-    def refused(self, file: str, error: IrdumpError) -> list[str]:
-        """A file that could not be verified at all."""
-        from irdump.report.json_form import error_as_json
-
-        is_at_fault = isinstance(error, InputError)
-        self._is_incomplete |= not is_at_fault
-        self._add(file, 1, 0, ["what could not be read"])["diagnostics"] = [error_as_json(error, file)]
-        return [f"{error}\n"] if is_at_fault and not self._as_json else []
-
     def skipped(self, file: str, error: InputError, *, is_checkpoint: bool) -> list[str]:
-        """A file in a folder that is no graph."""
         if is_checkpoint:
             self._unchecked["checkpoints with no graph"] = None
-        self._skipped.append({"file": file, "reason": error.cause})
-        return [] if self._as_json else [f"{printable(f'{file}: note: skipped, since {error.cause}')}\n"]
+        return super().skipped(file, error, is_checkpoint=is_checkpoint)
 
-    def last_line(self) -> str:
-        if len(self._files) == 1 and not self._skipped:
-            head = printable(str(self._files[0]["file"]))
-        else:
-            head = f"{counted(len(self._files), 'file')}, {self._failed:,} failed"
-            head += f", {len(self._skipped):,} skipped" if self._skipped else ""
-        if not self._files:
-            return f"{head}: no graph was found\n"
+    def _add_refused(self, file: str, error: object) -> None:
+        self._add(file, 1, 0, ["what could not be read"])["diagnostics"] = [error]
+
+    def _totals(self) -> str:
         counts = f"{counted(self._errors, 'error')}, {counted(self._warnings, 'warning')}"
-        strictly = " (--strict)" if self.is_strict and self._warnings else ""
-        return f"{head}: {counts}{strictly}; not checked: {', '.join(self._unchecked)}\n"
+        strictly = " (--strict)" if self._is_strict and self._warnings else ""
+        return f"{counts}{strictly}; not checked: {', '.join(self._unchecked)}"
 
     def json(self) -> dict[str, object]:
         counts = {"ok": not self.status, "errors": self._errors, "warnings": self._warnings}
         return {**counts, **self._fixable, "files": self._files, "skipped": self._skipped}
 
     def _add(self, file: str, errors: int, warnings: int, unchecked: Sequence[str]) -> dict[str, object]:
-        has_failed = bool(errors or (self.is_strict and warnings))
+        has_failed = bool(errors or (self._is_strict and warnings))
         self._errors += errors
         self._warnings += warnings
-        self._failed += has_failed
         self._unchecked |= dict.fromkeys(unchecked)
         counts = {"ok": not has_failed, "errors": errors, "warnings": warnings, **_fixable([])}
         self._files.append({"file": file, **counts, "not_checked": list(unchecked), "diagnostics": [], "notes": []})

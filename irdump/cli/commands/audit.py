@@ -4,69 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import attrs
 import click
 
 from irdump.cli import options, output
-from irdump.errors import InputError, IrdumpError, NotAGraphError
-from irdump.files.archives import enclosing_archive, unpacked
-from irdump.files.folders import is_plain_folder
-from irdump.files.found_models import found_models
+from irdump.cli.model_walk import ModelWalk, is_lost_graph
+from irdump.errors import NotAGraphError
+from irdump.files.archives import enclosing_archive
 from irdump.files.locating import Located, locate
-from irdump.files.not_graphs import MissingContentError
-from irdump.files.reading import display_name
 from irdump.files.saved_model import CHUNKED_FILE
-from irdump.files.suffixes import has_graph_suffix
 from irdump.summary.audit.models import audit_model
 from irdump.summary.audit.own_files import archived_links
 from irdump.summary.audit.report import Report
 
 
-def _stands_for_a_graph(error: NotAGraphError) -> bool:
-    """Whether TensorFlow could load the file, or could once its content has been fetched."""
-    is_named_so = has_graph_suffix(error.file) or error.file.endswith(".meta")
-    return error.file.endswith(CHUNKED_FILE) or (is_named_so and isinstance(error, MissingContentError))
-
-
-@attrs.frozen
-class _Run:
-    """Audits inputs one by one. Its methods give the text to show for each model."""
-
-    report: Report
-    load: options.Load
-
-    def every_model(self, path: str) -> Iterator[list[str]]:
-        """Of a folder or an archive. Any other input is one model."""
-        try:
-            folder = unpacked(path)
-            if folder != path and (links := archived_links(enclosing_archive(path))):
-                yield self.report.audited(path, links)
-            if not is_plain_folder(folder):
-                yield self._audited(locate(path))
-                return
-            before = self.report.file_count
-            yield from (self._found(display_name(found), located) for found, located in found_models(folder))
-            if folder != path and self.report.file_count == before:
-                raise NotAGraphError("this archive holds no graph", file=path)
-        except IrdumpError as error:
-            yield self._refused(path, error)
-
-    def _found(self, path: str, located: Located) -> list[str]:
-        try:
-            return self._audited(located)
-        except IrdumpError as error:
-            if isinstance(error, NotAGraphError) and error.file == path and not _stands_for_a_graph(error):
-                return self.report.skipped(path, error)
-            return self._refused(path, error)
-
-    def _audited(self, located: Located) -> list[str]:
-        module = self.load(located)
-        return self.report.audited(module.origin.file, audit_model(module, located.graph))
-
-    def _refused(self, path: str, error: IrdumpError) -> list[str]:
-        if not isinstance(error, InputError):
-            output.report_error(error)
-        return self.report.refused(path, error)
+def _may_skip(error: NotAGraphError) -> bool:
+    """Not if TensorFlow could load the file, or could once its content has been fetched."""
+    return not (error.file.endswith(CHUNKED_FILE) or is_lost_graph(error))
 
 
 @click.command("audit", short_help="List what a model would do to the machine that runs it.")
@@ -88,11 +41,22 @@ def command(files: tuple[str, ...], output_format: str, target: str | None, load
       irdump audit --format json downloaded.tar.gz
     """
     report = Report(as_json=output_format == "json", color=output.use_color(color, target))
-    run = _Run(report, options.collecting(load))
+    load = options.collecting(load)
+
+    def audited(source: str | Located) -> list[str]:
+        located = locate(source) if isinstance(source, str) else source
+        module = load(located)
+        return report.audited(module.origin.file, audit_model(module, located.graph))
+
+    def audited_archive(path: str) -> list[str]:
+        links = archived_links(enclosing_archive(path))
+        return report.audited(path, links) if links else []
+
+    walk = ModelWalk(report, audited, _may_skip, audited_archive)
 
     def parts() -> Iterator[list[str]]:
         for file in files:
-            yield from run.every_model(file)
+            yield from walk.every_model(file)
         yield output.json_chunks(report.json()) if output_format == "json" else [report.last_line()]
 
     output.write_in_parts(parts(), target)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from irdump.color import Style, styled
-from irdump.errors import InputError, IrdumpError, counted, printable, quote
-from irdump.report.json_form import error_as_json
+from irdump.errors import counted, printable, quote
+from irdump.report.tally import FileTally
 from irdump.summary.audit.findings import Finding, Source, Trigger
 
 _SOURCES = {
@@ -29,27 +29,12 @@ _TARGETS = {"network": "address", "python": "token", "unaudited": "calls"}
 _LONGEST_TARGET = 4096
 
 
-class Report:
-    """Takes the files one by one. Each method returns the text to show now."""
+class Report(FileTally):
+    _SKIPPED = "not audited"
 
     def __init__(self, *, as_json: bool, color: bool) -> None:
-        self._as_json = as_json
-        self._color = color
-        self._files: list[dict[str, object]] = []
-        self._skipped: list[dict[str, object]] = []
-        self._findings = self._expected = self._failed = self._unread = 0
-        self._is_incomplete = False
-
-    @property
-    def status(self) -> int:
-        if self._is_incomplete:
-            return 2
-        return 1 if self._failed or not self._files else 0
-
-    @property
-    def file_count(self) -> int:
-        """Those that were not skipped."""
-        return len(self._files)
+        super().__init__(as_json=as_json, color=color)
+        self._findings = self._expected = self._unread = 0
 
     def audited(self, file: str, findings: Sequence[Finding]) -> list[str]:
         listed = [finding for finding in findings if not finding.is_expected]
@@ -59,40 +44,23 @@ class Report:
         self._add(file, listed, expected, None)
         return [] if self._as_json else [f"{line}\n" for finding in listed for line in self._lines(file, finding)]
 
-    def refused(self, file: str, error: IrdumpError) -> list[str]:
-        """A file that could not be audited at all."""
-        is_at_fault = isinstance(error, InputError)
-        self._is_incomplete |= not is_at_fault
+    def _add_refused(self, file: str, error: object) -> None:
         self._unread += 1
-        self._add(file, [], [], error_as_json(error, file))
-        return [f"{error}\n"] if is_at_fault and not self._as_json else []
+        self._add(file, [], [], error)
 
-    def skipped(self, file: str, error: InputError) -> list[str]:
-        """A file in a folder that is no graph."""
-        self._skipped.append({"file": file, "reason": error.cause})
-        return [] if self._as_json else [printable(f"{file}: note: not audited, since {error.cause}") + "\n"]
-
-    def last_line(self) -> str:
-        if len(self._files) == 1 and not self._skipped:
-            head = printable(str(self._files[0]["file"]))
-        else:
-            head = f"{counted(len(self._files), 'file')}, {self._failed:,} failed"
-            head += f", {len(self._skipped):,} skipped" if self._skipped else ""
-        if not self._files:
-            return f"{head}: no graph was found\n"
+    def _totals(self) -> str:
         parts = [counted(self._findings, "finding")] if self._unread < len(self._files) else []
         if self._expected:
             parts.append(f"{counted(self._expected, 'expected use')} of a checkpoint or an asset")
         if self._unread:
             parts.append(f"{counted(self._unread, 'file')} could not be audited")
-        return f"{head}: {'; '.join(parts)}\n"
+        return "; ".join(parts)
 
     def json(self) -> dict[str, object]:
         return {"ok": not self.status, "findings": self._findings, "files": self._files, "skipped": self._skipped}
 
     def _add(self, file: str, listed: list[Finding], expected: list[Finding], error: object) -> None:
         has_failed = bool(listed or error)
-        self._failed += has_failed
         lists = {"findings": list(map(_as_json, listed)), "expected": list(map(_as_json, expected))}
         self._files.append({"file": file, "ok": not has_failed, "error": error, **lists})
 
