@@ -6,7 +6,7 @@ import re
 from typing import Literal, TypeAlias, get_args
 
 from irdump.ir import Attribute, Attributes
-from irdump.tfg.releases import RELEASES, DeviceType, Kernel, Release
+from irdump.tfg.releases import DeviceType, Kernel, Release, releases_before
 
 Device: TypeAlias = Literal["cpu", "gpu", "xla"]
 DEVICES: tuple[Device, ...] = get_args(Device)
@@ -23,7 +23,7 @@ _FIRST_PORTABLE_MODULE = 4
 
 
 def is_before(release: Release, name: str) -> bool:
-    return RELEASES.index(release.name) < RELEASES.index(name)
+    return release.name in releases_before(name)
 
 
 def accepts(allowed: frozenset[Attribute], value: Attribute | None) -> bool:

@@ -94,6 +94,10 @@ def release_name(version: str) -> str:
     return name
 
 
+def releases_before(name: str) -> tuple[str, ...]:
+    return RELEASES[: RELEASES.index(name)]
+
+
 def _read(file_name: str) -> bytes:
     with open(os.path.join(os.path.dirname(__file__), "data", "releases", file_name), "rb") as file:
         return file.read()

@@ -12,6 +12,7 @@ Loadable, which TensorFlow's runtime demands on top:
 
 - imported.py: control inputs come after data inputs, and each input is spelled as its place demands.
 - runtime.py: the runtime has each op and dtype, and needs no op library.
+- later_objects.py: the release's Python loader can read the object graph.
 - callbacks.py: nothing calls a Python function.
 - versions.py: the runtime may consume the graph, and no op has been removed.
 - names.py: node names are legal and unique.
@@ -30,6 +31,7 @@ Kernels, in `devices/`:
 - kernels.py: each node that is placed or compiled has a kernel for its dtypes.
 - pins.py: the machine has each device that a node asks for.
 - channels_first.py: a CPU is not asked for a layout that it lacks.
+- refused_inputs.py: an op is not given what it takes only in a later release.
 - xla_modules.py: an XlaCallModule's version suits the release, and its platforms the device.
 
 The model around the graph, in `model/`:
@@ -61,6 +63,7 @@ from irdump.verifier.calls import check_calls, has_whole_library
 from irdump.verifier.exportable import as_read_back, check_exportable, is_from_text, moved_to_text
 from irdump.verifier.imported import check_spellings
 from irdump.verifier.inputs import check_inputs
+from irdump.verifier.later_objects import check_objects
 from irdump.verifier.library import check_library
 from irdump.verifier.loops import check_loops
 from irdump.verifier.model.layout import check_layout
@@ -116,7 +119,7 @@ def examine(
 
     Raises UsageError if `input_shapes` or `fetches` do not fit the module.
     """
-    subject = Subject(module, internal=internal)
+    subject = Subject(module, internal=internal, infers_shapes=shapes)
     malformed = well_formed_faults(subject)
     is_well_formed = not any(fault.is_error for fault in malformed)
     shapes = shapes and is_well_formed
@@ -153,7 +156,7 @@ def _load_faults(
     if shapes:
         found += _shape_faults(subject, input_shapes)
     found = _spare_unused_functions(subject, [*found, *check_runtime(subject)])
-    return [*check_layout(subject), *check_library(subject), *found, *check_callbacks(subject)]
+    return [*check_layout(subject), *check_library(subject), *found, *check_callbacks(subject), *check_objects(subject)]
 
 
 def _model_faults(subject: Subject, graph: Graph, is_sound: bool, checksums: bool) -> Iterator[Diagnostic]:

@@ -13,6 +13,8 @@ from irdump.ir.module import Origin
 from irdump.tfg.kernels import XLA_MODULE, has_kernel, takes_xla_module
 from irdump.tfg.releases import RELEASES, release_named
 from irdump.verifier.attributes import check_attributes
+from irdump.verifier.later_inputs import refused_inputs
+from irdump.verifier.later_objects import later_objects, object_faults
 from irdump.verifier.runtime import check_runtime
 from irdump.verifier.subject import Subject
 from irdump.verifier.versions import check_versions
@@ -32,7 +34,8 @@ class OldestRelease:
 
 def oldest_release(module: Module) -> OldestRelease:
     """Faults that the model has on every release, and ops that none has, are left aside."""
-    samples = list(_samples(Subject(module)))
+    whole = Subject(module)
+    samples, objects = list(_samples(whole)), later_objects(module)
     versions = module.graph.versions if module.graph else Versions()
 
     def faults_on(release: str) -> dict[Hashable, Diagnostic]:
@@ -41,7 +44,8 @@ def oldest_release(module: Module) -> OldestRelease:
         subject = Subject(Module(Graph(operations=samples, versions=versions), op_sources=sources, origin=origin))
         faults = [*check_runtime(subject), *check_versions(subject), *check_attributes(subject)]
         faults += _kernel_faults(subject, {fault.operation for fault in faults if fault.is_error})
-        return {(fault.code, fault.severity, fault.operation, fault.attribute): fault for fault in faults}
+        faults += [*_input_faults(whole, release), *object_faults(objects, release)]
+        return {(one.code, one.severity, one.operation or one.message, one.attribute): one for one in faults}
 
     on_newest = faults_on(RELEASES[-1])
     everywhere = {key for key, fault in on_newest.items() if fault.code not in _OF_A_RELEASE}
@@ -50,9 +54,12 @@ def oldest_release(module: Module) -> OldestRelease:
         found = [fault for key, fault in faults_on(release).items() if key not in everywhere]
         if not found:
             return OldestRelease(release, obstacles)
-        alike = {(one.code, one.operation and one.operation.op_type, one.attribute): one for one in found}
-        obstacles = list(alike.values())
+        obstacles = list({_kind_of(fault): fault for fault in found}.values())
     return OldestRelease(None, obstacles)
+
+
+def _kind_of(fault: Diagnostic) -> Hashable:
+    return fault.code, fault.operation.op_type if fault.operation else fault.message, fault.attribute
 
 
 def _kernel_faults(subject: Subject, at_fault: Container[Operation | None]) -> Iterator[Diagnostic]:
@@ -62,6 +69,12 @@ def _kernel_faults(subject: Subject, at_fault: Container[Operation | None]) -> I
             yield node_fault("no-kernel", op, None, f"has dtypes for which {release} has no {op.op_type} kernel")
         elif op.op_type == XLA_MODULE and not takes_xla_module(release, op.attributes):
             yield node_fault("xla-module", op, None, f"is an {XLA_MODULE} of a version that {release} cannot run")
+
+
+def _input_faults(subject: Subject, release: str) -> Iterator[Diagnostic]:
+    for op, _, later in refused_inputs(subject, release):
+        if later.refused_by != "CPU kernel":
+            yield node_fault("version", op, None, later.cause(op, release))
 
 
 def _is_any_value(key: str, value: Attribute) -> bool:

@@ -14,6 +14,7 @@ from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import OpSignature
 
 if TYPE_CHECKING:
+    from irdump.analysis.shapes import Shapes
     from irdump.tfg.releases import Release
 
 _MOST_SUGGESTIONS = 10
@@ -42,8 +43,9 @@ class BodyIndex:
 class Subject:
     """What every rule is handed."""
 
-    def __init__(self, module: Module, *, internal: bool = False) -> None:
+    def __init__(self, module: Module, *, internal: bool = False, infers_shapes: bool = True) -> None:
         self.module = module
+        self._infers_shapes = infers_shapes
         self.internal = internal
         """Whether to allow what is normal between two of TensorFlow's passes."""
         self.registry = Registry.of(module)
@@ -63,12 +65,23 @@ class Subject:
         return release_named(self.module.op_sources.release or NEWEST)
 
     @functools.cached_property
+    def shapes(self) -> Shapes:
+        """All are unknown if the user wants none inferred."""
+        from irdump.analysis.shapes import Shapes, infer_shapes
+
+        return infer_shapes(self.module) if self._infers_shapes else Shapes({})
+
+    @functools.cached_property
     def unused_functions(self) -> set[Graph | Function]:
-        """TensorFlow looks into a GraphDef's function only when it is called, but loads all those of a SavedModel."""
+        """TensorFlow looks into a GraphDef's function only when it is called, but loads all those of a SavedModel.
+
+        That is the loader for objects, which 1.15 does not use unless it is asked to.
+        """
         from irdump.analysis.calls import CallGraph
 
         module = self.module
-        if module.model or not (module.op_sources.builtin and module.graph and module.graph.operations):
+        loads_all = module.model and module.op_sources.release != "1.15"
+        if loads_all or not (module.op_sources.builtin and module.graph and module.graph.operations):
             return set()
         return set(module.bodies()).difference(CallGraph(module).reachable([module.graph]))
 

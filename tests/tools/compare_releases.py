@@ -36,11 +36,17 @@ def real_failures(version, models):
     return dict(map(json.loads, done.stdout.splitlines()))
 
 
+def is_of_an_object(fault):
+    """Such a fault is only a warning, as just Python's loader fails on it, which is not tried in 1.15."""
+    return fault.code == "version" and not fault.operation
+
+
 @functools.cache
 def errors(model, release, device=None):
     """Of a device, only kernels count, since the real runs place softly."""
     faults = irdump.verify(irdump.load(model, runtime=release), device=device)
-    return [fault.message for fault in faults if fault.is_error and (not device or fault.code == "no-kernel")]
+    fatal = [fault for fault in faults if fault.is_error or (release != "1.15" and is_of_an_object(fault))]
+    return [fault.message for fault in fatal if not device or fault.code in ("no-kernel", "version")]
 
 
 def is_graph(model):

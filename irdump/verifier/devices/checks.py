@@ -10,6 +10,7 @@ from irdump.tfg.kernels import DEVICES, XLA_MODULE, Device
 from irdump.verifier.devices.channels_first import check_channels_first
 from irdump.verifier.devices.kernels import check_kernels
 from irdump.verifier.devices.pins import check_pins
+from irdump.verifier.devices.refused_inputs import check_refused_inputs
 from irdump.verifier.devices.target import Target
 from irdump.verifier.devices.xla_modules import check_xla_modules
 from irdump.verifier.subject import Subject
@@ -28,7 +29,7 @@ def check_devices(
 ) -> list[Diagnostic]:
     """Of a well-formed module. Nodes that are `at_fault` already are left alone."""
     target = Target(subject, device, fetches, at_fault)
-    rules = check_kernels, check_pins, check_channels_first, check_xla_modules
+    rules = check_kernels, check_pins, check_channels_first, check_refused_inputs, check_xla_modules
     faults = [fault for rule in rules for fault in rule(target)]
     # A SavedModel traces a function once for its signature and once for Python, and the second adds nothing.
     errors = {fault.message for fault in faults if fault.is_error}
