@@ -5,7 +5,7 @@ It decodes them all as it loads, whether or not they are called. Serving and a s
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from irdump.ir import Diagnostic, Module
@@ -36,6 +36,10 @@ _BY_SPEC = {
 }
 _LONG_VARIABLE_SPEC = _BY_SPEC["VARIABLE_SPEC"]._replace(lacking=(*releases_before("2.5"), "2.9", "2.10"))
 """One that was saved with four fields, where these releases take three at most."""
+_UNTYPED_SAVE = LaterObject("the save function of a mutable table or the like", ("2.11", "2.12"))
+"""These call it with a Python string, which only an input signature turns into a tensor."""
+_SERIALIZER = ".TENSORS"
+"""The key of a save function that takes no argument."""
 _LEAVES = frozenset({"children", "dependencies", "variable", "tensor_spec_value", "tensor_shape_value", *_BY_FIELD})
 """The bulk of an object graph, which holds nothing more of interest."""
 
@@ -53,9 +57,9 @@ def later_objects(module: Module) -> list[LaterObject]:
     graph = module.model.object_graph if module.model else None
     if graph is None:
         return []
-    pending = [model_class("SavedObject").FromString(saved.stored) for saved in graph.objects]
-    pending.append(model_class("SavedObjectGraph").FromString(graph.stored))
-    found: list[LaterObject | None] = []
+    objects = [model_class("SavedObject").FromString(saved.stored) for saved in graph.objects]
+    pending = [*objects, model_class("SavedObjectGraph").FromString(graph.stored)]
+    found = [_UNTYPED_SAVE if _has_untyped_save(objects) else None]
     while pending:
         for field, value in pending.pop().ListFields():
             if field.message_type:
@@ -63,6 +67,13 @@ def later_objects(module: Module) -> list[LaterObject]:
                 if field.name not in _LEAVES:
                     pending += [value] if hasattr(value, "ListFields") else value
     return list(dict.fromkeys(filter(None, found)))
+
+
+def _has_untyped_save(objects: Sequence[Message]) -> bool:
+    entries = [entry for one in objects for entry in one.saveable_objects]
+    savers = {entry.value.save_function for entry in entries if entry.key != _SERIALIZER}
+    specs = [one.bare_concrete_function.function_spec for position, one in enumerate(objects) if position in savers]
+    return any(spec.input_signature.HasField("none_value") for spec in specs)
 
 
 def _of_spec(spec: Message) -> LaterObject | None:

@@ -90,6 +90,12 @@ def with_default(value):
     return f"nodes {{ function {{ function_spec {{ {spec} }} }} }}"
 
 
+def saved_by(input_signature):
+    function = f'concrete_function_name: "f" function_spec {{ input_signature {{ {input_signature} }} }}'
+    saveable = 'saveable_objects { key: "table" value { save_function: 1 restore_function: 1 } }'
+    return f"nodes {{ bare_concrete_function {{ {function} }} }} nodes {{ user_object {{}} {saveable} }}"
+
+
 def spec(name, fields=0):
     state = "values { none_value {} } " * fields
     return taking(f"type_spec_value {{ type_spec_class: {name} type_state {{ tuple_value {{ {state} }} }} }}")
@@ -105,6 +111,8 @@ def spec(name, fields=0):
         (spec("ROW_PARTITION_SPEC"), "2.2", "2.3"),
         (spec("VARIABLE_SPEC", 3), "2.0", "2.1 2.9"),
         (spec("VARIABLE_SPEC", 4), "2.4 2.9 2.10", "2.5 2.8 2.11"),
+        (saved_by("none_value {}"), "2.11 2.12", "1.15 2.10 2.13"),
+        (saved_by("tuple_value {}"), "", "1.15 2.11 2.12"),
         (spec("RAGGED_TENSOR_SPEC"), "", "1.15 2.0"),
         ('nodes { captured_tensor { name: "a:0" concrete_function: "f" } }', "2.5", "2.6"),
     ],
