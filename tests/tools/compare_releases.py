@@ -69,6 +69,9 @@ def main():
             left_aside[model] = set(failed)
         elif errors(model, NEWEST) and failed:
             left_aside[model] = set()
+    for model in models:
+        if model not in left_aside:
+            print(f"left out: {model}: {[*on_newest.get(model, {}).values(), *errors(model, NEWEST)][:1]}")
     print(f"{len(left_aside)} of {len(models)} models count")
     oldest = {model: oldest_release(irdump.load(model, runtime=NEWEST)).name for model in left_aside}
 
