@@ -102,29 +102,27 @@ def command(
         output.warn(module, require_well_formed(module))
     is_paired = click.get_current_context().params["checkpoint"] is not None
     request = Request(**asked, checkpoint=modules[first].origin.checkpoint if is_paired else "")
-    if is_alone:
-        _show_outputs(run_alone(modules[first], request), "npz" if is_archive else output_format, target)
-    else:
-        _show_comparison(check(modules[first], modules[second or first], request), output_format, target)
-
-
-def _show_outputs(report: LoneReport, output_format: str, target: str | None) -> None:
-    if output_format == "npz":
+    if not is_alone:
+        comparison = check(modules[first], modules[second or first], request)
+        _show(comparison, output_format, target)
+        output.finish(0 if comparison.matches else 1)
+    report = run_alone(modules[first], request)
+    if is_archive:
         output.write_bytes([report.as_npz()], target)
         output.write(report.lines(values=False))
-    elif output_format == "json":
-        output.write_json(report.as_json(), target)
+        _warn(report)
     else:
-        output.write(report.lines(), target)
-    for warning in report.warnings:
-        output.warn_of(warning)
+        _show(report, output_format, target)
 
 
-def _show_comparison(report: Report, output_format: str, target: str | None) -> None:
+def _show(report: LoneReport | Report, output_format: str, target: str | None) -> None:
     if output_format == "json":
         output.write_json(report.as_json(), target)
     else:
         output.write(report.lines(), target)
+    _warn(report)
+
+
+def _warn(report: LoneReport | Report) -> None:
     for warning in report.warnings:
         output.warn_of(warning)
-    output.finish(0 if report.matches else 1)
