@@ -150,3 +150,22 @@ def test_tensorflow_computes_the_same_after_a_pin(kind, count):
     from tests.passes import pinnings
 
     assert sum(pinnings.check(getattr(pinnings, kind), seed) for seed in range(count)) > count / 2
+
+
+def test_a_folded_branch_leaves_no_name_that_tensorflow_would_make_by_inlining_it():
+    builder = irdump.Builder()
+    unary_function(builder, "yes", "Abs")
+    unary_function(builder, "no")
+    x = builder.placeholder("x", "float")
+    branch = builder.op("StatelessIf", True, [x], then_branch="yes", else_branch="no", name="cond")
+    builder.op("Neg", builder.op("Identity", branch, name="cond/call/Identity"), name="y")
+    graph = fold(builder).graph
+    assert [op.name for op in graph if op.op_type == "PartitionedCall"] == ["cond/call_1"]
+    assert [op.op_type for op in graph if op.name == "cond"] == ["IdentityN"]
+
+
+@pytest.mark.tensorflow
+def test_tensorflow_runs_a_folded_branch_in_a_loop_s_test():
+    from tests.passes import pinnings
+
+    assert pinnings.check(pinnings.Functional, 7008)

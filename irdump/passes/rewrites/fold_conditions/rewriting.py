@@ -35,7 +35,9 @@ class Rewrite:
         self._fed = fed
         self._uses = Uses(plan.body)
         self._waits = Waits(plan, self._uses, effects, fed)
-        self._names = UniqueNames(op.name for op in plan.body.nodes())
+        names = [op.name for op in plan.body.nodes()]
+        self._scopes = _scopes(names)
+        self._names = UniqueNames([*names, *self._scopes])
         self._added: dict[Operation, list[Operation]] = {}
         self._moved: dict[Value, Value] = {}
         self._joins: dict[Operation, list[Operation]] = {}
@@ -169,6 +171,27 @@ class Rewrite:
         new["Tin"] = tuple(value.dtype.base for value in op.inputs)
         new["Tout"] = tuple(value.dtype for value in op.results)
         op.attributes = {**(signature.defaults() if signature else {}), **new, "f": callee}
+        if op.name in self._scopes or op in self._added:
+            self._move_call(op)
+
+    def _move_call(self, op: Operation) -> None:
+        """TensorFlow inlines a call's nodes as `CALL/NODE`, and aborts if that is taken, as `cond/Identity` is."""
+        call = self._add(op, "call", Operation(op.op_type, "", op.inputs, op.controls, op.result_types, op.attributes))
+        kept = {key: op.attributes[key] for key in (COLOCATION, dialect.OUTPUT_SHAPES) if key in op.attributes}
+        op.inputs, op.controls = list(call.results), [call]  # Its results do not wait for its effects.
+        if op.inputs:
+            op.op_type, op.attributes = "IdentityN", {**kept, "T": op.attributes["Tout"]}
+        else:
+            op.op_type, op.attributes = "NoOp", kept
+
+
+def _scopes(names: Iterable[str]) -> set[str]:
+    """`a` and `a/b`, for `a/b/c`."""
+    scopes = set()
+    for name in names:
+        while (name := name.rpartition("/")[0]) and name not in scopes:
+            scopes.add(name)
+    return scopes
 
 
 def _become_identity(op: Operation, value: Value, port: int) -> None:
