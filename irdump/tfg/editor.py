@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from irdump.ir import Attribute, Attributes, DType, Module, Operation, Region, TensorType, Value
 from irdump.ir.operations import ARGUMENT
 from irdump.tfg import dialect
+from irdump.tfg.calling import convention_of
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.plain_values import as_tensor
 from irdump.tfg.registry import Registry
@@ -32,7 +33,9 @@ class Editor:
         """A new node in the region of another, on its device and named after it."""
         region, names = self._places[beside]
         attributes, types = self._completed(op_type, attributes)
-        name = names.claim(f"{beside.name}/{op_type}" if beside.name else op_type)
+        # TensorFlow inlines a call's nodes as `CALL/NODE`, and does not look whether that name is taken.
+        separator = "_" if convention_of(beside) or self.registry.is_function(beside.op_type) else "/"
+        name = names.claim(f"{beside.name}{separator}{op_type}" if beside.name else op_type)
         op = Operation(op_type, name, list(inputs), (), types, attributes, beside.device, beside.location)
         region.operations.append(op)
         self._places[op] = region, names
