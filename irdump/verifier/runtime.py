@@ -95,4 +95,6 @@ def _lacking_fields(subject: Subject) -> Iterator[Diagnostic]:
     """Protobuf skips an unknown field in binary, but not in text."""
     if lacking := [field for field in subject.module.origin.text_fields if field in subject.release.lacks_fields]:
         cause = f"{subject.module.op_sources.runtime_title} cannot read this text, as it lacks the field {lacking[0]}"
-        yield Diagnostic("unknown-field", cause, help="save the model as binary, in which an unknown field is skipped")
+        advice = "save it as binary, in which an unknown field is skipped"
+        advice += "" if subject.module.model else ", as irdump export and irdump fix do for a .pb"
+        yield Diagnostic("unknown-field", cause, help=advice)

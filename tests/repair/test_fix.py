@@ -186,3 +186,18 @@ def test_an_archive_gives_a_folder(tmp_path, flags):
     assert run("fix", archive, "-o", tmp_path / "out", *flags).exit_code == 0
     assert run("verify", tmp_path / "out", *flags).exit_code == 0
     assert (tmp_path / "out/fingerprint.pb").exists() == (not flags and (EXAMPLES / "scaler/fingerprint.pb").exists())
+
+
+def test_text_that_the_release_cannot_read_is_written_only_as_binary(tmp_path):
+    as_text = run("fix", FROZEN, "--runtime", "1.15", "-o", tmp_path / "out.pbtxt")
+    assert as_text.exit_code == 2 and "name a .pb" in as_text.stderr and not list(tmp_path.iterdir())
+    assert run("fix", FROZEN, "--runtime", "1.15", "-o", tmp_path / "out.pb").exit_code == 0
+    assert run("verify", tmp_path / "out.pb", "--runtime", "1.15").exit_code == 0
+
+
+def test_a_function_that_no_node_calls_is_mended_too(fixing):
+    check = f'node_def {{ name: "n" op: "CheckNumericsV2" input: "a" {T} {attr("message", "s: " + repr("m"))} }}'
+    product = f'node_def {{ name: "m" op: "MatMul" input: ["a", "a"] {T} {attr("grad_a", "b: true")} }}'
+    signature = 'signature { name: "f" input_arg { name: "a" type: DT_FLOAT } }'
+    done, _ = fixing(f"{X} library {{ function {{ {signature} {check} {product} }} }}", "--runtime", "1.15")
+    assert "2 fixed, 0 errors and 0 warnings" in done.stdout

@@ -7,17 +7,20 @@ from collections.abc import Iterator, Sequence
 import click
 
 from irdump.cli import options, output
-from irdump.errors import counted, printable, quote
+from irdump.errors import UsageError, counted, printable, quote
 from irdump.files.model_copy import copy_unchanged, require_free_folder, write_whole_model
 from irdump.files.model_messages import without_added_defaults
 from irdump.files.recognition import TFG
 from irdump.files.saving import TEXT_PROTO_SUFFIXES, kind_saved_to, write_module
+from irdump.graphdef.exporter import export_bytes
 from irdump.ir import Diagnostic, Module
+from irdump.protos.messages import fields_used
 from irdump.repair.fixing import Repair, fix
 from irdump.report.json_form import diagnostics_as_json
 from irdump.report.rendering import render
 from irdump.report.tally import fix_offer
 from irdump.tfg.kernels import DEVICES, Device
+from irdump.tfg.releases import release_named
 from irdump.verifier.well_formed import require_well_formed
 
 
@@ -38,10 +41,23 @@ def _changes(module: Module, repair: Repair, color: bool) -> Iterator[str]:
     yield from wording.as_text(wording.report(diff(module, repair.module), complete=False), color=color)
 
 
+def _refuse_unreadable_text(module: Module) -> None:
+    if module.op_sources.release:
+        require_well_formed(module)
+        release = release_named(module.op_sources.release)
+        for field in fields_used("GraphDef", export_bytes(module)):
+            if field in release.lacks_fields:
+                raise UsageError(
+                    f"{release} lacks the field {field}, and so cannot read this graph as text; name a .pb file"
+                )
+
+
 def _write(repair: Repair, target: str) -> None:
     module, origin = repair.module, repair.module.origin
     is_text = kind_saved_to(target) == TFG or target.lower().endswith(TEXT_PROTO_SUFFIXES)
     keeps_format = module.model or (origin.kind, origin.is_text) == (kind_saved_to(target), is_text)
+    if not module.model and target.lower().endswith(TEXT_PROTO_SUFFIXES):
+        _refuse_unreadable_text(module)
     if not repair.mended and keeps_format and copy_unchanged(origin, target):
         return
     require_well_formed(module)
@@ -92,6 +108,8 @@ def command(
         require_free_folder(target, module.origin.file)
     options.protect_inputs([target], None if module.model or not target else kind_saved_to(target))
 
+    if not module.model:
+        module.origin.text_fields = ()  # It is the output that the runtime has to read.
     repair = fix(module, device=device, unsafe=unsafe)
     errors = sum(fault.is_error for fault in repair.remaining)
     written = target if force or not errors else None

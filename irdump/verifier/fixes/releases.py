@@ -60,7 +60,7 @@ OLDER_FORMS = {
 def later_ops(subject: Subject, faults: Sequence[Diagnostic]) -> Iterator[Fix | None]:
     """One fault stands for all the nodes of its op, so the fix has to serve each."""
     for fault in faults:
-        op_type = fault.operation.op_type if fault.operation and fault.is_error else ""
+        op_type = fault.operation.op_type if fault.operation and subject.module.op_sources.is_named else ""
         form = OLDER_FORMS.get(op_type)
         nodes = [op for body in subject.bodies for op in body.of_types({op_type})] if form else []
         if form and subject.registry.is_in_runtime(form.op_type) and all(map(form.holds, nodes)):
@@ -79,15 +79,16 @@ def _replace(nodes: list[Operation], form: OlderForm, editor: Editor) -> None:
         editor.rewrite(op, form.op_type, op.inputs[: form.inputs], attributes, waits=True)
 
 
-def later_attributes(_: Subject, faults: Sequence[Diagnostic]) -> Iterator[Fix | None]:
-    """Where it is only a warning, the runtime ignores the attribute, so removing it would mend nothing."""
+def later_attributes(subject: Subject, faults: Sequence[Diagnostic]) -> Iterator[Fix | None]:
+    """Where the runtime ignores the attribute, removing it would mend nothing."""
+    is_refused = subject.release.refuses_unknown_attributes
 
     def remove(op: Operation, key: str, _: Editor) -> None:
         remove_attribute(op, key)
 
     for fault in faults:
         op, key = fault.operation, fault.attribute
-        if op and key and fault.is_error:
+        if op and key and (fault.is_error or is_refused):
             risk = "" if can_do_without(op.op_type, key, op.attributes) else "the node may compute something else"
             yield Fix(f"remove the attribute {quote(key)}", functools.partial(remove, op, key), risk)
         else:
