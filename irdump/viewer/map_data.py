@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from irdump.analysis.calls import CallGraph, functions_named_in
@@ -28,7 +28,7 @@ def map_data(module: Module, numbers: dict[Operation, int], *, is_sound: bool) -
     invocations = _Invocations(module, regions, numbers, weights)
     return {
         "regions": [{"label": printable(label)} for label in regions.labels.values()],
-        "regionOf": [regions.number_of[op] for op in numbers],
+        "regionOf": regions.numbers_of(numbers),
         "folds": [regions.folds.get(op, 0) for op in numbers],
         "held": {numbers[op]: [regions.numbers[one] for one in held] for op, held in regions.held.items()},
         "captured": {
@@ -66,8 +66,6 @@ class _Regions:
         self.labels: dict[Region, str] = {}
         self.held: dict[Operation, list[Region]] = {}
         self.folds: dict[Operation, int] = {}
-        self.number_of: dict[Operation, int] = {}
-        """Of each node's region. A missing input is in that of a user."""
         signatures = module.model.callable_signatures if module.model else {}
         nodes = {op.name: op for op in module.graph or ()} if signatures else {}
         self.outputs = {
@@ -76,7 +74,7 @@ class _Regions:
         """By signature."""
         self._named: dict[tuple[str, int], list[Region]] = {}
         folds = Folds(module)
-        for body in self.calls.reachable(module.bodies()):
+        for body in [*self.calls.reachable(module.functions), *filter(None, [module.graph])]:
             labels = {held: f"region {at}" for op in body.walk() for at, held in enumerate(op.regions)}
             for region in reversed(body.regions()):
                 self._add(region, f"@{region.name}" if isinstance(region, Function) else labels.get(region, "graph"))
@@ -84,14 +82,19 @@ class _Regions:
         self.numbers = {region: number for number, region in enumerate(self.labels)}
 
     def _add(self, region: Region, label: str) -> None:
-        number = len(self.labels)
         self.labels[region] = label
-        for op in _members(region):
-            self.number_of[op] = number
-            for source in op.sources():
-                self.number_of.setdefault(source, number)
-            if held := [*op.regions] or self._named_by(op):
-                self.held[op] = held
+        for op in region:
+            if op.regions:
+                self.held[op] = [*op.regions]
+            elif self.calls.functions and (named := self._named_by(op)):
+                self.held[op] = named
+
+    def numbers_of(self, nodes: Collection[Operation]) -> list[int]:
+        """Of each node's region. A missing input is in that of a user."""
+        found = {op: number for region, number in self.numbers.items() for op in _members(region)}
+        if len(found) < len(nodes):
+            found = {source: number for op, number in found.items() for source in op.sources()} | found
+        return [found[op] for op in nodes]
 
     def _named_by(self, op: Operation) -> list[Region]:
         key = op.op_type, id(op.attributes)

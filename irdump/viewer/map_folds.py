@@ -74,6 +74,8 @@ class Folds:
             elif sources and constant.issuperset(sources) and self._is_pure(op):
                 if not is_counted(op.op_type):  # A box's multiply-adds are those of the nodes that are drawn in it.
                     constant.add(op)
+            elif op.op_type == "NoOp" and op.controls and constant.issuperset(op.controls):
+                constant.add(op)
             elif op.result_types and constant.issuperset(sources) and not _is_free_of_input(op):
                 fed.add(op)  # It reads a file, a queue or the like.
         return constant, fed
@@ -126,7 +128,9 @@ def _data_sources(ends: Iterable[Operation]) -> set[Operation]:
 def _inherited(op: Operation, folds: dict[Operation, int], is_fed: bool) -> int:
     """The fold that a node has from its name or from the nodes before it."""
     bits = 0
-    for source in [value.op for value in op.inputs] if is_fed else op.sources():
+    for source, _ in op.inputs:
+        bits |= folds.get(source, 0)
+    for source in () if is_fed else op.controls:
         bits |= folds.get(source, 0)
     if bits & GRADIENTS or _GRADIENT_NAME.search(op.name) or _is_optimizer(op.op_type):
         return GRADIENTS

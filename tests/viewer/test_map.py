@@ -164,10 +164,10 @@ def test_a_link_to_a_box_opens_the_folds_that_it_needs(view, expect):
     graph = TRAINING + node("gradients/logits_grad/Neg", "Neg", "gradients/logits_grad/MatMul")
     page = view(graph)
     page.locator("#map-folds").get_by_text("gradients").click()
-    box(page, "gradients/logits_grad").click()
+    box(page, "gradients").click()
     expect(page).to_have_url(re.compile("#box=gradients/logits_grad/&show=gradients$"))
     page.reload()
-    expect(current(page)).to_have_attribute("aria-label", "gradients/logits_grad")
+    expect(current(page)).to_have_attribute("aria-label", "gradients")
 
 
 def test_keys_walk_open_and_close(view, expect):
@@ -212,6 +212,7 @@ def test_a_saved_model_starts_at_its_layers_and_a_loop_opens_at_its_body(view, e
     model = DATA / "models/bilstm"
     page = view(model)
     expect(page.locator("#map-start")).to_have_value("serving_default")
+    expect(page.locator("#listing")).not_to_contain_text("tfg.graph")
     assert not any("PartitionedCall" in label for label in labels(page))
     count = json.loads(run("info", model, "--format", "json").stdout)["multiply_adds"]
     assert f"≥ {count['count']} MACs" in page.locator("#map-foot").inner_text()
@@ -220,6 +221,7 @@ def test_a_saved_model_starts_at_its_layers_and_a_loop_opens_at_its_body(view, e
     page.keyboard.press("m")
     page.keyboard.press("Enter")
     expect(page.locator(".map-box[aria-label*=while_body]")).to_have_attribute("aria-expanded", "true")
+    assert "placeholder_2" in labels(page)
     page.locator("#map-start").select_option("graph")
     assert "StatefulPartitionedCall" in labels(page)
 

@@ -42,6 +42,12 @@ def test_a_graph_of_constants_alone_is_not_folded_away(tmp_path):
     assert folds_of(snapshot_of(constant("a") + node("b", "Neg", "a"), tmp_path)) == {"a": 0, "b": 0}
 
 
+def test_a_frozen_graph_does_not_show_the_node_that_waited_for_its_variables(tmp_path):
+    graph = placeholder() + dense("layer", "x") + node("NoOp", "NoOp", "^layer/kernel", attributes="")
+    folds = folds_of(snapshot_of(graph + node("y", "Identity", "layer/out", "^NoOp"), tmp_path))
+    assert (folds["NoOp"], folds["y"]) == (CONSTANTS, 0)
+
+
 def test_a_product_of_weights_stays_since_it_has_a_cost(tmp_path):
     graph = placeholder() + constant("a", 4, 4) + dense("merged", "a") + node("y", "MatMul", "x", "merged/out")
     assert folds_of(snapshot_of(graph, tmp_path))["merged/MatMul"] == 0

@@ -118,11 +118,12 @@ class App {
     }
   }
 
-  /** The IR opens at the function that the map does. */
+  /** The IR opens where the map does, if that is in a function. */
   #scrollToMapStart() {
-    const line = this.map.root?.line ?? null;
-    const { name, first } = (line !== null && this.graph.bodies[this.graph.bodyAt(line)]) || {};
-    if (name) this.listing.scrollToLine(first);
+    const { graph } = this;
+    const first = this.map.root?.nodes.find((node) => graph.isProper(node));
+    const isInFunction = first !== undefined && graph.bodies[graph.bodyAt(graph.line(first))].name !== null;
+    if (isInFunction) this.listing.scrollToLine(graph.line(first));
   }
 
   /** Selects what these fields of an address name. If that is not here, returns a message that says so. */

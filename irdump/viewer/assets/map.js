@@ -83,14 +83,14 @@ class MapPane {
 
   toggle(box) {
     if (!box?.canOpen) return;
-    const { x, y, scale } = this.camera;
-    const before = this.drawing.places.get(box);
+    const { camera } = this;
+    const [point, scale] = [camera.pointOf(this.drawing.places.get(box)), camera.scale];
     this.open.toggle(box);
     if (this.current?.ancestors.includes(box)) this.select(box);
     this.#draw(false);
-    if (this.camera.isMoved || this.camera.scaleFor(this.drawing) < ZOOM.legible) {
-      Object.assign(this.camera, { x, y, scale });
-      this.camera.follow(before, this.drawing.places.get(box));
+    if (camera.isMoved || camera.scaleFor(this.drawing) < ZOOM.legible) {
+      camera.scale = scale;
+      camera.follow(point, this.drawing.places.get(box));
     }
     this.#point(box);
   }

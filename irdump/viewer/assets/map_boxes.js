@@ -103,15 +103,25 @@ class Box {
     return [...parts.values()].map((inside) => {
       if (inside.length > 1) {
         const name = sharedScope(inside.map((node) => `${graph.name(node)}/`));
-        const label = name.slice(scope.length, -1);
+        const label = firstPart(name.slice(scope.length, -1));
         return this.beside({ kind: "scope", nodes: inside, scope, name, label, depth: depth + 1 });
       }
       const name = graph.name(inside[0]) || `line ${graph.line(inside[0]) + 1}`;
-      const label = graph.name(inside[0]).slice(scope.length) || graph.name(inside[0]).split("/").at(-1);
-      return this.beside({ kind: "node", nodes: inside, scope, name, label: label.replace(/(?<=.)\/.*/, "") });
+      return this.beside({ kind: "node", nodes: inside, scope, name, label: this.#labelOf(inside[0], scope) });
     });
   }
+
+  #labelOf(node, scope) {
+    const { graph, regions, regionOf } = this.model;
+    const name = graph.name(node);
+    if (graph.isProper(node)) return firstPart(name.slice(scope.length) || name.split("/").at(-1));
+    // The arguments of a loop's or a branch's function start with most of the function's long name.
+    const words = [name, regions[regionOf[node]].label.slice(1)].map((text) => text.replaceAll("_", "/"));
+    return name.slice(sharedScope(words).length) || name;
+  }
 }
+
+const firstPart = (path) => path.replace(/(?<=.)\/.*/, "");
 
 /**
  * Sibling boxes in the order of the data, with the `links` between them, and for each the positions of its `inputs`.

@@ -1,7 +1,7 @@
 "use strict";
 // Pan and zoom: which part of the map is in the pane.
 
-const ZOOM = { least: 0.03, most: 3, legible: 0.7, largestFit: 1.15 };
+const ZOOM = { least: 0.03, most: 3, legible: 0.7, recognisable: 0.5, largestFit: 1.15 };
 const MAP_MARGIN = 14;
 const LEAST_IN_VIEW = 60;
 const DRAG_THRESHOLD = 4;
@@ -68,10 +68,15 @@ class MapCamera {
     );
   }
 
-  /** After a new layout, puts a box back where it was on the screen. */
-  follow(before, after) {
-    const middle = ({ x, width }) => x + width / 2;
-    this.#place(this.x + (middle(before) - middle(after)) * this.scale, this.y + (before.y - after.y) * this.scale);
+  /** Where the middle of a box's top edge is in the pane. */
+  pointOf({ x, y, width }) {
+    return { x: this.x + (x + width / 2) * this.scale, y: this.y + y * this.scale };
+  }
+
+  /** After a new layout, puts a box back at its point, and zooms out if it has grown too wide. */
+  follow({ x, y }, place) {
+    this.scale = Math.min(this.scale, Math.max(ZOOM.recognisable, this.scaleFor({ width: place.width, height: 0 })));
+    this.#place(x - (place.x + place.width / 2) * this.scale, y - place.y * this.scale);
   }
 
   /** Some of the drawing always stays in the pane. */

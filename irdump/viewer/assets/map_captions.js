@@ -76,7 +76,8 @@ function captionOf(box, marks) {
       !box.label || withoutNumber(box.label).replaceAll("_", "").toLowerCase() === op.replace(/V\d$/, "").toLowerCase();
     const inside = box.canOpen ? ops.filter(([other]) => other !== op).map(opCount) : [];
     caption.title = isNamedByOp || box.label === op ? op : box.label;
-    caption.note = listed([caption.title !== op && op, ...inside]);
+    caption.note = listed([caption.title !== op && !(family === "call" && inside.length) && op, ...inside]);
+    if (box.model.isTerminator(node)) caption.parameters = ""; // A loop only hands its variables on.
     if (family === "port" || family === "missing") caption.tone = family;
   }
   caption.title = fitted(caption.title, "title", LONGEST_TITLE);
