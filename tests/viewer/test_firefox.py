@@ -20,6 +20,7 @@ return {
   verdict: text("#verdict"),
   notice: text("#notice"),
   step: text("#step h2"),
+  box: document.querySelector(".map-box[aria-selected=true]")?.getAttribute("aria-label") ?? null,
 };
 """
 
@@ -90,6 +91,15 @@ def test_links(tab):
     tab.expect(node="sum", op="PartitionedCall")
     tab.driver.navigate(f"{tab.url}#node=gone")
     tab.expect(node=None, notice="There is no node “gone” here.")
+
+
+def test_a_link_to_a_box_of_the_map_and_back(tab):
+    tab.open(MODEL.encode(), "#box=net/a/")
+    tab.expect(box="a", notice="")
+    tab.click('.map-box[aria-label="x"] .title')
+    tab.expect(box="x", node="x", address="#node=x")
+    tab.driver.go_back()
+    tab.expect(box="a", node=None)
 
 
 def test_the_address_of_a_name_with_markup_survives_a_reload(tab):

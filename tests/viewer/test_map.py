@@ -212,7 +212,6 @@ def test_a_saved_model_starts_at_its_layers_and_a_loop_opens_at_its_body(view, e
     model = DATA / "models/bilstm"
     page = view(model)
     expect(page.locator("#map-start")).to_have_value("serving_default")
-    expect(page.locator("#listing")).not_to_contain_text("tfg.graph")
     assert not any("PartitionedCall" in label for label in labels(page))
     count = json.loads(run("info", model, "--format", "json").stdout)["multiply_adds"]
     assert f"≥ {count['count']} MACs" in page.locator("#map-foot").inner_text()
@@ -232,6 +231,12 @@ def test_the_regions_of_an_op_open_in_place(view, expect):
     page.keyboard.press("Enter")
     expect(current(page)).to_contain_text("Sub")
     expect(box(page, "region 1")).to_have_attribute("aria-expanded", "true")
+
+
+def test_the_ir_opens_where_the_map_does(view, expect):
+    page = view(DATA / "whole_models/keras_with_captured_constants")
+    expect(page.locator("#listing")).to_contain_text('name("sequential')
+    expect(page.locator("#listing")).not_to_contain_text("tfg.graph")
 
 
 def test_a_node_lists_its_variables_with_their_statistics(view, expect):

@@ -80,7 +80,8 @@ function captionOf(box, marks) {
     if (box.model.isTerminator(node)) caption.parameters = ""; // A loop only hands its variables on.
     if (family === "port" || family === "missing") caption.tone = family;
   }
-  caption.title = fitted(caption.title, "title", LONGEST_TITLE);
+  const isInnerPort = caption.tone === "port" && box.ancestors.length > 1;
+  caption.title = fitted(caption.title, "title", isInnerPort ? LONGEST_TITLE / 2 : LONGEST_TITLE);
   caption.note = fitted(caption.note, "note", LONGEST_TITLE);
   const figure = (text) => (text ? textWidth(text, "note") + 12 : 0);
   const lines = [

@@ -9,6 +9,7 @@ class OpenBoxes {
   #atFirst = new Set();
   #chosen = new Map();
   #revealed = new Set();
+  #wasClosed = false;
 
   has(box) {
     return box.canOpen && (this.#revealed.has(box.key) || (this.#chosen.get(box.key) ?? this.#atFirst.has(box.key)));
@@ -40,11 +41,14 @@ class OpenBoxes {
 
   closeAll() {
     this.#revealed.clear();
-    this.#chosen = new Map([...this.#atFirst].map((key) => [key, false]));
+    this.#chosen.clear();
+    this.#atFirst.clear();
+    this.#wasClosed = true;
   }
 
   /** Opens the boxes that hold much, in the order of the data and from the outside in, while `fits` holds. */
   fillScreen(root, fits) {
+    if (this.#wasClosed) return;
     const open = (this.#atFirst = new Set());
     const pending = worthOpening(root).reverse();
     for (let tries = 0; tries < MOST_TRIES && pending.length; tries++) {
