@@ -11,6 +11,7 @@ from typing import NamedTuple
 from irdump.ir import Diagnostic, Module
 from irdump.ir.diagnostics import Severity
 from irdump.protos.messages import Message, model_class
+from irdump.tfg.dialect import CASE_OPS
 from irdump.tfg.releases import RELEASES, releases_before
 from irdump.verifier.subject import Subject
 
@@ -38,6 +39,8 @@ _LONG_VARIABLE_SPEC = _BY_SPEC["VARIABLE_SPEC"]._replace(lacking=(*releases_befo
 """One that was saved with four fields, where these releases take three at most."""
 _UNTYPED_SAVE = LaterObject("the save function of a mutable table or the like", ("2.11", "2.12"))
 """These call it with a Python string, which only an input signature turns into a tensor."""
+_CASE = LaterObject("a Case in a function", releases_before("2.3"))
+"""These rename each function as they load it, but not in a list of branches."""
 _SERIALIZER = ".TENSORS"
 """The key of a save function that takes no argument."""
 _LEAVES = frozenset({"children", "dependencies", "variable", "tensor_spec_value", "tensor_shape_value", *_BY_FIELD})
@@ -60,6 +63,7 @@ def later_objects(module: Module) -> list[LaterObject]:
     objects = [model_class("SavedObject").FromString(saved.stored) for saved in graph.objects]
     pending = [*objects, model_class("SavedObjectGraph").FromString(graph.stored)]
     found = [_UNTYPED_SAVE if _has_untyped_save(objects) else None]
+    found += [_CASE for function in module.functions for op in function if op.op_type in CASE_OPS]
     while pending:
         for field, value in pending.pop().ListFields():
             if field.message_type:

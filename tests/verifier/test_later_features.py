@@ -134,3 +134,16 @@ def test_a_session_of_the_first_release_does_not_look_into_a_function_that_no_no
     path = as_binary(model_file(tmp_path, ONE + UNCALLED))
     assert findings(path, runtime="1.15") == [("warning", "unknown-op")]
     assert findings(path, runtime="2.0") == [("error", "unknown-op")]
+
+
+def test_pythons_loader_at_first_loses_the_branches_of_a_case(tmp_path):
+    library = """library {
+        function { signature { name: "branch" } }
+        function { signature { name: "f" input_arg { name: "n" type: DT_INT32 } }
+            node_def { name: "c" op: "Case" input: "n" attr { key: "Tin" value { list {} } }
+                attr { key: "Tout" value { list {} } }
+                attr { key: "branches" value { list { func { name: "branch" } } } } } } }"""
+    one = 'attr { key: "dtype" value { type: DT_FLOAT } } attr { key: "value" value { tensor { dtype: DT_FLOAT } } }'
+    path = model_file(tmp_path, f'node {{ name: "y" op: "Const" {one} }} {library}', "object_graph_def { nodes {} }")
+    assert findings(path, runtime="2.2") == [("warning", "version")]
+    assert findings(path, runtime="2.3") == []
