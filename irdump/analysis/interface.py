@@ -16,12 +16,12 @@ _NEVER_OUTPUTS = {"Const", "HostConst", "VarIsInitializedOp", "IsVariableInitial
     dialect.INPUT_OPS, dialect.VARIABLE_OPS, dialect.SWITCH_OPS
 )
 _is_update = re.compile(r"Assign|(Resource)?(Sparse)?Apply[A-Z]").match
-_is_optimizer = re.compile(r"(Resource)?(Sparse)?Apply[A-Z]").match
+is_optimizer = re.compile(r"(Resource)?(Sparse)?Apply[A-Z]").match
 _is_upkeep = re.compile(
     r"Save|Restore|MergeV2Checkpoints|WriteFile|InitializeTable|LookupTable(Import|Export)|.*Summary"
 ).match
 """Ops that save, restore, log or fill tables. What needs one is no output, and running it could write files."""
-_GRADIENT_NAME = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
+GRADIENT_NAME = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
 _HOUSEKEEPING_NAME = re.compile(
     r"(?:^|/)save(?:_\d+)?/|^saver_filename$|^asset_path_initializer(?:_\d+)?$"
     r"|/(?:read|Read/ReadVariableOp|switch_[tf])$"
@@ -43,8 +43,8 @@ def likely_outputs(module: Module, graph: Graph) -> dict[str, Value]:
     left_over = _left_by_control_flow(graph, set(ends))
     ends = [op for op in ends if op not in upkeep and _may_be_output(op)]
     ends = [op for op in ends if op not in left_over] or ends
-    if any(_is_optimizer(op.op_type) for op in graph):  # It takes the gradients that matter, and leaves many others.
-        ends = [op for op in ends if not _GRADIENT_NAME.search(op.name)] or ends
+    if any(is_optimizer(op.op_type) for op in graph):  # It takes the gradients that matter, and leaves many others.
+        ends = [op for op in ends if not GRADIENT_NAME.search(op.name)] or ends
     values = [value for op in ends for value in (op.results[:1] if op.op_type in dialect.MERGE_OPS else op.results)]
     return {tensor_name(value): value for value in values if value.dtype.kind != "handle"}
 

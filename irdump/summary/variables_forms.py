@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from irdump.ir.arrays import Array
 
 _NUMBERS_PER_LINE = 8
-_STATISTICS_TITLES = "min", "max", "mean", "zeros", "NaN", "inf"
+STATISTICS_TITLES = "min", "max", "mean", "zeros", "NaN", "inf"
 
 
 @attrs.frozen
@@ -40,9 +40,9 @@ def _number_text(value: float | None) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _statistics_cells(found: Statistics | None) -> list[str]:
+def statistics_cells(found: Statistics | None) -> list[str]:
     if not found:
-        return ["-"] * len(_STATISTICS_TITLES)
+        return ["-"] * len(STATISTICS_TITLES)
     counts = found.zero_count, found.nan_count, found.infinity_count
     return [*map(_number_text, (found.min, found.max, found.mean)), *(f"{count:,}" for count in counts)]
 
@@ -50,9 +50,9 @@ def _statistics_cells(found: Statistics | None) -> list[str]:
 def listing_lines(listing: Listing) -> Iterator[str]:
     """The keys come last since they are long, and are left out if each is just the name."""
     tensors, statistics = listing.tensors, listing.statistics
-    rows = [["name", "dtype", "shape", "size", *(() if statistics is None else _STATISTICS_TITLES), "key"]]
+    rows = [["name", "dtype", "shape", "size", *(() if statistics is None else STATISTICS_TITLES), "key"]]
     for tensor in tensors:
-        numbers = [] if statistics is None else _statistics_cells(statistics.get(tensor.key))
+        numbers = [] if statistics is None else statistics_cells(statistics.get(tensor.key))
         type_cells = dtype_text(tensor.dtype), shape_text(tensor.shape), size_text(tensor.byte_count)
         rows.append([tensor.name, *type_cells, *numbers, tensor.key])
     if tensors:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from irdump.analysis.calls import CallGraph, functions_named_in, nodes_running
-from irdump.analysis.interface import _GRADIENT_NAME, _is_optimizer, likely_inputs
+from irdump.analysis.interface import GRADIENT_NAME, is_optimizer, likely_inputs
 from irdump.analysis.multiply_adds import is_counted
 from irdump.analysis.order import topological_order
 from irdump.analysis.uses import needed_by
@@ -86,7 +86,7 @@ class Folds:
         signature = self._find_signature(op.op_type)
         if not signature or signature.is_stateful or op.regions or op.op_type in self._functions:
             return False
-        is_update = op.op_type.startswith(("Assign", "Scatter")) or _is_optimizer(op.op_type)
+        is_update = op.op_type.startswith(("Assign", "Scatter")) or is_optimizer(op.op_type)
         return not (is_update or op.op_type in dialect.RETURN_OPS or functions_named_in(op.attributes))
 
     def _setup(self, graph: Graph, fed: set[Operation]) -> set[Operation]:
@@ -132,7 +132,7 @@ def _inherited(op: Operation, folds: dict[Operation, int], is_fed: bool) -> int:
         bits |= folds.get(source, 0)
     for source in () if is_fed else op.controls:
         bits |= folds.get(source, 0)
-    if bits & GRADIENTS or _GRADIENT_NAME.search(op.name) or _is_optimizer(op.op_type):
+    if bits & GRADIENTS or GRADIENT_NAME.search(op.name) or is_optimizer(op.op_type):
         return GRADIENTS
     return bits & SETUP
 

@@ -13,7 +13,7 @@ from irdump.ir.dims import known_dims, shape_text
 from irdump.ir.model import Model
 from irdump.ir.types import dtype_text
 from irdump.model.checkpoint.bundle import Checkpoint, CheckpointError
-from irdump.summary.variables_forms import _STATISTICS_TITLES, _statistics_cells
+from irdump.summary.variables_forms import STATISTICS_TITLES, statistics_cells
 from irdump.summary.variables_statistics import statistics_of
 from irdump.tfg.outlining import without_regions
 from irdump.verifier.model.entry_points import EntryPoints
@@ -80,7 +80,7 @@ class Weights:
 
 def _statistics(checkpoint: Checkpoint, key: str) -> list[tuple[str, str]]:
     try:
-        return list(zip(_STATISTICS_TITLES, _statistics_cells(statistics_of(checkpoint.blocks(key))), strict=True))
+        return list(zip(STATISTICS_TITLES, statistics_cells(statistics_of(checkpoint.blocks(key))), strict=True))
     except CheckpointError as error:
         return [("values", printable(error.cause))]
 

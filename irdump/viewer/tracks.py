@@ -8,9 +8,9 @@ from __future__ import annotations
 from typing import TypeAlias
 
 from irdump.compare.differences.changes import Diff
-from irdump.compare.history.story import Event, Story, _former_place, _replacements
+from irdump.compare.history.story import Event, Story, former_place, replacements_in
 from irdump.compare.history.timeline import Order, Step
-from irdump.compare.history.wording import _event_lines
+from irdump.compare.history.wording import event_lines
 from irdump.errors import printable
 from irdump.ir import Function, Module
 from irdump.viewer.snapshot import Json
@@ -51,15 +51,16 @@ class Tracks:
             before[new_names.get(function, function), node] = track, op
             if name := new_names.get(function):
                 track.append(track[-1] | {"step": number, "kind": "changed", "function": printable(name), "lines": []})
-        replacements = _replacements(diff)
+        replacements = replacements_in(diff)
         for change in diff.changes:
-            function, node = _former_place(change)
+            function, node = former_place(change)
             former = new_names.get(function, function), node
             if change.node is None or change.kind == "added" or former not in before:
                 continue
             (track, _), place, op = before.pop(former), (change.function, change.node), change.op or ""
             if change.kind == "removed":
-                event = Event(step, "removed", *place, op, replacements=tuple(replacements[place]))
+                instead = () if place in step.fusions_by_node else tuple(replacements[place])
+                event = Event(step, "removed", *place, op, replacements=instead)
             else:
                 event, after[place] = Event(step, "changed", *place, op, change.details), (track, op)
             track.append(self._entry(number, event))
@@ -79,5 +80,5 @@ class Tracks:
             "function": event.function and printable(event.function),
             "node": printable(event.node),
             "op": printable(event.op),
-            "lines": list(_event_lines(event, Story("", event.node, self._order, {}))),
+            "lines": list(event_lines(event, Story("", event.node, self._order, {}))),
         }

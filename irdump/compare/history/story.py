@@ -60,7 +60,7 @@ class Story:
     """If `node` is a pattern, the names that it matches."""
 
 
-def _replacements(diff: Diff) -> dict[_Place, dict[str, None]]:
+def replacements_in(diff: Diff) -> dict[_Place, dict[str, None]]:
     """For each node that lost users, what they read instead."""
     found: dict[_Place, dict[str, None]] = defaultdict(dict)
     for change in diff.changes:
@@ -70,7 +70,7 @@ def _replacements(diff: Diff) -> dict[_Place, dict[str, None]]:
     return found
 
 
-def _former_place(change: Change) -> _Place:
+def former_place(change: Change) -> _Place:
     moved, renamed = change.detail("function"), change.detail("name")
     return moved.old if moved else change.function, (renamed.old if renamed else change.node) or ""
 
@@ -114,12 +114,12 @@ class _Follower:
         before = {(new_names.get(function, function), node): op for (function, node), op in self._followed.items()}
         self._shadowed = {(new_names.get(function, function), node) for function, node in self._shadowed}
         in_functions = {(node, op) for (function, node), op in before.items() if function is not None}
-        replacements = _replacements(diff)
+        replacements = replacements_in(diff)
         arrived: dict[_Place, str] = {}
         for change in diff.changes:
             if change.node is None:
                 continue
-            function, node = _former_place(change)
+            function, node = former_place(change)
             former, place, op = (
                 (new_names.get(function, function), node),
                 (change.function, change.node),

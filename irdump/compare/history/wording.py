@@ -111,7 +111,7 @@ def trace_lines(trace: Trace, *, with_changes: bool = False) -> Iterator[str]:
         yield f"no change in {counted(len(quiet), 'graph')}: {_some(quiet)}"
 
 
-def _event_lines(event: Event, story: Story) -> Iterator[str]:
+def event_lines(event: Event, story: Story) -> Iterator[str]:
     subject = wording.subject(Change("changed", event.function, event.node, event.op))
     where = f" in {wording.place(event.function)}" if event.function is not None else ""
     fusion = event.fusion
@@ -153,7 +153,7 @@ def story_lines(story: Story) -> Iterator[str]:
                 marked.add(event.step.path)
                 yield _gap_line(event.step.gap)
             column = columns[event.step.path]
-            for position, line in enumerate(_event_lines(event, story)):
+            for position, line in enumerate(event_lines(event, story)):
                 yield f"  {' ' * len(column) if position else column}  {line}"
     if eventful and (quiet := [quote(name) for name in story.events if name not in eventful]):
         yield ""
