@@ -67,6 +67,9 @@ def comma_separated(_context: click.Context, _parameter: click.Parameter, values
     return [part.strip() for value in values for part in value.split(",") if part.strip()]
 
 
+list_option = functools.partial(click.option, multiple=True, callback=comma_separated)
+
+
 def _with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
     for option in reversed(options):
         command = option(command)

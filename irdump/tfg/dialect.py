@@ -70,6 +70,8 @@ EXIT_OPS = frozenset({"Exit", "RefExit"})
 NEXT_ITERATION_OPS = frozenset({"NextIteration", "RefNextIteration"})
 REF_FLOW_OPS = frozenset({"RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"})
 V1_CONTROL_FLOW = SWITCH_OPS | MERGE_OPS | ENTER_OPS | EXIT_OPS | NEXT_ITERATION_OPS | {"LoopCond", "ControlTrigger"}
+FORWARDING_OPS = frozenset({"Identity", "RefIdentity"}) | ENTER_OPS | EXIT_OPS | NEXT_ITERATION_OPS | MERGE_OPS
+"""Those whose first result is one of their inputs, as it is."""
 
 # Where values come into a graph, and where they stay between runs.
 PLACEHOLDER_OPS = frozenset({"Placeholder", "PlaceholderV2"})

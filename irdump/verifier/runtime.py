@@ -17,7 +17,7 @@ from irdump.tfg.releases import RELEASES, release_named, releases_where
 from irdump.verifier.subject import Subject
 from irdump.verifier.unknown_ops import Usage, check_unknown_ops, ops_without
 
-EXPORT_WITH_OLDER = "upgrade that runtime, or export the model with a TensorFlow as old as it is"
+_EXPORT_WITH_OLDER = "upgrade that runtime, or export the model with a TensorFlow as old as it is"
 
 
 def check_runtime(subject: Subject) -> Iterator[Diagnostic]:
@@ -41,7 +41,7 @@ def _lacking_op(subject: Subject, op_type: str, usage: Usage) -> Diagnostic:
         advice = library.advice
     elif having and having[-1] == RELEASES[-1]:
         notes += [f"it came in TensorFlow {having[0]}"] if having != list(RELEASES) else []
-        advice = EXPORT_WITH_OLDER
+        advice = _EXPORT_WITH_OLDER
     elif having:
         advice = f"run the model on TensorFlow {having[-1]}, the last release that has the op"
     else:

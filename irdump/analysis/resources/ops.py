@@ -27,9 +27,6 @@ _READS = re.compile(
     r"|(Size|IsClosed|Num[A-Z]\w+|Serialize(State|Ensemble)|ToStringHandle|Get(Device|ModelProto|EnsembleStates))(V\d)?$"
     r"|^BoostedTrees\w*(Predict|ExampleDebugOutputs|GetBucketBoundaries)$"
 )
-_FORWARDERS = frozenset({"Identity", "RefIdentity"}).union(
-    dialect.ENTER_OPS, dialect.EXIT_OPS, dialect.NEXT_ITERATION_OPS, dialect.MERGE_OPS
-)
 
 
 def kind_of(op_type: str) -> str:
@@ -58,7 +55,7 @@ def handed_on(op: Operation, position: int, signature: OpSignature | None) -> li
     """The results that are the handle which came in at this position, for a node that is no call."""
     if op.op_type == "IdentityN":
         return [position]
-    if op.op_type in _FORWARDERS:
+    if op.op_type in dialect.FORWARDING_OPS:
         return [0]
     if op.op_type in dialect.SWITCH_OPS:
         return [] if position else list(range(max(2, len(op.result_types))))

@@ -33,11 +33,9 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
 @click.argument("first", metavar="A", type=options.INPUT)
 @click.argument("second", metavar="[B]", type=options.INPUT, required=False)
 @click.option("--xla", is_flag=True, help="Compile the second run with XLA. Without B, both runs are of A.")
-@click.option(
+@options.list_option(
     "--fetch",
     "fetches",
-    multiple=True,
-    callback=options.comma_separated,
     metavar="TENSOR,...",
     help="A tensor or signature output to fetch, or T=U if B calls it U. By default, the outputs of A.",
 )

@@ -30,15 +30,15 @@ from irdump.verifier.well_formed import require_well_formed
 _MET_BY_THE_HOST = "unknown-op", "python-callback"
 """The program that loads the graph may supply these."""
 
-_list_option = functools.partial(click.option, multiple=True, callback=options.comma_separated)
-
 
 @click.command("freeze", short_help="Turn a model into one graph that holds its weights.")
 @click.argument("file", metavar="MODEL", type=options.INPUT)
 @options.output_file_option("The .pb, .pbtxt or .mlir file to write.", required=True)
-@_list_option("--signature", "signatures", metavar="KEY,...", help="The signature; by default, the serving one.")
-@_list_option("--fetch", "fetches", metavar="TENSOR,...", help="An output, in place of the serving signature's.")
-@_list_option("--feed", "feeds", metavar="TENSOR,...", help="A tensor that will be fed, other than a placeholder.")
+@options.list_option("--signature", "signatures", metavar="KEY,...", help="The signature; by default, the serving one.")
+@options.list_option("--fetch", "fetches", metavar="TENSOR,...", help="An output, in place of the serving signature's.")
+@options.list_option(
+    "--feed", "feeds", metavar="TENSOR,...", help="A tensor that will be fed, other than a placeholder."
+)
 @click.option("--keep-devices", is_flag=True, help="Leave the devices that the nodes ask for.")
 @edit_options
 @options.load_options

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Iterable
 
@@ -33,8 +32,6 @@ from irdump.text.flags import PrintFlags
 from irdump.text.printing.printer import Printer
 from irdump.verifier.well_formed import require_well_formed
 
-_list_option = functools.partial(click.option, multiple=True, callback=options.comma_separated)
-
 
 def _list_passes(context: click.Context, _parameter: click.Parameter, is_asked: bool) -> None:
     if is_asked:
@@ -62,7 +59,7 @@ def _load_whole(file: str, path: str | None, load: options.Load) -> Module:
         raise click.UsageError("--saved-model writes a folder; name it with -o")
     located = locate(file)  # With the weights, if it is an archive.
     module = load(located)
-    if not (located.assets and module.model and module.origin.format.startswith("SavedModel")):
+    if not (located.assets and module.model and module.origin.kind == "SavedModel"):
         raise UsageError(f"--saved-model needs the folder of a SavedModel, and {printable(file)} is not one")
     require_free_folder(path, located.graph)
     module.origin.checkpoint, module.origin.assets = located.checkpoint, located.assets
@@ -98,14 +95,16 @@ def _write_graph(module: Module, path: str | None, flags: PrintFlags, color: str
 
 @click.command("opt", short_help="Transform a graph with passes.")
 @click.argument("file", type=options.INPUT)
-@_list_option("-p", "--passes", "names", metavar="PASS,...", help="Passes to run, or none; by default, the pipeline.")
+@options.list_option(
+    "-p", "--passes", "names", metavar="PASS,...", help="Passes to run, or none; by default, the pipeline."
+)
 @click.option(
     "--list-passes", is_flag=True, is_eager=True, expose_value=False, callback=_list_passes, help="List the passes."
 )
-@_list_option("--feed", "feeds", metavar="TENSOR,...", help="A tensor that will be fed.")
-@_list_option("--fetch", "fetches", metavar="TENSOR,...", help="A tensor that will be fetched.")
-@_list_option("--target", "targets", metavar="NODE,...", help="A node that will be run.")
-@_list_option(
+@options.list_option("--feed", "feeds", metavar="TENSOR,...", help="A tensor that will be fed.")
+@options.list_option("--fetch", "fetches", metavar="TENSOR,...", help="A tensor that will be fetched.")
+@options.list_option("--target", "targets", metavar="NODE,...", help="A node that will be run.")
+@options.list_option(
     "--signature", "signatures", metavar="KEY,...", help="Take feeds and fetches from a SavedModel's signature."
 )
 @edit_options
@@ -120,7 +119,7 @@ def _write_graph(module: Module, path: str | None, flags: PrintFlags, color: str
 @click.option("--xla-launch", is_flag=True, help="In the whole pipeline, build XlaLaunch ops.")
 @click.option("--grappler", is_flag=True, help="In the whole pipeline, optimise with Grappler.")
 @click.option("--no-optimize-functions", is_flag=True, help="In the whole pipeline, optimise the graph alone.")
-@_list_option("--devices", metavar="DEVICE,...", help="Place the nodes on these, such as CPU:0,GPU:0.")
+@options.list_option("--devices", metavar="DEVICE,...", help="Place the nodes on these, such as CPU:0,GPU:0.")
 @click.option("--soft-placement", is_flag=True, help="Let a node have another device than it asks for.")
 @click.option("--place-functions", is_flag=True, help="Place the bodies of called functions too.")
 @click.option("--dump-dir", type=options.OUTPUT, metavar="DIR", help="Dump each stage as text, for irdump trace.")

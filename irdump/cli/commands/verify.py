@@ -23,11 +23,9 @@ from irdump.verifier.checks import examine
 @click.option("--no-checksums", is_flag=True, help="Do not read the weights, which is faster.")
 @options.runtime_option
 @click.option("--device", type=click.Choice(DEVICES), help="Check that it runs there. gpu has a CPU too.")
-@click.option(
+@options.list_option(
     "--fetch",
     "fetches",
-    multiple=True,
-    callback=options.comma_separated,
     metavar="TENSOR,...",
     help="A tensor that the device must compute. By default, the signatures' outputs.",
 )

@@ -45,7 +45,7 @@ class EntryPoints:
         if model := module.model:
             self._add_saver(model)
             self._add_init(model)
-            self._add_assets(model, is_saved_model=module.origin.format.startswith("SavedModel"))
+            self._add_assets(model, is_saved_model=module.origin.kind == "SavedModel")
             self._add_signatures(model)
             if model.object_graph:
                 self._add_objects(model, model.object_graph)

@@ -26,7 +26,7 @@ def audit_model(module: Module, path: str) -> list[Finding]:
     except DecodeError as error:
         cause = f"the model is damaged inside, or nested too deeply: {error}"
         raise InputError(cause, file=module.origin.file) from None
-    kind = module.origin.format.partition(" ")[0]
+    kind = module.origin.kind
     if (named := _kind_by_name(path)) not in (None, kind):  # The same bytes can be read as both.
         found.append(Finding("unaudited", f"the file is named as a {named}, but reads as a {kind}"))
     if kind == "SavedModel" and os.path.isfile(path):

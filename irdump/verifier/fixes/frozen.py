@@ -35,9 +35,7 @@ _Rewrite: TypeAlias = Callable[[Editor, Operation, DType], None]
 CODES: tuple[Code, ...] = "ref-input", "input-type", "control-flow"
 """What such a use is reported as: directly, behind a Switch or an Enter, and on an If, a Case or a While."""
 
-_FORWARDERS = frozenset({"Identity", "RefIdentity"}).union(
-    dialect.SWITCH_OPS, dialect.MERGE_OPS, dialect.ENTER_OPS, dialect.EXIT_OPS, dialect.NEXT_ITERATION_OPS
-)
+_FORWARDERS = dialect.FORWARDING_OPS | dialect.SWITCH_OPS
 _is_ref_update = re.compile(r"(Sparse)?Apply[A-Z]|Scatter|StridedSliceAssign|CountUpTo").match
 _is_resource_update = re.compile(
     r"Assign\w*VariableOp|Resource((Sparse)?Apply[A-Z]|Scatter|StridedSliceAssign)|DisableCopyOnRead|DestroyResourceOp"
