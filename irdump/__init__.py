@@ -1,6 +1,6 @@
 """Shows what is in a TensorFlow graph and what is wrong with it, with no TensorFlow installed.
 
-What is not exported here, or from a subpackage that docs/python.md names, is private.
+What is not exported here, or from a subpackage that docs/reference/python.md names, is private.
 """
 
 from __future__ import annotations

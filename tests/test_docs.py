@@ -22,13 +22,17 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
 def cases():
     for page in PAGES:
         blocks = BLOCK.findall(page.read_text())
         if any(language in ("console", "python", "pycon") for language, _, _ in blocks):
-            yield pytest.param(blocks, False, id=page.name)
+            yield pytest.param(blocks, False, id=name_of(page))
         if any("tensorflow" in options.split() for _, options, _ in blocks):
-            yield pytest.param(blocks, True, id=f"{page.name}-tensorflow", marks=pytest.mark.tensorflow)
+            yield pytest.param(blocks, True, id=f"{name_of(page)}-tensorflow", marks=pytest.mark.tensorflow)
 
 
 def tidy(text):
@@ -68,7 +72,7 @@ def test_examples_do_what_the_page_says(blocks, has_tensorflow, tmp_path, monkey
             run_doctest(block, names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", BLOCK.sub("", page.read_text())):
         linked = page.parent / target if target else page

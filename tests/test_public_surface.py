@@ -125,12 +125,12 @@ def test_every_command_that_writes_json_has_samples():
 
 @pytest.mark.parametrize("package", PACKAGES)
 def test_every_public_name_is_in_the_reference(package):
-    named = set(re.findall(r"`(\w+)", (ROOT / "docs/python.md").read_text()))
+    named = set(re.findall(r"`(\w+)", (ROOT / "docs/reference/python.md").read_text()))
     assert set(importlib.import_module(package).__all__) - named == set()
 
 
 def test_the_manual_imports_nothing_private():
-    pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    pages = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     assert set(re.findall(r"from (irdump[\w.]*) import", pages)) - set(PACKAGES) == set()
 
 

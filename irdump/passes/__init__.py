@@ -1,4 +1,4 @@
-"""Transformations of a module, the manager that runs them, and the tools to write one. docs/passes.md is the guide."""
+"""Transformations of a module, the manager that runs them, and the tools to write one."""
 
 from irdump.analysis.calls import CallGraph
 from irdump.analysis.effects import Effects

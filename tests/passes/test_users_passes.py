@@ -30,7 +30,8 @@ def test_the_built_in_cse_imports_only_public_names():
 
 @pytest.mark.parametrize("name", programs.NAMES)
 def test_the_cse_of_the_manual_does_what_ours_does(name):
-    (source,) = re.findall(r"```python\n([^`]*def merge_equal_nodes[^`]*)```", (ROOT / "docs/passes.md").read_text())
+    page = (ROOT / "docs/reference/passes.md").read_text()
+    (source,) = re.findall(r"```python\n([^`]*def merge_equal_nodes[^`]*)```", page)
     exec(source, names := {})
     module, endpoints = programs.load(name)
     theirs, ours = (PassManager([one]).run(module, endpoints).module for one in (names["merge_equal_nodes"], "cse"))

@@ -1,4 +1,4 @@
-"""docs/diagnostics.md has a section for each code in the registry, with an example that gives it.
+"""docs/reference/diagnostics.md has a section for each code in the registry, with an example that gives it.
 
 Its `shellsession` blocks run here, in this process. Its `console` blocks need a shell, and `test_docs.py` runs them.
 """
@@ -12,7 +12,7 @@ from irdump.codes import CODES
 from tests.support import ROOT, run
 from tests.test_docs import BLOCK, tidy
 
-PAGE = (ROOT / "docs/diagnostics.md").read_text()
+PAGE = (ROOT / "docs/reference/diagnostics.md").read_text()
 SECTIONS = dict(re.findall(r"^### `([a-z-]+)`\n(.*?)(?=^#+ |\Z)", PAGE, re.MULTILINE | re.DOTALL))
 
 

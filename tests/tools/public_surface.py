@@ -128,8 +128,8 @@ class Manual:
 
     def __init__(self, docs):
         self._passages, self._examples = [], []
-        for page in docs.glob("*.md"):
-            if page.stem not in ("architecture", "contributing"):
+        for page in docs.rglob("*.md"):
+            if page.stem not in ("architecture", "contributing") and page.parent.name != "internals":
                 self._read(page.read_text())
         pinned = PINNED.read_text()
         self._passages += map(set, re.findall(r"(?m)^irdump\.(?:\w+\.)*(\w+)\.(\w+)", pinned))
