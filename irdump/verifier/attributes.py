@@ -116,7 +116,7 @@ class _Checker:
         return faults
 
     def _fault_of_value(self, attr: AttrDef, value: Attribute) -> Diagnostic | None:
-        if isinstance(value, Undecodable):
+        if isinstance(value, Undecodable) or (isinstance(value, str) and attr.type == "string" and not attr.allowed):
             return None
         if isinstance(value, Placeholder):
             if self._parameters is None:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.analysis.uses import needed_by
 from irdump.errors import quote
 from irdump.ir import Diagnostic, Graph, Module, Operation, Value
 from irdump.ir.diagnostics import node_fault
-from irdump.ir.model import Model
 from irdump.tfg.host_effects import PYTHON_CALLBACKS
 from irdump.tfg.names import parse_input
 from irdump.verifier.subject import Subject
+
+if TYPE_CHECKING:
+    from irdump.ir.model import Model
 
 
 def check_callbacks(subject: Subject) -> Iterator[Diagnostic]:

@@ -31,7 +31,7 @@ def has_whole_library(subject: Subject) -> bool:
 def check_calls(subject: Subject) -> Iterator[Diagnostic]:
     for body in subject.bodies:
         is_generic = body.function and body.function.is_generic
-        for signature, alike in subject.known_kinds(body):
+        for signature, alike in subject.known_kinds(body, _takes_functions):
             missing = list(_missing_functions(subject, signature, alike[0]))
             has_convention = signature.name in _CHECKED_CALLS and not is_generic
             for op in alike if missing or has_convention else ():
@@ -39,6 +39,10 @@ def check_calls(subject: Subject) -> Iterator[Diagnostic]:
                 for code, cause, key, advice in (*missing, *misfits):
                     yield Diagnostic(code, f"{op.label} {cause}", op, body.function, attribute=key, help=advice)
     yield from _recursion(subject)
+
+
+def _takes_functions(signature: OpSignature) -> bool:
+    return signature.name in _CHECKED_CALLS or any("func" in attr.type for attr in signature.attributes.values())
 
 
 def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[Code, str, str, str]]:
@@ -127,7 +131,7 @@ def _recursion(subject: Subject) -> Iterator[Diagnostic]:
     calls: dict[Function, dict[Function, Operation]] = {}
     for body in subject.bodies:
         if body.function:
-            callers = body.region.operations if len(body.region.regions()) > 1 else [a[0] for a in body.kinds.values()]
+            callers = body.region.operations if len(body.regions) > 1 else [a[0] for a in body.kinds.values()]
             calls[body.function] = {callee: op for op in callers if (callee := call_graph.direct_callee(op))}
     for cycle in find_cycles(calls):
         function, callee = cycle[0], cycle[1 % len(cycle)]

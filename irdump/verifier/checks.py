@@ -234,8 +234,8 @@ def _unchecked(subject: Subject, has_checked_shapes: bool) -> Iterator[str]:
         yield "types in generic functions"
     if not has_whole_library(subject):
         yield "functions that the file leaves out"
-    values = (alike[0].attributes.get("value") for body in subject.bodies for alike in body.kinds.values())
-    if any(isinstance(value, Tensor) and value.is_elided for value in values):
+    values = [alike[0].attributes.get("value") for body in subject.bodies for alike in body.kinds.values()]
+    if any(value.is_elided for value in values if isinstance(value, Tensor)):
         yield "elided constants"
     yield from subject.skipped
     yield "run-time values"

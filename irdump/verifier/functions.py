@@ -27,7 +27,7 @@ def check_functions(subject: Subject) -> Iterator[Diagnostic]:
         for cause in _return_faults(function):
             yield function_fault("function-return", function, cause, operation=function.terminator)
     for body in subject.bodies:
-        ends = {region.terminator for region in body.region.regions() if region is not body.region or body.function}
+        ends = {region.terminator for region in body.regions if region is not body.region or body.function}
         for op in body.of_types(dialect.TERMINATORS):
             if op not in ends:
                 cause = f"`{op.op_type.removeprefix('tfg.')}` can only be the last operation of a function or a region"

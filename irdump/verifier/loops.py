@@ -10,32 +10,26 @@ from irdump.ir import Diagnostic, Function, Operation, Region
 from irdump.ir.operations import GET_RESULT
 from irdump.tfg import dialect
 from irdump.verifier.cycles import cycle_text, find_cycles
-from irdump.verifier.subject import Subject
+from irdump.verifier.subject import BodyIndex, Subject
 
 _FRAME_OPS = dialect.ENTER_OPS | dialect.EXIT_OPS
 
 
 def check_loops(subject: Subject) -> Iterator[Diagnostic]:
     for body in subject.bodies:
-        has_frames = any(body.of_types(_FRAME_OPS))
-        for region in body.region.regions():
-            if not _is_in_order(region):
+        has_frames = not body.op_types.isdisjoint(_FRAME_OPS)
+        for region in body.regions:
+            if len(body.regions) > 1 or not _is_in_order(body):
                 yield from _cycles(region, body.function)
             if has_frames:
                 yield from _frame_faults(region, body.function)
 
 
-def _is_in_order(region: Region) -> bool:
+def _is_in_order(body: BodyIndex) -> bool:
     """Whether each operation comes after all that it waits for, as in most graphs. Then there is no cycle."""
-    later = set(region.operations)
-    for op in region.operations:
-        for source, _ in op.inputs:
-            if source in later and not later.isdisjoint(_awaited(op)):
-                return False
-        if op.regions or (op.controls and not later.isdisjoint(op.controls)):
-            return False
-        later.discard(op)
-    return True
+    doubtful = body.out_of_order(body.region)
+    position = {op: index for index, op in enumerate(body.operations)} if doubtful else {}
+    return all(position.get(source, -1) < position[op] for op in doubtful for source in _awaited(op))
 
 
 def _awaited(op: Operation) -> list[Operation]:

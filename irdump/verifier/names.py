@@ -15,18 +15,25 @@ _REST = "[A-Za-z0-9_./-]*+(?:>[A-Za-z0-9.][A-Za-z0-9_./-]*+)*+"
 _NAME = re.compile(f"[A-Za-z0-9.]{_REST}")
 _INTERNAL_NAME = re.compile(f"[A-Za-z0-9._]{_REST}")
 """TensorFlow keeps a leading underscore for its own nodes, and does not look for it inside functions."""
+_PLAIN_CHARACTERS = re.compile("[A-Za-z0-9_./-]*")
 
 
 def check_names(subject: Subject) -> Iterator[Diagnostic]:
     for body in subject.bodies:
         pattern = _INTERNAL_NAME if subject.internal or body.function else _NAME
-        for region in body.region.regions():
+        for region in body.regions:
             nodes = [*region.arguments, *region.operations]
             names = [op.name for op in nodes]
-            if not all(map(pattern.fullmatch, names)):
+            if not _are_plain(names):
                 yield from _illegal_names(subject, body, [op for op in nodes if not pattern.fullmatch(op.name)])
             if len(set(names)) < len(names):
                 yield from _repeated_names(subject, body, nodes)
+
+
+def _are_plain(names: list[str]) -> bool:
+    """Whether all are surely legal, which is quicker to see than whether each is."""
+    initials = {name[:1] for name in names}
+    return all(map(_NAME.fullmatch, initials)) and bool(_PLAIN_CHARACTERS.fullmatch("".join(names)))
 
 
 def _illegal_names(subject: Subject, body: BodyIndex, nodes: list[Operation]) -> Iterator[Diagnostic]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from irdump.errors import quote
-from irdump.ir import Diagnostic, Graph
+from irdump.ir import Attribute, Diagnostic, Graph
 from irdump.tfg import dialect
 from irdump.tfg.colocation import COLOCATION, colocated_with
 from irdump.tfg.devices import python_parses, runtime_parses
@@ -50,9 +50,20 @@ def _devices(subject: Subject, body: BodyIndex) -> Iterator[Diagnostic]:
             )
 
 
+def _all_exist(lists: list[Attribute], body: BodyIndex) -> bool:
+    """Checks all the lists at once, since a training graph has tens of thousands."""
+    entries = [entry for one in lists for entry in (one if isinstance(one, tuple) else [None])]
+    if not all(isinstance(entry, str) for entry in entries):
+        return False
+    targets = set(colocated_with({COLOCATION: tuple(set(entries))}))
+    return not targets.difference([op.name for op in body.operations])
+
+
 def _colocations(subject: Subject, body: BodyIndex) -> Iterator[Diagnostic]:
     colocated = [alike for alike in body.kinds.values() if COLOCATION in alike[0].attributes]
-    names = {op.name: op for op in body.operations} if colocated else {}
+    if not colocated or _all_exist([alike[0].attributes[COLOCATION] for alike in colocated], body):
+        return
+    names = {op.name: op for op in body.operations}
     for alike in colocated:
         groups = alike[0].attributes[COLOCATION]
         if not isinstance(groups, tuple) or not all(isinstance(group, str) for group in groups):

@@ -86,24 +86,19 @@ class _Inputs:
         return {op.name: op for op in (*self._body.region.arguments, *self._body.operations) if op.name}
 
     def check(self, region: Region, visible: set[Operation]) -> Iterator[Diagnostic]:
+        doubtful = self._body.out_of_order(region)
+        if not doubtful and len(self._body.regions) == 1:
+            return
         members = (*region.arguments, *region.operations)
         visible.update(members)
-        users = [*region.operations, *filter(None, [region.terminator])]
-        stray = [
-            op
-            for op in users
-            for source, port in op.inputs
-            if source not in visible or port >= len(source.result_types)
-        ]
-        stray += [op for op in users if op.controls and not visible.issuperset(op.controls)]
-        for op in filter(set(stray).__contains__, users) if stray else ():
-            yield from self._explain(op, visible)
-        for nested in [nested for op in users if op.regions for nested in op.regions]:
+        for op in doubtful:
+            yield from self._faults(op, visible)
+        for nested in [nested for op in region.operations for nested in op.regions]:
             yield from self.check(nested, visible)
         if region is not self._body.region:
             visible.difference_update(members)
 
-    def _explain(self, op: Operation, visible: set[Operation]) -> Iterator[Diagnostic]:
+    def _faults(self, op: Operation, visible: set[Operation]) -> Iterator[Diagnostic]:
         edges = [*op.inputs, *((source, CONTROL_PORT) for source in op.controls)]
         for position, (source, port) in enumerate(edges):
             if source.op_type == UNRESOLVED:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from irdump.ir import Diagnostic, Function, Graph, Module, Operation
+from irdump.ir import Diagnostic, Function, Graph, Module, Operation, Region
 from irdump.ir.diagnostics import did_you_mean
 from irdump.tfg.op_lists import NEWEST
 from irdump.tfg.registry import Registry
@@ -27,17 +28,42 @@ class BodyIndex:
     def __init__(self, region: Graph | Function) -> None:
         self.region = region
         self.function = region if isinstance(region, Function) else None
+        self.regions = region.regions()
         self.operations = region.walk()
         """With nested ones and terminators."""
         self.kinds: dict[tuple[str, int], list[Operation]] = defaultdict(list)
         """The operations that share an op type and one attribute mapping. Most rules need look at just the first."""
         for op in self.operations:
             self.kinds[op.op_type, id(op.attributes)].append(op)
+        self.op_types = {op_type for op_type, _ in self.kinds}
+        self._out_of_order: dict[Region, list[Operation]] = {}
 
-    def of_types(self, op_types: Container[str]) -> Iterator[Operation]:
-        for (op_type, _), alike in self.kinds.items():
-            if op_type in op_types:
-                yield from alike
+    def kinds_of(self, op_types: Iterable[str]) -> list[list[Operation]]:
+        """Costs next to nothing if the body has none of these ops."""
+        present = self.op_types.intersection(op_types)
+        return [alike for (op_type, _), alike in self.kinds.items() if op_type in present] if present else []
+
+    def of_types(self, op_types: Iterable[str]) -> Iterator[Operation]:
+        return itertools.chain.from_iterable(self.kinds_of(op_types))
+
+    def out_of_order(self, region: Region) -> list[Operation]:
+        """The operations of a region that use anything but a result of an earlier one. Most graphs have none."""
+        if region not in self._out_of_order:
+            self._out_of_order[region] = list(_out_of_order(region))
+        return self._out_of_order[region]
+
+
+def _out_of_order(region: Region) -> Iterator[Operation]:
+    earlier = set(region.arguments)
+    for op in *region.operations, *filter(None, [region.terminator]):
+        for source, port in op.inputs:
+            if source not in earlier or port >= len(source.result_types):
+                yield op
+                break
+        else:
+            if op.controls and not earlier.issuperset(op.controls):
+                yield op
+        earlier.add(op)
 
 
 class Subject:
@@ -96,8 +122,11 @@ class Subject:
             if fault.is_error and fault.operation:
                 self.blamed.setdefault(fault.operation, []).append(fault)
 
-    def known_kinds(self, body: BodyIndex) -> Iterator[tuple[OpSignature, list[Operation]]]:
-        """The body's kinds of node whose op has a signature."""
-        for (op_type, _), alike in body.kinds.items():
-            if signature := self.registry.find(op_type):
+    def known_kinds(
+        self, body: BodyIndex, where: Callable[[OpSignature], bool] = bool
+    ) -> Iterator[tuple[OpSignature, list[Operation]]]:
+        """The body's kinds of node whose op has a signature, for which `where` holds."""
+        known = {op_type: one for op_type in body.op_types if (one := self.registry.find(op_type)) and where(one)}
+        for (op_type, _), alike in body.kinds.items() if known else ():
+            if signature := known.get(op_type):
                 yield signature, alike

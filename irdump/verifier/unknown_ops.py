@@ -31,12 +31,11 @@ def ops_without(subject: Subject, has: Callable[[str], object]) -> dict[str, Usa
     """Each op type in the module for which `has` is false."""
     found: dict[str, Usage] = {}
     for body in subject.bodies:
-        for (op_type, _), alike in body.kinds.items():
-            if not has(op_type) and op_type not in _NOT_NODES:
-                usage = found.setdefault(op_type, Usage(alike[0], body.function))
-                usage.count += len(alike)
-                if usage.function and subject.module.op_sources.release and usage.function in subject.unused_functions:
-                    usage.operation, usage.function = alike[0], body.function  # Show one that matters, if any does.
+        for alike in body.kinds_of(op_type for op_type in body.op_types - _NOT_NODES if not has(op_type)):
+            usage = found.setdefault(alike[0].op_type, Usage(alike[0], body.function))
+            usage.count += len(alike)
+            if usage.function and subject.module.op_sources.release and usage.function in subject.unused_functions:
+                usage.operation, usage.function = alike[0], body.function  # Show one that matters, if any does.
     return found
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from irdump.errors import quote
 from irdump.ir import Diagnostic, Versions
+from irdump.ir.diagnostics import node_fault
 from irdump.tfg.registry import GRAPH_DEF_VERSION
 from irdump.verifier.subject import Subject
 
@@ -26,11 +27,8 @@ def check_versions(subject: Subject) -> Iterator[Diagnostic]:
         cause = f"the graph's bad_consumers rule out version {consumer}"
         yield Diagnostic("version", cause, notes=ours, help="load it with another TensorFlow")
     for body in subject.bodies:
-        for signature, alike in subject.known_kinds(body):
-            if 0 < signature.removed_in <= versions.producer:
-                cause = f"uses the op {quote(signature.name)}, which was removed in version {signature.removed_in}"
-                notes = (f"the graph's producer version is {versions.producer}",)
-                for op in alike:
-                    yield Diagnostic(
-                        "removed-op", f"{op.label} {cause}", op, body.function, notes=notes, help=signature.removal_note
-                    )
+        for signature, alike in subject.known_kinds(body, lambda one: 0 < one.removed_in <= versions.producer):
+            cause = f"uses the op {quote(signature.name)}, which was removed in version {signature.removed_in}"
+            notes = (f"the graph's producer version is {versions.producer}",)
+            for op in alike:
+                yield node_fault("removed-op", op, body.function, cause, notes=notes, help=signature.removal_note)

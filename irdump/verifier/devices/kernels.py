@@ -79,9 +79,10 @@ def _asks_for_xla(target: Target) -> bool:
     for body in target.subject.bodies:
         if dialect.USER_PREFIX + MUST_COMPILE in body.region.attributes:
             return True
-        for (op_type, _), alike in body.kinds.items():
-            attributes = alike[0].attributes
-            if MUST_COMPILE in attributes or XLA_CLUSTER in attributes or op_type.startswith("Xla"):
+        if any(op_type.startswith("Xla") for op_type in body.op_types):
+            return True
+        for alike in body.kinds.values():
+            if MUST_COMPILE in alike[0].attributes or XLA_CLUSTER in alike[0].attributes:
                 return True
     return False
 
