@@ -52,8 +52,9 @@ def _devices(subject: Subject, body: BodyIndex) -> Iterator[Diagnostic]:
 
 def _all_exist(lists: list[Attribute], body: BodyIndex) -> bool:
     """Checks all the lists at once, since a training graph has tens of thousands."""
-    entries = [entry for one in lists for entry in (one if isinstance(one, tuple) else [None])]
-    if not all(isinstance(entry, str) for entry in entries):
+    tuples = [one for one in lists if isinstance(one, tuple)]
+    entries = [entry for one in tuples for entry in one]
+    if len(tuples) < len(lists) or not all(isinstance(entry, str) for entry in entries):
         return False
     targets = set(colocated_with({COLOCATION: tuple(set(entries))}))
     return not targets.difference([op.name for op in body.operations])
