@@ -14,7 +14,7 @@ from irdump.passes.interface import Endpoints
 from irdump.passes.protection import checked_endpoints
 from irdump.passes.rewrites.pin import pin_inputs, without_pins
 from irdump.passes.rewrites.rename import rename_to
-from irdump.passes.rewrites.set_input_shapes import shape_inputs
+from irdump.passes.rewrites.set_input_shapes import set_input_shapes
 from irdump.tfg.dialect import PLACEHOLDER_OPS
 
 
@@ -37,7 +37,7 @@ def edit_options(command: options.Command) -> options.Command:
 
     @functools.wraps(command)
     def with_edits(*, pins: dict[str, str], input_shapes: dict[str, Dims], renames: dict[str, str], **rest: Any) -> Any:
-        edits = [shape_inputs(input_shapes)] if input_shapes else []
+        edits = [set_input_shapes(input_shapes)] if input_shapes else []
         edits += [pin_inputs(pins)] if pins else []
         edits += [rename_to(renames)] if renames else []
         return command(edits=edits, **rest)

@@ -9,10 +9,10 @@ from irdump.passes.catalogue import PASSES
 from irdump.passes.interface import Endpoints, Pass, RefusalError
 from irdump.passes.manager import Observer, PassManager, PassResult, Stage
 from irdump.passes.protection import Protection, protected_bodies
-from irdump.passes.rewrites.pin import pin_inputs, without_pins
+from irdump.passes.rewrites.pin import pin_inputs
 from irdump.passes.rewrites.place.driver import place_on
 from irdump.passes.rewrites.rename import rename_to
-from irdump.passes.rewrites.set_input_shapes import shape_inputs
+from irdump.passes.rewrites.set_input_shapes import set_input_shapes
 from irdump.tfg.builder import BodyBuilder
 from irdump.tfg.names import UniqueNames
 
@@ -36,7 +36,6 @@ __all__ = [
     "place_on",
     "protected_bodies",
     "rename_to",
-    "shape_inputs",
+    "set_input_shapes",
     "topological_order",
-    "without_pins",
 ]

@@ -19,7 +19,7 @@ class Repair:
     """A mended copy of a module."""
 
     module: Module
-    mended: tuple[Diagnostic, ...]
+    fixed: tuple[Diagnostic, ...]
     """The faults whose `fix` was applied, in that order."""
     remaining: tuple[Diagnostic, ...]
     """What `verify` still finds."""

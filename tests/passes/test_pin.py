@@ -6,7 +6,8 @@ import pytest
 import irdump
 from irdump.ir.model import Model, ModelSignature, SignatureTensor
 from irdump.ir.types import FLOAT32
-from irdump.passes import Endpoints, RefusalError, pin_inputs, without_pins
+from irdump.passes import Endpoints, RefusalError, pin_inputs
+from irdump.passes.rewrites.pin import without_pins
 from tests.passes.graphs import apply, edges, kinds
 
 

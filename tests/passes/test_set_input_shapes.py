@@ -6,14 +6,14 @@ from irdump.errors import UsageError
 from irdump.ir import Shape
 from irdump.ir.model import Model, ModelSignature, SignatureTensor
 from irdump.ir.types import FLOAT32
-from irdump.passes import PassManager, RefusalError, shape_inputs
+from irdump.passes import PassManager, RefusalError, set_input_shapes
 from tests.support import DATA, node_named
 
 OPEN = (Shape((-1, 3)),)
 
 
 def shaped(module, **shapes):
-    return PassManager([shape_inputs(shapes)]).run(module)
+    return PassManager([set_input_shapes(shapes)]).run(module)
 
 
 def chain():

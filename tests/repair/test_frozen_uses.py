@@ -34,7 +34,7 @@ def library(dtype="DT_FLOAT"):
 
 def test_a_branch_takes_the_value_in_place_of_the_handle():
     repair = irdump.fix(module_from(INPUTS + branch("y", "v") + library()))
-    assert [fault.code for fault in repair.mended] == ["control-flow"]
+    assert [fault.code for fault in repair.fixed] == ["control-flow"]
     assert not any(fault.is_error for fault in repair.remaining)
     assert [op.op_type for op in repair.module.functions[0]] == ["Identity"]
 
@@ -49,7 +49,7 @@ def test_a_branch_takes_the_value_in_place_of_the_handle():
 )
 def test_a_branch_is_left_alone_if(graph):
     repair = irdump.fix(module_from(INPUTS + graph))
-    assert not repair.mended and repair.remaining[0].is_error
+    assert not repair.fixed and repair.remaining[0].is_error
 
 
 def test_an_update_behind_a_switch_that_freezing_has_retyped():
@@ -57,12 +57,12 @@ def test_an_update_behind_a_switch_that_freezing_has_retyped():
     node {{ name: "s" op: "Switch" input: ["v", "t"] attr {{ key: "T" value {FLOAT} }} }}
     node {{ name: "u" op: "AssignSubVariableOp" input: ["s:1", "v"] attr {{ key: "dtype" value {FLOAT} }} }}"""
     repair = irdump.fix(module_from(INPUTS + graph))
-    assert [(fault.code, fault.fix.risk) for fault in repair.mended] == [("input-type", "")]
+    assert [(fault.code, fault.fix.risk) for fault in repair.fixed] == [("input-type", "")]
     assert node_named(repair.module.graph, "u").op_type == "NoOp"
 
 
 def test_a_read_of_an_argument_that_freezing_has_retyped():
     graph = branch("y", "v", "DT_FLOAT") + library().replace("DT_RESOURCE", "DT_FLOAT")
     repair = irdump.fix(module_from(INPUTS + graph))
-    assert [fault.code for fault in repair.mended] == ["input-type"]
+    assert [fault.code for fault in repair.fixed] == ["input-type"]
     assert [op.op_type for op in repair.module.functions[0]] == ["Identity"]

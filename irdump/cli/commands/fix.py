@@ -58,7 +58,7 @@ def _write(repair: Repair, target: str) -> None:
     keeps_format = module.model or (origin.kind, origin.is_text) == (kind_saved_to(target), is_text)
     if not module.model and target.lower().endswith(TEXT_PROTO_SUFFIXES):
         _refuse_unreadable_text(module)
-    if not repair.mended and keeps_format and copy_unchanged(origin, target):
+    if not repair.fixed and keeps_format and copy_unchanged(origin, target):
         return
     require_well_formed(module)
     if module.model:
@@ -118,16 +118,16 @@ def command(
 
     if output_format == "json":
         counts = {"ok": not errors, "errors": errors, "warnings": len(repair.remaining) - errors}
-        mended, remaining = (diagnostics_as_json(repair.module, found) for found in (repair.mended, repair.remaining))
+        mended, remaining = (diagnostics_as_json(repair.module, found) for found in (repair.fixed, repair.remaining))
         output.write_json(
             {"file": module.origin.file, **counts, "output": written, "fixed": mended, "diagnostics": remaining}
         )
     else:
         has_color = output.use_color(color)
-        output.write(_edit_lines(repair.mended))
-        output.write(_changes(module, repair, has_color) if dry_run and repair.mended else ())
+        output.write(_edit_lines(repair.fixed))
+        output.write(_changes(module, repair, has_color) if dry_run and repair.fixed else ())
         output.write([*render(repair.module, repair.remaining, color=has_color), *fix_offer(repair.remaining)])
         left = f"{counted(errors, 'error')} and {counted(len(repair.remaining) - errors, 'warning')} left"
         outcome = f"wrote {written}" if written else "nothing was written"
-        output.write([printable(f"{module.origin.file}: {len(repair.mended):,} fixed, {left}; {outcome}"), "\n"])
+        output.write([printable(f"{module.origin.file}: {len(repair.fixed):,} fixed, {left}; {outcome}"), "\n"])
     output.finish(1 if errors else 0)

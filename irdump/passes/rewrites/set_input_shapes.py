@@ -27,12 +27,12 @@ _Known = dict[Operation, dict[int, Dims | None]]
 """By node and port."""
 
 
-def shape_inputs(shapes: Mapping[str, Dims]) -> Pass:
+def set_input_shapes(shapes: Mapping[str, Dims]) -> Pass:
     """The `set-input-shapes` pass for these inputs, each by its node's name or its key in a signature."""
-    return Pass("set-input-shapes", functools.partial(set_input_shapes, shapes=dict(shapes)))
+    return Pass("set-input-shapes", functools.partial(_set_input_shapes, shapes=dict(shapes)))
 
 
-def set_input_shapes(module: Module, endpoints: Endpoints, *, shapes: Mapping[str, Dims]) -> bool:
+def _set_input_shapes(module: Module, endpoints: Endpoints, *, shapes: Mapping[str, Dims]) -> bool:
     """Give inputs the sizes that they leave open."""
     from irdump.analysis.shapes.findings import find_contradictions  # These import every shape rule.
     from irdump.analysis.shapes.inputs import fed_shapes
