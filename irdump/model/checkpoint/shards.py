@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from irdump import progress
 from irdump.errors import counted
 from irdump.file_marks import LFS_POINTER_START
 from irdump.model.checkpoint.checksums import extend, masked
@@ -49,6 +50,7 @@ class Cursor:
         data = self.peek(size)
         self.position += size
         self.crc = extend(self.crc, data)
+        progress.advance(size)
         return data
 
     def chunks(self, size: int) -> Iterator[bytes]:
