@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import io
-import re
 import textwrap
-import urllib.parse
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -16,11 +14,9 @@ import numpy as np
 from irdump.check.outputs import Output
 from irdump.check.report import inputs_line, value_json, value_text
 from irdump.errors import UsageError, printable, quote
+from irdump.files.npz_names import npz_member_name
 from irdump.ir.arrays import Array
-from irdump.ir.attributes import string_to_bytes
 from irdump.ir.dims import shape_text
-
-_PLAIN_NAME = re.compile(r"\w[\w.:-]*(/\w[\w.:-]*)*(?<!\.npy)")
 
 
 @attrs.frozen
@@ -87,7 +83,7 @@ class LoneReport:
         stream = io.BytesIO()
         with zipfile.ZipFile(stream, "w") as archive:  # numpy.savez takes some names for its own arguments.
             for name, array in arrays.items():
-                with archive.open(f"{_member_name(name)}.npy", "w", force_zip64=True) as member:
+                with archive.open(npz_member_name(name), "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
         return stream.getvalue()
 
@@ -104,8 +100,3 @@ def _without_objects(name: str, array: Array) -> Array:
     if any(string.endswith(b"\0") for string in array.flat):
         raise UsageError(f"numpy would drop the zero byte that a string of {quote(name)} ends with; use --format json")
     return array.astype(bytes)
-
-
-def _member_name(name: str) -> str:
-    """Percent-encoded if it could unpack outside the folder."""
-    return name if _PLAIN_NAME.fullmatch(name) else urllib.parse.quote(string_to_bytes(name), "").replace(".", "%2E")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import urllib.parse
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from irdump.errors import quote
-from irdump.ir.attributes import string_to_bytes
+from irdump.files.npz_names import npz_member_name
 from irdump.ir.types import STRING, VARIANT
 from irdump.model.checkpoint.bundle import Checkpoint, StoredTensor
 from irdump.model.checkpoint.values import array_dtype
@@ -40,12 +39,8 @@ class _Pipe(io.RawIOBase):
         return written
 
 
-def _member_name(label: str) -> str:
-    """Percent-encoded if it would unpack outside the folder, or could be confused with another."""
-    is_plain = label.isprintable() and not {"%", "\\"} & set(label) and not label.endswith(".npy")
-    if not is_plain or {"", ".", ".."} & set(label.split("/")):
-        label = urllib.parse.quote(string_to_bytes(label), safe="").replace(".", "%2E")
-    name = f"{label}.npy"
+def _fitting_name(label: str) -> str:
+    name = npz_member_name(label)
     if len(name.encode()) > _LONGEST_MEMBER_NAME:
         raise _UnfitError("its name is too long for a zip file")
     return name
@@ -74,7 +69,7 @@ def npz_blocks(
     with zipfile.ZipFile(pipe, "w") as archive:
         for label, tensor in tensors.items():
             try:
-                name, dtype = _member_name(label), _member_dtype(checkpoint, tensor)
+                name, dtype = _fitting_name(label), _member_dtype(checkpoint, tensor)
             except _UnfitError as error:
                 warn(f"{quote(label)} is left out: {error}")
                 continue
