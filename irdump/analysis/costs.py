@@ -17,10 +17,10 @@ from irdump.analysis.multiply_adds import is_counted, is_opaque, multiply_adds
 from irdump.analysis.order import topological_order
 from irdump.analysis.shapes.context import Context
 from irdump.analysis.shapes.declarations import declared_arguments, declared_results
-from irdump.analysis.shapes.engine import Engine
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Dims
 from irdump.analysis.shapes.rules.node import MismatchError, Node
 from irdump.analysis.shapes.rules.table import rule_for
+from irdump.analysis.shapes.visitor import Visitor
 from irdump.analysis.shapes.visits import Facts, Request, Visit, fact_of
 from irdump.analysis.trip_counts import for_trips, frame_trips, known_integer, while_trips
 from irdump.analysis.weights import Weight, constant_weight, origin, variable_weight
@@ -82,16 +82,6 @@ def _needed(ends: Iterable[Operation], fed: Set[Operation] = frozenset()) -> set
     return needed
 
 
-class _Inference(Engine):
-    """Shape inference on demand, which keeps the facts of each visit apart."""
-
-    def visit(self, request: Request) -> Visit:
-        return self._visit(request)
-
-    def _keep(self, request: Request, visit: Visit) -> None:
-        self._visits[request] = visit
-
-
 class _Counted(NamedTuple):
     by_node: Mapping[Operation, Cost]
     """Without those that are free."""
@@ -105,7 +95,7 @@ class Costs:
         self._module = module
         self._fed: dict[Operation, dict[int, Dims]] = {}
         self._context = Context(module, self._fed)
-        self._inference = _Inference(self._context)
+        self._inference = Visitor(self._context)
         self._is_custom = functools.cache(Registry.of(module).is_custom)
         self._counted: dict[Visit, _Counted] = {}
         self._origins: dict[Value, Value] = {}

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from irdump.analysis.shapes.declarations import listed_shapes
-from irdump.analysis.shapes.facts import Fact
 from irdump.analysis.shapes.findings import Finding, find_contradictions
 from irdump.analysis.shapes.visits import Facts, Mismatch, Misstatement, fact_of
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Operation, Value
 from irdump.ir.dims import compatible, shape_text
 from irdump.ir.operations import ARGUMENT
-from irdump.ir.types import Dims
+from irdump.ir.types import RESOURCE, Dims
 from irdump.tfg.dialect import OUTPUT_SHAPES
 from irdump.tfg.names import tensor_name
 from irdump.tfg.signatures import SignatureError
@@ -25,8 +24,13 @@ _STALE_HELP = f"remove {OUTPUT_SHAPES} from this node and those after it; an edi
 
 def check_shapes(subject: Subject, input_shapes: Mapping[str, Dims] | None = None) -> Iterator[Diagnostic]:
     """An error is something on which TensorFlow fails, on loading or on running. Raises UsageError for a bad input."""
-    # A graph from between two of TensorFlow's passes never goes through the loader.
-    for finding in find_contradictions(subject.module, input_shapes or {}, demands=not subject.internal):
+    findings = find_contradictions(
+        subject.module,
+        input_shapes or {},
+        demands=not subject.internal,  # A graph from between two of TensorFlow's passes never goes through the loader.
+        on_limit=lambda: subject.skipped.append("shapes in some calls"),
+    )
+    for finding in findings:
         if not _has_its_inputs(subject, finding.op):
             continue
         if isinstance(finding.fault, Mismatch):
@@ -51,9 +55,10 @@ def _is_in_attribute(op: Operation, fault: Misstatement) -> bool:
     return fault.port < len(listed) and not compatible(listed[fault.port].shape, fault.inferred.shape)
 
 
-def _shown(value: Value, fact: Fact) -> str:
-    is_variable = value.dtype.name == "resource" and len(fact.held) == 1
-    return shape_text(fact.held[0].shape if is_variable else fact.shape)
+def _shape(value: Value, facts: Facts) -> Dims | None:
+    """For a variable's handle, that of the variable."""
+    fact = fact_of(facts, value)
+    return fact.held[0].shape if len(fact.held) == 1 and value.dtype is RESOURCE else fact.shape
 
 
 def _described(value: Value) -> str:
@@ -63,9 +68,9 @@ def _described(value: Value) -> str:
 
 def _origin(value: Value, facts: Facts) -> Value:
     """The value that first had this shape, going back through the nodes that merely keep it."""
-    shown = _shown(value, fact_of(facts, value))
+    shape = _shape(value, facts)
     for _ in range(_FARTHEST_ORIGIN):
-        alike = (source for source in value.op.inputs if _shown(source, fact_of(facts, source)) == shown)
+        alike = (source for source in value.op.inputs if _shape(source, facts) == shape)
         value, previous = next(alike, value), value
         if value == previous:
             break
@@ -74,7 +79,7 @@ def _origin(value: Value, facts: Facts) -> Value:
 
 def _source_note(position: int, value: Value, facts: Facts) -> str:
     fact, origin = fact_of(facts, value), _origin(value, facts)
-    note = f"input {position} is {_shown(value, fact)}, from {_described(value)}"
+    note = f"input {position} is {shape_text(_shape(value, facts))}, from {_described(value)}"
     if fact.elements and value.dtype.kind == "int" and len(fact.shape or ()) < 2:
         return f"{note}, and holds [{', '.join('?' if item is None else str(item) for item in fact.elements)}]"
     return note if origin == value else f"{note}, which has that shape from {_described(origin)}"
@@ -86,7 +91,7 @@ def _context_notes(finding: Finding) -> list[str]:
 
 def _mismatch(finding: Finding, fault: Mismatch) -> Diagnostic:
     op, facts = finding.op, finding.visit.facts
-    shown = [_shown(op.inputs[position], fact_of(facts, op.inputs[position])) for position in fault.positions]
+    shown = [shape_text(_shape(op.inputs[position], facts)) for position in fault.positions]
     notes = [_source_note(position, op.inputs[position], facts) for position in fault.positions]
     notes += _context_notes(finding)
     if not finding.is_fatal:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import attrs
 
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.analysis.shapes.control_flow import callees_of
-from irdump.analysis.shapes.declarations import declared_results
+from irdump.analysis.shapes.declarations import declared_arguments, declared_results
 from irdump.analysis.shapes.demands.checks import Demand
 from irdump.analysis.shapes.facts import Dims, Fact
 from irdump.analysis.shapes.reshaped_variables import WATCHED_OPS, ReshapedVariables
@@ -16,7 +17,11 @@ from irdump.analysis.shapes.rules.node import Rule
 from irdump.analysis.shapes.rules.table import rule_for
 from irdump.analysis.shapes.schedule import Schedule
 from irdump.ir import Module, Operation, Region, Value
+from irdump.tfg.colocation import COLOCATION
 from irdump.tfg.registry import GRAPH_DEF_VERSION
+
+_NAMING_ATTRIBUTES = COLOCATION, "shared_name", "debug_name"
+"""No rule reads these. In a training graph they are all that tells most sets of attributes apart."""
 
 
 @attrs.define
@@ -64,22 +69,30 @@ class Context:
         self.variables = ReshapedVariables()
         self.escaped: set[str] = set()
         """The functions with a caller that inference cannot follow, such as a dataset. They may get any arguments."""
-        self._schedules: dict[Region, Schedule] = {}
+        self._distinct_plans: dict[Hashable, Plan] = {}
+        self.schedule = functools.cache(Schedule)
+        self.declared_arguments = functools.cache(declared_arguments)
         self._captured: dict[Region, list[Value]] = {}
 
     def plan(self, op: Operation) -> Plan:
+        """For a node that is not in `plans` yet. One that differs from another only in names gets the other's."""
+        relevant = {**op.attributes}
+        for name in _NAMING_ATTRIBUTES:
+            relevant.pop(name, None)
+        # Import gives equal attributes one object, and identities are quicker to hash than values.
+        key = (op.op_type, id(op.result_types), *relevant, *map(id, relevant.values()))
+        plan = self._distinct_plans.get(key)
+        if plan is None:
+            plan = self._distinct_plans[key] = self._new_plan(op)
+        self.plans[op.op_type, id(op.attributes), id(op.result_types)] = plan
+        return plan
+
+    def _new_plan(self, op: Operation) -> Plan:
         callees = () if op.regions else callees_of(op, self.calls)
         if self.calls.functions and not callees:
             self.escaped.update(functions_named_in(op.attributes))
         demands = self._demands_on(op.op_type) if self._demands_on and op.op_type not in self.calls.functions else ()
-        plan = Plan(rule_for(op.op_type), demands, declared_results(op), callees, op.op_type in WATCHED_OPS)
-        self.plans[op.op_type, id(op.attributes), id(op.result_types)] = plan
-        return plan
-
-    def schedule(self, region: Region) -> Schedule:
-        if region not in self._schedules:
-            self._schedules[region] = Schedule(region)
-        return self._schedules[region]
+        return Plan(rule_for(op.op_type), demands, declared_results(op), callees, op.op_type in WATCHED_OPS)
 
     def captured(self, region: Region) -> Sequence[Value]:
         """The outer values that a nested region uses."""

@@ -6,7 +6,7 @@ graph, those that fail at run time whatever the graph declares, and those that f
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from irdump.analysis.order import topological_order
@@ -35,14 +35,23 @@ class Finding(NamedTuple):
     is_fatal: bool
 
 
-def find_contradictions(module: Module, input_shapes: Mapping[str, Dims], *, demands: bool = True) -> list[Finding]:
+def find_contradictions(
+    module: Module,
+    input_shapes: Mapping[str, Dims],
+    *,
+    demands: bool = True,
+    on_limit: Callable[[], None] | None = None,
+) -> list[Finding]:
     """At most one for each node, in the order of the nodes. One that only follows from another is left out.
 
-    With `demands`, they include what only the loader demands.
+    With `demands`, they include what only the loader demands. `on_limit` is called if functions are called in so many
+    ways that not all can be checked.
     """
     fed = fed_shapes(module, input_shapes)
     checked = demands_on if demands else None
     full = Engine(Context(module, fed, demands_on=checked)).run()
+    if on_limit and full.visitor.has_dropped_facts:
+        on_limit()
     if not full.found_faults and not full.context.has_unmet_demand:
         return []
     loader = Engine(Context(module, {}, follows_flow=False, demands_on=checked)).run()

@@ -6,7 +6,6 @@ import functools
 
 from irdump.analysis.shapes.context import Context, Plan
 from irdump.analysis.shapes.control_flow import Call, stated_results
-from irdump.analysis.shapes.declarations import declared_arguments
 from irdump.analysis.shapes.demands.checks import Checked, check_demands
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Fact, agrees, join, refine
 from irdump.analysis.shapes.loader_view import as_loader_sees, without_elements
@@ -75,7 +74,7 @@ class Propagation:
         region, given, captured, _ = self._request
         if len(given) != len(region.arguments):
             given = (UNKNOWN,) * len(region.arguments)
-        declared = declared_arguments(region)
+        declared = self._context.declared_arguments(region)
         self._trusts = self._trusts and all(map(agrees, given, declared))
         for argument, fact in zip(region.arguments, map(refine, given, declared) if self._trusts else given):  # noqa: B905
             self._facts[argument] = self._with_fed(argument, (fact,))
@@ -100,23 +99,24 @@ class Propagation:
             results = Node(op, inputs, self._context.producer, self._context.module.op_sources.release).apply(plan.rule)
         except MismatchError as error:
             return self._refuse(op, Mismatch(str(error), error.positions, error.runs))
-        if plan.demands and not self._meets_demands(op, plan, inputs):
+        node = Checked(op, inputs, self._context.producer)
+        if plan.demands and not self._meets_demands(node, plan):
             return (UNKNOWN,) * len(op.result_types)
         if not self._context.follows_flow:
             results = as_loader_sees(op, inputs, results)
-        plan.results[inputs] = results
+        if not node.depends_on_sources:
+            plan.results[inputs] = results
         return results
 
-    def _meets_demands(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> bool:
+    def _meets_demands(self, node: Checked, plan: Plan) -> bool:
         """False only in the loader's view. In any other, a node that fails one keeps its results."""
         try:
-            check_demands(Checked(op, inputs, self._context.producer), plan.demands)
+            check_demands(node, plan.demands)
         except MismatchError as error:
             self._context.has_unmet_demand = True
             if not self._context.follows_flow:
-                self._refuse(
-                    op, Mismatch(str(error), error.positions, runs=True, is_demand=True, attribute=error.attribute)
-                )
+                mismatch = Mismatch(str(error), error.positions, runs=True, is_demand=True, attribute=error.attribute)
+                self._refuse(node.op, mismatch)
                 return False
         return True
 
@@ -144,7 +144,7 @@ class Propagation:
         return (joined, SCALAR, *[UNKNOWN] * len(op.result_types))[: len(op.result_types)]
 
     def _call(self, op: Operation, plan: Plan, inputs: tuple[Fact, ...]) -> Resumable[tuple[Fact, ...]]:
-        if plan.demands and not self._meets_demands(op, plan, inputs):
+        if plan.demands and not self._meets_demands(Checked(op, inputs, self._context.producer), plan):
             return (UNKNOWN,) * len(op.result_types)
         trusts = self._trusts and op not in self._stale
         stated = stated_results(op, plan.declared)

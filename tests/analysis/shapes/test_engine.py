@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 import irdump
 from irdump.analysis.shapes import apply_shapes, infer_shapes
 from irdump.analysis.shapes.findings import find_contradictions
+from irdump.analysis.shapes.rules.node import Node
 from irdump.errors import UsageError
 from irdump.ir import FuncRef, Shape, Value, Versions
 from irdump.ir.dims import compatible, merge_dims
 from irdump.tfg.builder import Builder
+from irdump.verifier.checks import examine
 from tests.analysis.shapes.cases import Case
 from tests.support import DATA, EXAMPLES, node_named, run
 
@@ -97,7 +99,7 @@ def test_calls_nest_thousands_deep():
 
 
 def test_calls_that_multiply_their_shapes_without_end_get_vaguer(monkeypatch):
-    monkeypatch.setattr("irdump.analysis.shapes.engine._NODE_BUDGET", 500)
+    monkeypatch.setattr("irdump.analysis.shapes.visitor._NODE_BUDGET", 500)
     b = Builder()
     innermost = relu_function(b, "f0")
     for depth in range(1, 40):
@@ -264,3 +266,35 @@ def test_the_inputs_of_a_lone_function_are_its_arguments():
     assert shape_of(b.module, "relu", function, {"a": (4,)}) == (4,)
     with pytest.raises(UsageError, match="the inputs are 'a'"):
         infer_shapes(b.module, {"relu": (4,)})
+
+
+def test_nodes_that_differ_only_in_names_are_worked_out_once(monkeypatch):
+    b = Builder()
+    for name, size in ("a", 2), ("b", 2), ("c", 3):
+        handle = b.op("VarHandleOp", dtype="float", shape=[size], shared_name=name, _class=[f"loc:@{name}"])
+        b.op("ReadVariableOp", handle, dtype="float", name=name)
+    module = irdump.import_graph(irdump.export_graph(b.module))
+    applied, apply = [], Node.apply
+    monkeypatch.setattr(Node, "apply", lambda node, rule: applied.append(node.op.op_type) or apply(node, rule))
+    shapes = infer_shapes(module)
+    assert [shapes.shape(Value(node_named(module.graph, name))) for name in "abc"] == [(2,), (2,), (3,)]
+    assert applied.count("VarHandleOp") == 2
+
+
+def test_a_stacked_shape_that_loads_does_not_excuse_an_equal_constant():
+    b = Builder()
+    x = b.placeholder("x", "float", [2, 3])
+    b.op("Reshape", x, b.op("Pack", [b.constant(-2), b.constant(3)]))
+    b.op("Reshape", x, [-2, 3], name="refused")
+    module = irdump.import_graph(irdump.export_graph(b.module))
+    assert [finding.op.name for finding in find_contradictions(module, {})] == ["refused"]
+
+
+@pytest.mark.parametrize(("budget", "is_cut_short"), [(10, True), (1000, False)])
+def test_verify_says_when_there_are_too_many_different_calls_to_follow(monkeypatch, budget, is_cut_short):
+    monkeypatch.setattr("irdump.analysis.shapes.visitor._NODE_BUDGET", budget)
+    b = Builder()
+    relu_function(b)
+    for size in range(30):
+        b.op("f", b.placeholder(f"x{size}", "float", [size]))
+    assert ("shapes in some calls" in examine(b.module).unchecked) == is_cut_short

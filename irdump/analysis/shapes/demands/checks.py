@@ -17,7 +17,12 @@ from irdump.tfg.signatures import slots
 class Checked(Node):
     """A node as a demand sees it. Values count only if all of a tensor's are known, as they do for the loader."""
 
-    __slots__ = ()
+    depends_on_sources = False
+    """Whether a demand has asked where an input comes from, so that its verdict holds for this node alone."""
+
+    def is_from_const(self, position: int) -> bool:
+        self.depends_on_sources = True
+        return self.op.inputs[position].op.op_type == "Const"
 
     def input_name(self, position: int) -> str:
         position %= len(self.inputs)

@@ -48,13 +48,15 @@ def _sizes(words: list[str]) -> Demand:
 def _constants(words: list[str]) -> Demand:
     def demand(node: Checked) -> None:
         for position, word in enumerate(words):
-            if word != "_" and node.constants(position) is not None:
-                if word[0] == "s":
-                    node.ranked(position, 0)
-                least = word.removeprefix("s")
-                # In a shape that is stacked from parts, the loader takes any negative size for an open one.
-                if least and (least != "-1" or node.op.inputs[position].op.op_type == "Const"):
-                    node.not_below(position, int(least))
+            if word == "_" or (elements := node.constants(position)) is None:
+                continue
+            if word[0] == "s":
+                node.ranked(position, 0)
+            least = word.removeprefix("s")
+            is_below = least and min(elements, default=int(least)) < int(least)
+            # In a shape that is stacked from parts, the loader takes any negative size for an open one.
+            if is_below and (least != "-1" or node.is_from_const(position)):
+                node.not_below(position, int(least))
 
     return demand
 
