@@ -1,0 +1,3 @@
+tfg.func @same(%a: tensor<*xf32>) -> (tensor<*xi32>) {
+  return(%a) : tensor<*xf32>
+}

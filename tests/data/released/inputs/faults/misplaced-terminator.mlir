@@ -1,0 +1,3 @@
+tfg.graph #tf_type.version<producer = 27, min_consumer = 0> {
+  return
+}

@@ -1,0 +1,4 @@
+tfg.func @again() -> () {
+  %c = again name("call")
+  return
+}
