@@ -1,9 +1,12 @@
+import gc
 import os
 
 import hypothesis
 import pytest
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# By default the collector takes a tenth of the run, most of it in going over the collected tests again and again.
+gc.set_threshold(100_000)
 
 _SEEDED = {
     "derandomize": True,
@@ -14,6 +17,10 @@ _SEEDED = {
 hypothesis.settings.register_profile("quick", max_examples=40, **_SEEDED)
 hypothesis.settings.register_profile("long", max_examples=3000, **_SEEDED)
 hypothesis.settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def _fail_if_skipped_in_ci(report):
