@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from irdump.ir import Attributes, Dictionary, FuncRef, Function, Graph, Module, Operation, Symbol
@@ -98,15 +98,18 @@ class CallGraph:
                 names.append(op.op_type)
         return [self.functions[name] for name in dict.fromkeys(names) if name in self.functions]
 
-    def reachable(self, roots: Iterable[Graph | Function]) -> list[Graph | Function]:
-        """The roots and all that they lead to, each after its callees unless they recurse."""
+    def reachable(self, roots: Iterable[Graph | Function], skipped: Container[Function] = ()) -> list[Graph | Function]:
+        """The roots and all that they lead to, each after its callees unless they recurse.
+
+        It does not follow a reference to one of the `skipped`.
+        """
         order: list[Graph | Function] = []
         seen: set[Graph | Function] = set()
         for root in roots:
             path = [] if root in seen else [(root, iter(self.callees(root)))]
             seen.add(root)
             while path:
-                callee = next((callee for callee in path[-1][1] if callee not in seen), None)
+                callee = next((callee for callee in path[-1][1] if callee not in seen and callee not in skipped), None)
                 if callee is None:
                     order.append(path.pop()[0])
                 else:

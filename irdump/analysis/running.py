@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -55,8 +55,8 @@ class Run:
     """Whether each is needed whatever the inputs, and not just in one branch of a conditional."""
     fills: set[Operation] = attrs.Factory(set)
     """Those that it gives a value of its own, or hands to something that may. Not if it must read them first."""
-    assignments: dict[Operation, list[Assignment]] = attrs.Factory(dict)
-    """Those that it gives a value from a checkpoint."""
+    assignments: dict[Operation, dict[Assignment, None]] = attrs.Factory(dict)
+    """Those that it gives a value from a checkpoint, each with an ordered set."""
     restored: list[Restored] = attrs.Factory(list)
     has_computed_keys: bool = False
     """Whether it also restores tensors whose keys are no constants, or in the old way. Those have the key ""."""
@@ -65,7 +65,7 @@ class Run:
         self.reads[source] = is_certain or self.reads.get(source, False)
 
     def assign(self, source: Operation, assignments: Iterable[Assignment]) -> None:
-        self.assignments[source] = list(dict.fromkeys([*self.assignments.get(source, ()), *assignments]))
+        self.assignments.setdefault(source, {}).update(dict.fromkeys(assignments))
 
 
 @attrs.define
@@ -73,9 +73,17 @@ class _Summary(Run):
     """Of one body alone."""
 
     callees: dict[Function, bool] = attrs.Factory(dict)
-    """Whether each is called whatever the inputs."""
+    """Those that have effects of their own, each with whether it is called whatever the inputs."""
     returns: list[Operation | None] = attrs.Factory(list)
     """The source that each result is a handle of."""
+    has_own_effects: bool = False
+
+
+def _has_own_effects(summary: _Summary) -> bool:
+    """Whether a call does more than what its caller's summary says of the arguments."""
+    sources = itertools.chain(summary.reads, summary.fills, summary.assignments)
+    restores = summary.restored or summary.has_computed_keys
+    return bool(summary.callees or restores) or any(source.op_type != ARGUMENT for source in sources)
 
 
 class Runs:
@@ -85,20 +93,35 @@ class Runs:
         self.calls = CallGraph(module)
         self.registry = Registry.of(module)
         self.summaries: dict[Function, _Summary] = {}
-        self._rank = {op: position for position, op in enumerate(topological_order(graph))}
+        self.ranks = {op: position for position, op in enumerate(topological_order(graph))}
+        """The position of each of the graph's nodes in a topological order."""
 
     def of(self, operations: Collection[Operation]) -> Run:
         """`operations` are all the nodes of the graph that run, as `needed_by` gives them."""
-        order = sorted(operations, key=self._rank.__getitem__)
-        callees = [callee for op in order for callee in self.calls.named_by(op) if callee]
-        for function in self.calls.reachable(callee for callee in callees if callee not in self.summaries):
+        return self.of_parts(dict.fromkeys(operations, 0)).get(0, Run())
+
+    def of_parts(self, parts: Mapping[Operation, int]) -> dict[int, Run]:
+        """As `of`, but apart for each part of the nodes. `parts` has the number of each node's part."""
+        order = sorted(parts, key=self.ranks.__getitem__)
+        self._summarise(callee for op in order for callee in self.calls.named_by(op) if callee)
+        summaries = {part: _Summary() for part in map(parts.__getitem__, order)}
+        walk = _Walk(self, (), parts)
+        for op in order:
+            walk.step(op, summaries[parts[op]])
+        return {part: self._gathered(summary) for part, summary in summaries.items()}
+
+    def _summarise(self, functions: Iterable[Function]) -> None:
+        roots = [function for function in functions if function not in self.summaries]
+        for function in self.calls.reachable(roots, skipped=self.summaries):
             assert isinstance(function, Function) and function.terminator, "nothing calls the graph"
-            if function not in self.summaries and not function.is_generic:
-                needed = needed_by(function.terminator.sources())
-                self.summaries[function] = _Walk(self, function.arguments, needed).over(
-                    topological_order(function), function.terminator
-                )
-        return self._gathered(_Walk(self, (), operations).over(order, None))
+            if not function.is_generic:
+                summary = _Summary()
+                walk = _Walk(self, function.arguments, needed_by(function.terminator.sources()))
+                for op in topological_order(function):
+                    walk.step(op, summary)
+                summary.returns = [walk.sources.get(value) for value in function.terminator.inputs]
+                summary.has_own_effects = _has_own_effects(summary)
+                self.summaries[function] = summary
 
     def _gathered(self, outermost: _Summary) -> Run:
         run = Run()
@@ -130,36 +153,35 @@ class _Walk:
         self._runs = runs
         self._needed = needed
         self._summary = _Summary()
-        self._sources = {Value(argument): argument for argument in arguments if Value(argument).dtype is RESOURCE}
+        self.sources = {Value(argument): argument for argument in arguments if Value(argument).dtype is RESOURCE}
+        """The source that each value is a handle of, or a ref to."""
         self._restored: dict[Value, Restored] = {}
         self._readers: dict[Operation, set[Operation]] = defaultdict(set)
         """For each source, the nodes that are certain to read it."""
         self._guarded: set[Operation] = set()
         """Those in one branch of a v1 conditional, and the Switches that open it."""
 
-    def over(self, order: Iterable[Operation], terminator: Operation | None) -> _Summary:
-        sources, guarded = self._sources, self._guarded
-        for op in order:
-            is_certain = op in self._needed
-            if guarded and op.op_type not in dialect.MERGE_OPS and not guarded.isdisjoint(op.sources()):
-                guarded.add(op)
-                is_certain = False
-            if op.op_type in dialect.SWITCH_OPS and op.inputs and op.inputs[-1].op.op_type != "LoopCond":
-                guarded.add(op)
-            if op.op_type in KINDS:
-                sources[Value(op)] = op
-            elif op.op_type in dialect.RESTORE_OPS and op in self._needed:
-                self._restore(op)
-            elif op.op_type == "Identity" and op.inputs and op.inputs[0] in self._restored:
-                self._restored[Value(op)] = self._restored[op.inputs[0]]
-            elif calls := self._runs.calls.calls(op):
-                self._call(op, calls, is_certain)
-            else:
-                for position, value in enumerate(op.inputs):
-                    if value in sources:
-                        self._use(op, position, is_certain)
-        self._summary.returns = [sources.get(value) for value in terminator.inputs] if terminator else []
-        return self._summary
+    def step(self, op: Operation, summary: _Summary) -> None:
+        """Add to the summary what the node does. Nodes must come in topological order."""
+        self._summary = summary
+        is_certain = op in self._needed
+        if self._guarded and op.op_type not in dialect.MERGE_OPS and not self._guarded.isdisjoint(op.sources()):
+            self._guarded.add(op)
+            is_certain = False
+        if op.op_type in dialect.SWITCH_OPS and op.inputs and op.inputs[-1].op.op_type != "LoopCond":
+            self._guarded.add(op)
+        if op.op_type in KINDS:
+            self.sources[Value(op)] = op
+        elif op.op_type in dialect.RESTORE_OPS and op in self._needed:
+            self._restore(op)
+        elif op.op_type == "Identity" and op.inputs and op.inputs[0] in self._restored:
+            self._restored[Value(op)] = self._restored[op.inputs[0]]
+        elif calls := self._runs.calls.calls(op):
+            self._call(op, calls, is_certain)
+        else:
+            for position, value in enumerate(op.inputs):
+                if value in self.sources:
+                    self._use(op, position, is_certain)
 
     def _restore(self, op: Operation) -> None:
         tensors = restored_by(op)
@@ -170,7 +192,7 @@ class _Walk:
 
     def _use(self, op: Operation, position: int, is_certain: bool) -> None:
         summary, registry, value = self._summary, self._runs.registry, op.inputs[position]
-        source = self._sources[value]
+        source = self.sources[value]
         if value.dtype is RESOURCE:
             ports = handed_on(op, position, registry.find(op.op_type))
             access = "pass" if ports else handle_access(op.op_type)
@@ -203,19 +225,19 @@ class _Walk:
         assert convention, "it has calls"
         handles = {}
         for position, value in enumerate(op.inputs):
-            if value in self._sources and value.dtype is RESOURCE:
-                handles[position] = self._sources[value]
-            elif value in self._sources:  # A call reads a ref.
-                self._read(op, self._sources[value], is_certain)
+            if value in self.sources and value.dtype is RESOURCE:
+                handles[position] = self.sources[value]
+            elif value in self.sources:  # A call reads a ref.
+                self._read(op, self.sources[value], is_certain)
         followed = [(call, self._runs.summaries[call.callee]) for call in calls if call.callee in self._runs.summaries]
         for position, source in handles.items():
             if len(followed) < len(calls) or not all(position in call.arguments for call in calls):
                 summary.fills.add(source)
         needs: dict[Operation, list[bool]] = defaultdict(list)
         for call, callee in followed:
-            summary.callees[call.callee] = summary.callees.get(call.callee) or (
-                is_certain and convention.kind != "branch"
-            )
+            if callee.has_own_effects:
+                is_called = is_certain and convention.kind != "branch"
+                summary.callees[call.callee] = is_called or summary.callees.get(call.callee, False)
             outer = {argument: handles[at] for at, argument in call.arguments.items() if at in handles}
             for source, is_sure in self._take_over(op, callee, outer).items():
                 needs[source].append(is_sure)
@@ -239,7 +261,7 @@ class _Walk:
         return reads
 
     def _hand_on(self, value: Value, source: Operation) -> None:
-        other = self._sources.setdefault(value, source)
+        other = self.sources.setdefault(value, source)
         if other is not source:  # Which of the two gets written from here on is not followed.
             self._summary.fills |= {source, other}
 

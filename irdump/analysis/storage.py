@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Literal, NamedTuple, TypeAlias
 
 from irdump.ir import Operation
@@ -28,6 +29,19 @@ class Storage(NamedTuple):
     kind: Kind
     container: str
     name: str
+
+
+def identity_in_session(op: Operation) -> Hashable:
+    """Equal for the nodes that a session, and so Serving, takes for one variable, table or iterator.
+
+    It differs from `storage_of` for nodes with no shared name, which Python's loader gives their node's name.
+    """
+    container, shared = op.attributes.get("container") or "localhost", op.attributes.get("shared_name") or ""
+    if op.op_type == "VarHandleOp":  # To this op, "" is a name like any other.
+        return op if shared == dialect.ANONYMOUS else (op.op_type, container, shared)
+    if not shared and (KINDS[op.op_type] == "variable" or op.attributes.get("use_node_name_sharing")):
+        shared = op.name
+    return op if shared in ("", dialect.ANONYMOUS) else (KINDS[op.op_type], container, shared)
 
 
 def storage_of(op: Operation) -> Storage:

@@ -70,8 +70,7 @@ def test_a_placeholder_that_a_call_ignores_need_not_be_fed(callee, unfed):
     b = with_reader_and_ignorer()
     y = b.op(callee, b.placeholder("p", "resource"), name="y")
     model = Model(signatures={"s": ModelSignature({}, {"y": SignatureTensor("y:0", Value(y).type)})})
-    (signature,) = EntryPoints(b.module, b.graph, model).signatures
-    assert [op.name for op in signature.unfed] == unfed
+    assert [op.name for _, op in EntryPoints(b.module, b.graph, model).unfed_by_signatures()] == unfed
 
 
 @pytest.mark.parametrize(("source", "is_filled"), [("reads", False), ("ignores", True)])

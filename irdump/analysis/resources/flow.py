@@ -9,9 +9,9 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
+from irdump.analysis.bit_sets import bit_set, members_of
 from irdump.analysis.calls import Call, CallGraph
 from irdump.analysis.resources.ops import (
     Access,
@@ -143,10 +143,10 @@ class HandleFlow:
         elif kind == "call input":
             self._enter(point)
         elif kind == "results":
-            for port in _members(position):
+            for port in members_of(position):
                 self._add_edge(point, _Point("result", op, port, context))
         elif kind == "next iteration":
-            for port in _members(position):
+            for port in members_of(position):
                 self._add_edge(point, _Point("call input", op, port + self._calls[op][0].first_carried, context))
         elif context == "argument":
             self._mark_returned(self._vertices[point], 1 << position)
@@ -161,7 +161,7 @@ class HandleFlow:
         access: Access
         if point.context == "ref":
             access, ports = ref_access(user, position, self._registry)
-            results = _bit_set(ports)
+            results = bit_set(ports)
         elif user in self._calls:
             access, results = "pass", 0
             self._add_edge(point, _Point("call input", user, position, point.context))
@@ -176,7 +176,7 @@ class HandleFlow:
         key = user, 0 if treats_inputs_alike(user.op_type) else position
         if key not in self._effects:
             ports = handed_on(user, position, self._registry.find(user.op_type))
-            self._effects[key] = "pass" if ports else handle_access(user.op_type), _bit_set(ports)
+            self._effects[key] = "pass" if ports else handle_access(user.op_type), bit_set(ports)
         return self._effects[key]
 
     def _enter(self, point: _Point) -> None:
@@ -208,14 +208,3 @@ class HandleFlow:
             self._mark_returned(predecessor, results)
         for point, call in self._call_inputs.get(vertex, ()):
             self._leave(point, point.op, call, results)
-
-
-def _bit_set(members: list[int]) -> int:
-    return sum(1 << member for member in members)
-
-
-def _members(bit_set: int) -> Iterator[int]:
-    while bit_set:
-        highest = bit_set.bit_length() - 1
-        yield highest
-        bit_set ^= 1 << highest

@@ -19,7 +19,7 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
     folder = module.origin.assets
     missing = [asset for asset in model.assets if not os.path.exists(os.path.join(folder, asset.filename))]
     yield from _lfs_pointers(folder, model)
-    runs = filter(None, [entry_points.restore, entry_points.init, *entry_points.signatures])
+    runs = filter(None, [entry_points.restore, entry_points.init, entry_points.signatures])
     running = set().union(*(one.operations for one in runs))
     fed = {entry_points.tensor(asset.tensor) for asset in model.assets}
     constants = constant_paths(module, entry_points.calls, running)

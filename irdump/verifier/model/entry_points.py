@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import attrs
 
 from irdump.analysis.running import Run, Runs
+from irdump.analysis.signature_runs import Request, SignatureRuns
 from irdump.analysis.uses import Uses, needed_by
 from irdump.errors import quote
 from irdump.ir import Function, Graph, Module, Operation, Value
@@ -18,10 +19,10 @@ from irdump.tfg.names import parse_input
 
 @attrs.frozen
 class EntryPoint:
-    """One way of running the graph."""
+    """One of a loader's runs."""
 
     title: str
-    """Such as `the signature 'serving_default'`."""
+    """Such as `the init op`."""
     operations: set[Operation]
     """The nodes of the graph that run."""
     unfed: list[Operation]
@@ -62,39 +63,63 @@ class EntryPoints:
         return self._entry_point("the init op", [name], (asset.tensor for asset in self._model.assets))
 
     @functools.cached_property
-    def signatures(self) -> list[EntryPoint]:
-        return [
-            self._entry_point(
-                f"the signature {quote(key)}",
-                [end.tensor for end in signature.outputs.values()],
-                [end.tensor for end in signature.inputs.values()],
+    def _requests(self) -> dict[str, Request]:
+        return {
+            key: self._request(
+                [end.tensor for end in signature.outputs.values()], [end.tensor for end in signature.inputs.values()]
             )
             for key, signature in self._model.callable_signatures.items()
             if all(self.tensor(end.tensor) for end in signature.inputs.values())
+        }
+
+    @functools.cached_property
+    def signatures(self) -> SignatureRuns:
+        return SignatureRuns(self._runs, list(self._requests.values()))
+
+    @functools.cached_property
+    def signature_titles(self) -> list[str]:
+        """By their positions in `signatures`."""
+        return [f"the signature {quote(key)}" for key in self._requests]
+
+    def unfed_by_signatures(self) -> list[tuple[str, Operation]]:
+        """Each placeholder that a signature needs and is not given, after the signature's title."""
+        signatures, requests = self.signatures, list(self._requests.values())
+        unfed = [
+            (position, op)
+            for op in signatures.operations
+            if op.op_type in PLACEHOLDER_OPS
+            for position in signatures.lacking(op)
+            if Value(op) in requests[position].fetched
+            or self._is_consumed(op, functools.partial(signatures.needs, position))
         ]
+        unfed.sort(key=lambda pair: (pair[0], pair[1].name))
+        return [(self.signature_titles[position], op) for position, op in unfed]
 
     def whole_graph(self) -> Run:
         """For a graph that names no entry point."""
         return self._runs.of(set(self._graph))
 
-    def _entry_point(self, title: str, fetches: Iterable[str], feeds: Iterable[str]) -> EntryPoint:
+    def _request(self, fetches: Iterable[str], feeds: Iterable[str]) -> Request:
         fed = set(filter(None, map(self.tensor, feeds)))
-        fetched = set(filter(None, map(self.tensor, fetches))) - fed
+        return Request(set(filter(None, map(self.tensor, fetches))) - fed, fed)
+
+    def _entry_point(self, title: str, fetches: Iterable[str], feeds: Iterable[str]) -> EntryPoint:
+        fetched, fed = self._request(fetches, feeds)
         operations = needed_by([value.op for value in fetched], fed)
         placeholders = [op for op in operations if op.op_type in PLACEHOLDER_OPS and Value(op) not in fed]
-        unfed = [op for op in placeholders if Value(op) in fetched or self._is_consumed(op, operations)]
+        unfed = [op for op in placeholders if Value(op) in fetched or self._is_consumed(op, operations.__contains__)]
         return EntryPoint(title, operations, sorted(unfed, key=lambda op: op.name), self._runs.of(operations))
 
-    def _is_consumed(self, placeholder: Operation, running: set[Operation]) -> bool:
+    def _is_consumed(self, placeholder: Operation, is_running: Callable[[Operation], bool]) -> bool:
         """Not if it is only passed to calls that ignore it, since TensorFlow inlines those and then prunes it."""
         pending: list[tuple[Operation, Graph | Function]] = [(placeholder, self._graph)]
         seen = {placeholder}
         for source, body in pending:
             uses = self._uses(body)
-            if any(body is not self._graph or user in running for user in uses.of_control(source)):
+            if any(body is not self._graph or is_running(user) for user in uses.of_control(source)):
                 return True
             for user, position in uses.of_value(Value(source)):
-                if body is self._graph and user not in running:
+                if body is self._graph and not is_running(user):
                     continue
                 callee = self.calls.direct_callee(user)
                 if callee is None or position >= len(callee.arguments):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from irdump.analysis.storage import Kind, Storage, storage_of
+from irdump.analysis.storage import Kind, identity_in_session, storage_of
 from irdump.codes import Code
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Operation
@@ -44,11 +45,10 @@ def check_feeds(model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]
         yield from _dtype_faults(key, signature.inputs, entry_points, _input_severity(signature, entry_points))
         yield from _dtype_faults(key, signature.outputs, entry_points, "note")  # A request succeeds all the same.
         yield from _echoed_inputs(key, signature, entry_points)
-    for entry_point in entry_points.signatures:
-        for op in entry_point.unfed:
-            message = f"{entry_point.title} needs the placeholder {op.label}, but does not offer it as an input"
-            advice = "add it to the signature's inputs, or give it a default with placeholder_with_default"
-            yield Diagnostic("model-signature", message, op, notes=notes, help=advice)
+    for title, op in entry_points.unfed_by_signatures():
+        message = f"{title} needs the placeholder {op.label}, but does not offer it as an input"
+        advice = "add it to the signature's inputs, or give it a default with placeholder_with_default"
+        yield Diagnostic("model-signature", message, op, notes=notes, help=advice)
 
 
 def _echoed_inputs(key: str, signature: ModelSignature, entry_points: EntryPoints) -> Iterator[Diagnostic]:
@@ -93,33 +93,43 @@ def check_loader_feeds(model: Model, entry_point: EntryPoint) -> Iterator[Diagno
 def check_state(model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]:
     """Of a SavedModel whose saver and init op are there. One diagnostic for each variable, table or iterator."""
     set_up = [one for one in (entry_points.restore, entry_points.init) if one]
-    filled = _filled_by(set_up)
+    signatures, titles = entry_points.signatures, entry_points.signature_titles
+    filled = _lasting(op for one in set_up for op in (*one.run.fills, *one.run.assignments))
     # A client may call one signature to load what another reads.
-    filled_on_request = _filled_by(entry_points.signatures)
-    readers: dict[Storage, list[tuple[bool, EntryPoint, Operation]]] = {}
-    for entry_point in *set_up, *entry_points.signatures:
-        for op, is_certain in entry_point.run.reads.items():
-            is_own = op.op_type == ANONYMOUS_TABLE and op in entry_point.run.fills
-            if (storage := storage_of(op)) not in filled and not is_own:
-                readers.setdefault(storage, []).append((is_certain, entry_point, op))
+    filled_on_request = _lasting(signatures.filled)
+    readers: dict[Hashable, list[_Reader]] = defaultdict(list)
+    for one in set_up:
+        for op, is_certain in one.run.reads.items():
+            is_own = op.op_type == ANONYMOUS_TABLE and op in one.run.fills
+            if (storage := identity_in_session(op)) not in filled and not is_own:
+                readers[storage].append(_Reader(one.title, op, is_certain))
+    for op in signatures.read:
+        if (storage := identity_in_session(op)) not in filled and storage not in filled_on_request:
+            for position, is_certain in signatures.readers(op).items():
+                if not signatures.fills(position, op):  # An anonymous table is filled for one run alone.
+                    readers[storage].append(_Reader(titles[position], op, is_certain))
     by_python = _FilledByPython.of(model)
     for storage, found in readers.items():
-        is_certain, entry_point, op = max(found, key=lambda reader: reader[0])
-        is_fatal = is_certain and (storage not in filled_on_request or entry_point in set_up)
-        if is_fatal or storage not in filled_on_request:
-            titles = dict.fromkeys(reader.title for _, reader, _ in found)
-            yield _unfilled(model, op, entry_point, len(titles) - 1, is_fatal, by_python)
+        reader = max(found, key=lambda reader: reader.is_certain)
+        if reader.is_certain or storage not in filled_on_request:
+            yield _unfilled(model, reader, len({other.title for other in found}) - 1, by_python)
 
 
-def _filled_by(entry_points: Iterable[EntryPoint]) -> set[Storage]:
-    """For the runs that follow."""
-    filled = (op for one in entry_points for op in (*one.run.fills, *one.run.assignments))
-    return {storage_of(op) for op in filled if op.op_type != ANONYMOUS_TABLE}
+class _Reader(NamedTuple):
+    """A run that reads what nothing has filled."""
+
+    title: str
+    op: Operation
+    is_certain: bool
 
 
-def _unfilled(
-    model: Model, op: Operation, reader: EntryPoint, other_readers: int, is_fatal: bool, by_python: _FilledByPython
-) -> Diagnostic:
+def _lasting(filled: Iterable[Operation]) -> set[Hashable]:
+    """What stays filled for the runs that follow."""
+    return {identity_in_session(op) for op in filled if op.op_type != ANONYMOUS_TABLE}
+
+
+def _unfilled(model: Model, reader: _Reader, other_readers: int, by_python: _FilledByPython) -> Diagnostic:
+    op, is_fatal = reader.op, reader.is_certain
     storage = storage_of(op)
     code, cause, advice = _UNFILLED[storage.kind]
     name = quote(storage.name) if storage.kind == "variable" else op.label

@@ -202,7 +202,7 @@ class Loading:
         if tensor is None:
             return op
         variable = _behind_identities(op.inputs[0]).op
-        return next(wanted_by_restore(Run(assignments={variable: [Assignment(tensor, op)]}, restored=[tensor])))
+        return next(wanted_by_restore(Run(assignments={variable: {Assignment(tensor, op): None}}, restored=[tensor])))
 
 
 def _drop_unused_restores(function: Function) -> None:
