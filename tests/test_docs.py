@@ -1,4 +1,6 @@
-"""Runs the examples in the README and the manual, a page at a time, in a folder that holds `docs/examples`.
+"""Checks the README and the manual: their examples, links, index and length.
+
+Examples run a page at a time, in a folder that holds `docs/examples`.
 
 - A `console` block is commands after `$ ` and what they print, stdout then stderr, in which `...` stands for any text.
 - A `python` block must run, and a `pycon` block is a doctest. They share their names within a page.
@@ -16,9 +18,12 @@ import sys
 
 import pytest
 
-from tests.support import EXAMPLES, ROOT
+from irdump.passes import PASSES
+from tests.support import EXAMPLES, ROOT, run
+from tests.tools.public_surface import commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+CODE_EXAMPLES = ROOT / "tests/report/code_examples.md"
 BLOCK = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -27,7 +32,7 @@ def name_of(page):
 
 
 def cases():
-    for page in PAGES:
+    for page in [*PAGES, CODE_EXAMPLES]:
         blocks = BLOCK.findall(page.read_text())
         if any(language in ("console", "python", "pycon") for language, _, _ in blocks):
             yield pytest.param(blocks, False, id=name_of(page))
@@ -80,3 +85,38 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_index_lists_every_page_under_its_title():
+    index = ROOT / "docs/README.md"
+    titles = {page: page.read_text().splitlines()[0].removeprefix("# ") for page in PAGES if page.name != index.name}
+    entries = {f"- [{title}]({page.relative_to(index.parent)})" for page, title in titles.items()}
+    assert entries == {line for line in index.read_text().splitlines() if line.startswith("- [")}
+
+
+def test_every_pass_has_a_section():
+    headings = re.findall(r"^## (.*)", (ROOT / "docs/reference/passes.md").read_text(), re.MULTILINE)
+    assert set(PASSES) - set(headings) == set()
+
+
+def test_every_command_is_listed():
+    listed = re.findall(r"`(\w+)`", (ROOT / "docs/reference/commands.md").read_text())
+    assert {path[0] for path, _ in commands() if path} - set(listed) == set()
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES) <= 26_000
+
+
+@pytest.mark.tensorflow
+def test_the_readme_model_fails_in_tensorflow_until_it_is_mended(tmp_path):
+    import tensorflow as tf
+
+    def score(folder):
+        model = tf.saved_model.load(str(folder))
+        return model.signatures["serving_default"](word=tf.constant(["good"]))["score"].numpy().tolist()
+
+    with pytest.raises(tf.errors.FailedPreconditionError, match="Table not initialized"):
+        score(EXAMPLES / "sentiment")
+    run("fix", EXAMPLES / "sentiment", "-o", tmp_path / "mended")
+    assert score(tmp_path / "mended") == [1.0]

@@ -30,7 +30,7 @@ from irdump.xla_cache.entries import entry_names
 
 @attrs.frozen(kw_only=True)
 class Request:
-    """What to check. docs/guides/check.md explains each field under the name of its option."""
+    """What to check. Each field is the option of that name in `irdump check --help`."""
 
     fetches: Sequence[str]
     feeds: Sequence[str]

@@ -30,7 +30,7 @@ def test_the_built_in_cse_imports_only_public_names():
 
 @pytest.mark.parametrize("name", programs.NAMES)
 def test_the_cse_of_the_manual_does_what_ours_does(name):
-    page = (ROOT / "docs/reference/passes.md").read_text()
+    page = (ROOT / "docs/guides/write-a-pass.md").read_text()
     (source,) = re.findall(r"```python\n([^`]*def merge_equal_nodes[^`]*)```", page)
     exec(source, names := {})
     module, endpoints = programs.load(name)

@@ -1,4 +1,4 @@
-"""docs/reference/diagnostics.md has a section for each code in the registry, with an example that gives it.
+"""The manual explains each code in the registry, and code_examples.md has an example that gives it.
 
 Its `shellsession` blocks run here, in this process. Its `console` blocks need a shell, and `test_docs.py` runs them.
 """
@@ -10,14 +10,15 @@ import pytest
 
 from irdump.codes import CODES
 from tests.support import ROOT, run
-from tests.test_docs import BLOCK, tidy
+from tests.test_docs import BLOCK, CODE_EXAMPLES, tidy
 
-PAGE = (ROOT / "docs/reference/diagnostics.md").read_text()
-SECTIONS = dict(re.findall(r"^### `([a-z-]+)`\n(.*?)(?=^#+ |\Z)", PAGE, re.MULTILINE | re.DOTALL))
+SECTION = re.compile(r"^### `([a-z-]+)`\n(.*?)(?=^#+ |\Z)", re.MULTILINE | re.DOTALL)
+SECTIONS = dict(SECTION.findall(CODE_EXAMPLES.read_text()))
 
 
 def test_the_page_has_just_the_codes_of_the_registry():
-    assert list(SECTIONS) == list(CODES)
+    explained = SECTION.findall((ROOT / "docs/reference/diagnostics.md").read_text())
+    assert [code for code, text in explained if text.strip()] == list(SECTIONS) == list(CODES)
 
 
 @pytest.mark.parametrize("code", SECTIONS)

@@ -1,4 +1,4 @@
-"""The places where irdump differs from TensorFlow on purpose, as docs/reference/differences.md lists them."""
+"""The places where irdump differs from TensorFlow on purpose, as the manual's text-format.md lists them."""
 
 import pytest
 
