@@ -58,6 +58,18 @@ WORDS = [
 ]
 
 
+def raw_graph_bytes(node=(), library=None, **fields):
+    """A serialised GraphDef from fields in the raw schema, but with each node as a dictionary."""
+
+    def serialised(nodes):
+        return [raw_class("NodeDef")(**one).SerializeToString() for one in nodes]
+
+    if library:
+        functions = [{**one, "node_def": serialised(one["node_def"])} for one in library["function"]]
+        fields["library"] = {**library, "function": functions}
+    return raw_class("GraphDef")(node=serialised(node), **fields).SerializeToString()
+
+
 class Graphs:
     """With `as_tensorflow`, only what TensorFlow's dumper prints as irdump does."""
 
@@ -194,7 +206,7 @@ class Graphs:
         if functions:
             graph["library"] = {"function": [self.function(draw, name, functions) for name in functions]}
             graph["library"]["gradient"] = [{"function_name": functions[0], "gradient_func": functions[-1]}]
-        return raw_class("GraphDef")(**graph).SerializeToString()
+        return raw_graph_bytes(**graph)
 
 
 def graph_defs(as_tensorflow=False):

@@ -40,7 +40,9 @@ def meaning(message):
         return message.dtype, [dim.size for dim in message.tensor_shape.dim], elements(message)
     fields = {}
     for field, value in message.ListFields():
-        if name == "NodeDef" and field.name == "attr":
+        if field.name in ("node", "node_def"):
+            value = [raw_class("NodeDef").FromString(node) for node in value]
+        elif name == "NodeDef" and field.name == "attr":
             value = [raw_class("NodeDef.AttrEntry").FromString(entry) for entry in value]
         elif field.name == "experimental_type":
             value = [raw_class("FullTypeDef").FromString(entry) for entry in value]

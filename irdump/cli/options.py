@@ -12,7 +12,6 @@ import attrs
 import click
 
 from irdump.cli import output
-from irdump.cli.overwriting import refuse_to_replace
 from irdump.files.archives import is_unpacked
 from irdump.files.loading import load_located
 from irdump.files.locating import Located, locate
@@ -52,8 +51,10 @@ def protect_inputs(targets: Iterable[str | None], kind: str | None = None, found
     `output_option` does this by itself. A command that can rewrite a graph in place calls it with the kind.
     `found` are the paths that it reads in its input folder, if not all.
     """
-    files = [target for target in targets if target and not output.is_stdout(target)]
-    refuse_to_replace(_input_paths(click.get_current_context()), files, kind, found)
+    if files := [target for target in targets if target and not output.is_stdout(target)]:
+        from irdump.cli.overwriting import refuse_to_replace
+
+        refuse_to_replace(_input_paths(click.get_current_context()), files, kind, found)
 
 
 def kind_printed_with(flags: PrintFlags) -> str | None:

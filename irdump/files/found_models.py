@@ -6,8 +6,6 @@ import contextlib
 import os
 from collections.abc import Iterator, Sequence
 
-import attrs
-
 from irdump.errors import UsageError
 from irdump.files.checkpoints import STATE_FILE, TRAINING_GRAPH, prefix_of_file
 from irdump.files.folders import graph_paths
@@ -32,7 +30,7 @@ def found_models(folder: str) -> Iterator[tuple[str, Located]]:
     notes = version_notes(folder, paths)
     for path in paths:
         for located in pairs.get(path, [as_found(path)]):
-            yield path, attrs.evolve(located, notes=(*located.notes, *notes.get(path, ())))
+            yield path, located._replace(notes=(*located.notes, *notes.get(path, ())))
 
 
 def _pairs(folder: str, paths: Sequence[str]) -> dict[str, list[Located]]:
@@ -50,7 +48,7 @@ def _pairs(folder: str, paths: Sequence[str]) -> dict[str, list[Located]]:
         latest = of_latest_checkpoint(folder, names)
         if latest and (graph := graphs.get(os.path.relpath(latest.graph or folder, folder))):
             own = [pair for pair in pairs.get(graph, []) if not _is_same(pair.checkpoint, latest.checkpoint)]
-            pairs[graph] = [*own, attrs.evolve(latest, graph=graph)]
+            pairs[graph] = [*own, latest._replace(graph=graph)]
 
     paired = {os.path.basename(pair.checkpoint) for each in pairs.values() for pair in each if pair.checkpoint}
     parts = [path for path, prefix in prefixes.items() if prefix and os.path.basename(prefix) in paired]

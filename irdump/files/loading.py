@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
@@ -14,7 +13,6 @@ from irdump.files.not_graphs import refuse_chunked
 from irdump.files.reading import display_name
 from irdump.files.recognition import TFG, Content, read_message, recognise
 from irdump.graphdef.importer import import_graph_def, import_meta_graph
-from irdump.graphdef.locations import locate_every_node
 from irdump.ir import Diagnostic, Module
 from irdump.ir.module import OpSources, Origin
 from irdump.protos.messages import DecodeError, fields_used, raw_class
@@ -85,7 +83,9 @@ def load_located(
         )
         if content.kind in ("SavedModel", "MetaGraphDef"):
             _add_debug_info_beside(module.origin, located.graph)
-        if debug_info == AUTO:
+        if debug_info == AUTO or (traces and content.kind == TFG):
+            from irdump.graphdef.locations import locate_every_node
+
             locate_every_node(module)
     except DecodeError as error:
         raise InputError(
@@ -118,6 +118,8 @@ def _recognise(located: Located) -> Content:
     refuse_chunked(display_name(located.graph))
     if located.graph:
         return recognise(located.graph)
+    import shlex
+
     prefix = display_name(located.checkpoint)
     advice = f"name its .meta file or its SavedModel; irdump variables {shlex.quote(prefix)} lists the weights"
     raise NotAGraphError("this is a checkpoint, which holds weights and no graph", file=prefix, help=advice)
@@ -128,8 +130,6 @@ def _parse(content: Content, op_sources: OpSources, traces: bytes) -> Module:
 
     module = parse(content.text, content.file)
     module.op_sources, module.origin.debug_info = op_sources, traces
-    if traces:
-        locate_every_node(module)
     return module
 
 

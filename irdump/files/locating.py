@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from typing import NoReturn
-
-import attrs
+from typing import NamedTuple, NoReturn
 
 from irdump.errors import FileAccessError, NotAGraphError, UsageError, printable
 from irdump.files import checkpoints, saved_model
@@ -18,8 +16,7 @@ from irdump.files.versions import highest_version
 from irdump.ir.diagnostics import Diagnostic
 
 
-@attrs.frozen
-class Located:
+class Located(NamedTuple):
     """Where the parts of a model are."""
 
     graph: str
@@ -79,7 +76,7 @@ def with_files_beside(located: Located, kind: str) -> Located:
 def of_model_folder(folder: str) -> Located | None:
     """If the folder is a SavedModel."""
     file = saved_model.model_file(folder)
-    return attrs.evolve(_of_saved_model(file), is_model_folder=True) if file else None
+    return _of_saved_model(file)._replace(is_model_folder=True) if file else None
 
 
 def _of_checkpoint(prefix: str) -> Located:
@@ -114,7 +111,7 @@ def in_folder(folder: str) -> Located | None:
 def of_latest_checkpoint(folder: str, files: Collection[str]) -> Located | None:
     """If the folder, whose files have these names, is a training folder."""
     prefix, notes = checkpoints.latest_checkpoint(folder, files)
-    return attrs.evolve(_of_checkpoint(prefix), notes=notes) if prefix else None
+    return _of_checkpoint(prefix)._replace(notes=notes) if prefix else None
 
 
 def _in_archive(top: str) -> Located:

@@ -78,7 +78,7 @@ def _op_list(module: Module) -> bytes:
         known, recorded = registry.find(op_type), own.find(op_type)
         if known and not registry.is_function(op_type):
             is_enough = recorded and keys.intersection(known.attributes).issubset(recorded.attributes)
-            source = own if is_enough else next(ops for ops in lists if op_type in ops.protos)
-            listed.op.append(source.protos[op_type])
+            source = own if is_enough else next(ops for ops in lists if op_type in ops.names)
+            listed.op.append(source.proto(op_type))
     data: bytes = listed.SerializeToString()
     return data

@@ -25,7 +25,7 @@ _FIRST_BYTES = (b"\x08", b"\x0a", b"\x12", b"\x1a", b"\x22")
 _TFG_OP = re.compile(r"tfg\.(?:graph|func)\b")
 
 
-@attrs.define
+@attrs.define(eq=False, repr=False)
 class Content:
     """A recognised file: TFG `text`, or the serialised `data` of the message that `kind` names."""
 

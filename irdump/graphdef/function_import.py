@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 
 from irdump.graphdef.generic_import import GenericImporter
-from irdump.graphdef.locations import NodeLocations
-from irdump.graphdef.node_import import NodeImporter, unresolved
+from irdump.graphdef.node_import import Locate, NodeImporter, unresolved
 from irdump.graphdef.node_kinds import NodeKinds
 from irdump.graphdef.spellings import note_spellings
 from irdump.ir import (
@@ -30,6 +29,7 @@ from irdump.ir.operations import ARGUMENT, RETURN
 from irdump.ir.types import DTYPES, INT32
 from irdump.protos.attributes import decode_attribute, decode_entries, decode_full_type
 from irdump.protos.messages import Message, raw_class
+from irdump.protos.node_columns import NodeColumns, read_nodes
 from irdump.protos.tensors import MalformedError, decode_dtype, decode_shape
 from irdump.tfg import dialect
 
@@ -37,8 +37,8 @@ _PLACEHOLDER_TAG = b"\x4a"
 """Starts an AttrValue's `placeholder`. An entry without this byte needs no closer look."""
 
 
-def _is_generic(proto: Message, kinds: NodeKinds) -> bool:
-    entries = {entry for node in proto.node_def for entry in node.attr[:] if len(entry) < 4096}
+def _is_generic(nodes: list[NodeColumns], kinds: NodeKinds) -> bool:
+    entries = {entry for batch in nodes for of_node in batch.entries for entry in of_node if len(entry) < 4096}
     values = (kinds.attributes([entry], ()).popitem()[1] for entry in entries if _PLACEHOLDER_TAG in entry)
     return any(isinstance(value, Placeholder) and value.name for value in values)
 
@@ -109,13 +109,14 @@ def _unprinted(signature: Message) -> bytes:
 class FunctionImporter:
     """Imports one FunctionDef in the raw schema."""
 
-    def __init__(self, module: Module, kinds: NodeKinds, locations: NodeLocations, proto: Message) -> None:
+    def __init__(self, module: Module, kinds: NodeKinds, locate: Locate, proto: Message) -> None:
         self._module = module
         self._kinds = kinds
         self._proto = proto
         self._untyped: list[UntypedParameter] = []
         signature = proto.signature
-        is_generic = _is_generic(proto, kinds)
+        self._nodes = list(read_nodes(proto.node_def))
+        is_generic = _is_generic(self._nodes, kinds)
         self._function = function = Function(
             name=signature.name,
             control_outputs=signature.control_output[:],
@@ -132,12 +133,12 @@ class FunctionImporter:
             for arg in signature.output_arg
         ]
         self._body = (
-            GenericImporter(module, kinds, function) if is_generic else NodeImporter(module, kinds, locations, function)
+            GenericImporter(module, kinds, function) if is_generic else NodeImporter(module, kinds, locate, function)
         )
 
     def import_function(self) -> Function:
         function = self._function
-        self._body.import_nodes(self._proto.node_def)
+        self._body.import_nodes(self._nodes)
         returns = {entry.key: entry.value for entry in self._proto.ret}
         control_returns = {entry.key: entry.value for entry in self._proto.control_ret}
         spellings = [returns.get(result.name, "") for result in function.results]

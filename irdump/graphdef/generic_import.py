@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from irdump.graphdef.node_import import unresolved
 from irdump.graphdef.node_kinds import NodeKinds
@@ -10,7 +10,7 @@ from irdump.graphdef.spellings import note_spellings
 from irdump.ir import OPAQUE, Attributes, Function, Integer, Module, Operation, Value
 from irdump.ir.operations import GET_RESULT, UNRESOLVED
 from irdump.ir.types import INT32
-from irdump.protos.messages import Message
+from irdump.protos.node_columns import NodeColumns
 
 
 class GenericImporter:
@@ -24,25 +24,27 @@ class GenericImporter:
         self._nodes = {argument.name: argument for argument in reversed(function.arguments)}
         self._picks = {(argument, "", 0): Value(argument) for argument in function.arguments}
 
-    def import_nodes(self, nodes: Iterable[Message]) -> None:
-        for node in nodes:
-            self._import_node(node)
+    def import_nodes(self, batches: Iterable[NodeColumns]) -> None:
+        for batch in batches:
+            for name, op_type, spellings, device, entries, debug_info, full_types in zip(*batch, strict=True):
+                op = self._define(name, op_type, spellings)
+                op.device, op.attributes = device, self._kinds.attributes(entries, full_types)
+                if debug_info:
+                    self._module.origin.node_debug_info[op] = debug_info
 
-    def _import_node(self, node: Message) -> None:
-        sources = [self.find(spelling) for spelling in node.input]
-        op = self._node(node.name.partition(":")[0])
+    def _define(self, name: str, op_type: str, spellings: Sequence[str]) -> Operation:
+        sources = [self.find(spelling) for spelling in spellings]
+        op = self._node(name.partition(":")[0])
         if op.op_type != UNRESOLVED:
-            op = unresolved(node.name)
+            op = unresolved(name)
             self._function.operations.append(op)
-            self._module.import_facts.redefinitions[op] = node.name
-        op.op_type, op.name, op.device = node.op, node.name, node.device
-        op.attributes = self._kinds.attributes(node.attr[:], node.experimental_type[:])
+            self._module.import_facts.redefinitions[op] = name
+        op.op_type, op.name = op_type, name
         op.inputs = [source for source in sources if isinstance(source, Value)]
         op.controls = [source for source in sources if isinstance(source, Operation)]
-        note_spellings(self._module, self._function, op, node.input[:])
-        if node.experimental_debug_info:
-            self._module.origin.node_debug_info[op] = node.experimental_debug_info
+        note_spellings(self._module, self._function, op, spellings)
         self._made.append(op)
+        return op
 
     def find(self, spelling: str) -> Value | Operation:
         """The value that an input names, or for a control input the operation."""

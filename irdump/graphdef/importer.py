@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from irdump.errors import InputError
-from irdump.graphdef.function_import import FunctionImporter
-from irdump.graphdef.locations import NodeLocations, StackTraces
-from irdump.graphdef.node_import import NodeImporter
+from irdump.graphdef.node_import import Locate, NodeImporter
 from irdump.graphdef.node_kinds import NodeKinds
 from irdump.ir import Graph, Module, Symbol, Versions
 from irdump.ir.module import OpSources, Unprinted
 from irdump.protos.messages import DecodeError, Message, raw_class, sample, type_name
+from irdump.protos.node_columns import read_nodes
 from irdump.tfg import dialect
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import signature_from_proto
 
 if TYPE_CHECKING:
+    from irdump.graphdef.locations import NodeLocations
     from irdump.ir.model import Model
 
 
@@ -33,14 +33,29 @@ def import_graph_def(graph_def: Message, op_sources: OpSources, debug_info: byte
     functions = graph_def.library.function[:]
     signatures = {f.signature.name: functools.partial(signature_from_proto, f.signature) for f in reversed(functions)}
     kinds = NodeKinds(Registry(op_sources, signatures))
-    locations = NodeLocations(module, StackTraces(debug_info))
-    nodes = NodeImporter(module, kinds, locations, graph)
-    nodes.import_nodes(graph_def.node)
+    locate = _locator(module, debug_info)
+    nodes = NodeImporter(module, kinds, locate, graph)
+    nodes.import_nodes(read_nodes(graph_def.node))
     nodes.finish()
-    module.functions = [FunctionImporter(module, kinds, locations, proto).import_function() for proto in functions]
+    if functions:
+        from irdump.graphdef.function_import import FunctionImporter
+
+        module.functions = [FunctionImporter(module, kinds, locate, proto).import_function() for proto in functions]
     module.origin.defaulted_attributes = kinds.defaulted_attributes()
     _keep_the_rest(graph_def, module)
     return module
+
+
+def _locator(module: Module, debug_info: bytes) -> Locate:
+    """Most graphs have no locations, so what reads them is imported for the first node that has one."""
+
+    @functools.cache
+    def locations() -> NodeLocations:
+        from irdump.graphdef.locations import NodeLocations, StackTraces
+
+        return NodeLocations(module, StackTraces(debug_info))
+
+    return lambda op, node_debug_info: locations().locate(op, node_debug_info)
 
 
 def _keep_the_rest(graph_def: Message, module: Module) -> None:
@@ -77,7 +92,11 @@ def _raw(name: str, message: Any) -> Message:
     is_bytes = isinstance(message, bytes | bytearray | memoryview)
     if not is_bytes and type_name(message) != name:
         raise TypeError(f"expected a {name} or its bytes, not {type(message).__name__}")
-    return raw_class(name).FromString(bytes(message) if is_bytes else message.SerializeToString())
+    if not is_bytes:
+        return raw_class(name).FromString(message.SerializeToString())
+    data = bytes(message)
+    sample(name, data)  # The raw schema does not look into nodes, which may be damaged.
+    return raw_class(name).FromString(data)
 
 
 def _meta_graph(graph: Any) -> Message | None:

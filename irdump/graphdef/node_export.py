@@ -110,7 +110,7 @@ class BodyExporter:
     def export_nodes(self, node_defs: Message) -> None:
         if self._has_ambiguous_names:
             self._check_names()
-        names, fields, add = self.names, self._encoder.fields, node_defs.add
+        names, fields, node_def = self.names, self._encoder.fields, raw_class("NodeDef")
         debug_info = self._encoder.module.origin.node_debug_info
         order = self._nodes
         if isinstance(self._body, Function) and self._body.source_order:
@@ -124,11 +124,12 @@ class BodyExporter:
             if op.controls:
                 inputs += [f"^{names[source]}" for source in op.controls]
             try:
-                node = add(name=names[op], op=op.op_type, input=inputs, device=op.device, **fields(op))
+                node = node_def(name=names[op], op=op.op_type, input=inputs, device=op.device, **fields(op))
                 if op in debug_info or op.location:
                     node.experimental_debug_info = (
                         debug_info[op] if op in debug_info else encode_debug_info(op.location)
                     )
+                node_defs.append(node.SerializeToString())
             except ValueError:
                 self._encoder.problems.append(f"{op.label} has a name, device, input or location that is not UTF-8")
 

@@ -11,6 +11,7 @@ from irdump.ir import Attribute, Attributes, FullType, TensorType, Undecodable
 from irdump.ir.import_facts import UnusableAttribute
 from irdump.protos.attributes import decode_full_type, decode_node_entry
 from irdump.protos.messages import raw_class
+from irdump.protos.node_columns import NodeColumns
 from irdump.tfg import dialect
 from irdump.tfg.full_types import FullTypeError, specialize
 from irdump.tfg.registry import Registry
@@ -36,8 +37,11 @@ class Layout(NamedTuple):
 OPEN = Layout((), {})
 """For results that are unknown, and have to be inferred from their uses."""
 
-NodeKind: TypeAlias = tuple[str, Attributes, Layout, tuple[UnusableAttribute, ...]]
-"""Shared by the nodes that have the same op and the same serialised attributes."""
+NodeKind: TypeAlias = tuple[str, Attributes, tuple[TensorType, ...], Layout, tuple[UnusableAttribute, ...]]
+"""The op type, attributes, result types, layout and faults of the nodes that have the same `_Key`."""
+
+_Key: TypeAlias = tuple[str, tuple[bytes, ...], tuple[bytes, ...]]
+"""An op type, the serialised entries of the attributes, and the parts of a serialised full type."""
 
 
 class _Entries(dict[bytes, tuple[str, Attribute]]):
@@ -74,8 +78,7 @@ class NodeKinds:
 
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
-        self.known: dict[tuple[object, ...], NodeKind] = {}
-        """By the op type, the serialised attribute entries, and any serialised full type."""
+        self._known: dict[_Key, NodeKind] = {}
         self._entries = _Entries()
         self._ops: dict[str, _Op] = {}
         self._results_left = 2 * MAX_RESULTS
@@ -88,12 +91,15 @@ class NodeKinds:
             decoded[dialect.FULL_TYPE] = self._decode_full_type(b"".join(full_types))
         return decoded
 
-    def make(self, op_type: str, entries: Sequence[bytes], full_types: Sequence[bytes]) -> NodeKind:
-        """The kind of a node that `known` does not have under its op type and entries alone."""
-        key = (op_type, *entries, tuple(full_types)) if full_types else (op_type, *entries)
-        kind = (full_types and self.known.get(key)) or self._work_out(op_type, entries, full_types)
-        if len(kind[2].types) <= _MANY_RESULTS and sum(map(len, entries)) < _SMALL:
-            self.known[key] = kind
+    def of(self, nodes: NodeColumns) -> list[NodeKind]:
+        known = self._known.get
+        keys = zip(nodes.op_types, nodes.entries, nodes.full_types, strict=True)
+        return [known(key) or self._add(key) for key in keys]
+
+    def _add(self, key: _Key) -> NodeKind:
+        kind = self._work_out(*key)
+        if len(kind[2]) <= _MANY_RESULTS and sum(map(len, key[1])) < _SMALL:
+            self._known[key] = kind
         return kind
 
     def defaulted_attributes(self) -> dict[str, set[str]]:
@@ -128,9 +134,9 @@ class NodeKinds:
             except FullTypeError as error:
                 causes[error.attribute] = f"has a full type that cannot be worked out: {error}"
         if not causes:
-            return op_type, attributes, layout, ()
+            return op_type, attributes, layout.types, layout, ()
         unusable = tuple(UnusableAttribute(name, attributes.get(name), cause) for name, cause in causes.items())
-        return op_type, attributes, layout, unusable
+        return op_type, attributes, layout.types, layout, unusable
 
     def _find(self, op_type: str) -> _Op | None:
         if signature := self.registry.find(op_type):

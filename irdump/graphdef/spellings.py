@@ -14,7 +14,7 @@ def note_spellings(module: Module, function: Function | None, op: Operation, spe
     data = spellings
     if op.controls and not all(spelling.startswith("^") for spelling in spellings[len(op.inputs) :]):
         data = [spelling for spelling in spellings if parse_input(spelling).port != CONTROL_PORT]
-        if data != spellings[: len(data)] and op is not (function and function.terminator):
+        if data != list(spellings[: len(data)]) and op is not (function and function.terminator):
             module.import_facts.misordered_inputs[op] = spellings
     for position, (spelling, value) in enumerate(zip(data, op.inputs, strict=False)):
         if spelling.count(":") == (2 if function else 0) or value.op.op_type in (ARGUMENT, UNRESOLVED):

@@ -39,7 +39,7 @@ class UntypedParameter(NamedTuple):
     """The attribute that was to give its type, or ""."""
 
 
-@attrs.define
+@attrs.define(eq=False, repr=False)
 class ImportFacts:
     """All are empty for a sound file."""
 

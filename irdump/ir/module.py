@@ -10,11 +10,11 @@ import attrs
 from irdump.ir.attributes import Attributes, Versions
 from irdump.ir.diagnostics import Diagnostic
 from irdump.ir.import_facts import ImportFacts, rekeyed
-from irdump.ir.locations import Location
 from irdump.ir.operations import Operation, Region
 from irdump.ir.types import TensorType
 
 if TYPE_CHECKING:
+    from irdump.ir.locations import Location
     from irdump.ir.model import Model, ModelSignature
 
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
 from irdump.errors import quote
 from irdump.ir.attributes import Attributes
-from irdump.ir.locations import Location
 from irdump.ir.types import OPAQUE, DType, TensorType
+
+if TYPE_CHECKING:
+    from irdump.ir.locations import Location
 
 # The op types that are not nodes of a graph.
 ARGUMENT = "tfg.argument"

@@ -3,8 +3,9 @@
 The same bytes can be read through three schemas:
 
 - `message_class` is TensorFlow's, unchanged. It serves the text format, and the messages that callers get.
-- `raw_class` is what import and export use. A node's attributes stay bytes, so each distinct one is decoded once;
-  floats are bit patterns, so NaN payloads survive; and maps are lists of entries, so their order is fixed.
+- `raw_class` is what import and export use. Nodes stay bytes, to be read many at once as `NodeColumns`, and so do
+  their attributes, so that each distinct one is decoded once. Floats are bit patterns, so NaN payloads survive. Maps
+  are lists of entries, so their order is fixed. A `NamedOpList` is an OpList of which only the names are decoded.
 - In the merged schema no message repeats, so a whole file folds into one small tree that shows its unknown fields.
 
 A fourth, behind `model_class`, is the raw schema with the messages that collections hold. A dump never loads it.

@@ -35,6 +35,7 @@ FUNCTIONAL_OPS = IF_OPS | CASE_OPS | WHILE_OPS | {"For"}
 """Control flow that names its functions."""
 REGION_OPS = {f"{op_type}Region": op_type for op_type in FUNCTIONAL_OPS}
 """Control flow that holds its regions, each with its functional form."""
+CONTROL_FLOW_OPS = FUNCTIONAL_OPS | REGION_OPS.keys()
 PARTITIONED_CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 
 TERMINATORS = frozenset({RETURN, YIELD, CONDITION})

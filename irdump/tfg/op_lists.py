@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, KeysView
 
 from irdump.protos.messages import Message, raw_class, read_data
 from irdump.tfg.signatures import OpSignature, signature_from_proto
@@ -16,23 +16,31 @@ class OpList:
     """A serialised OpList, whose signatures are decoded as they are asked for."""
 
     def __init__(self, data: bytes = b"") -> None:
-        self.protos: dict[str, Message] = {op.name: op for op in raw_class("OpList").FromString(data).op}
+        self._named: dict[str, Message] = {op.name: op for op in raw_class("NamedOpList").FromString(data).op[:]}
         self._decoded: dict[int, tuple[Message, OpSignature]] = {}
         """By the identity of the message, so that the lists of all releases can share them."""
 
+    @property
+    def names(self) -> KeysView[str]:
+        return self._named.keys()
+
+    def proto(self, name: str) -> Message:
+        """The OpDef of one of its ops, in the raw schema."""
+        return raw_class("OpDef").FromString(self._named[name].SerializeToString())
+
     def find(self, name: str) -> OpSignature | None:
-        if (proto := self.protos.get(name)) is None:
+        if (named := self._named.get(name)) is None:
             return None
-        if id(proto) not in self._decoded:
-            self._decoded[id(proto)] = proto, signature_from_proto(proto)
-        return self._decoded[id(proto)][1]
+        if id(named) not in self._decoded:
+            self._decoded[id(named)] = named, signature_from_proto(self.proto(name))
+        return self._decoded[id(named)][1]
 
     def changed(self, others: OpList, removed: Iterable[str]) -> OpList:
         """A list with the others' signatures in place of its own."""
         changed = OpList()
-        changed.protos, changed._decoded = self.protos | others.protos, self._decoded
+        changed._named, changed._decoded = self._named | others._named, self._decoded
         for name in removed:
-            del changed.protos[name]
+            del changed._named[name]
         return changed
 
 

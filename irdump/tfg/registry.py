@@ -60,13 +60,13 @@ class Registry:
 
     def is_function(self, op_type: str) -> bool:
         """Whether a node of this type calls a function of the library."""
-        return op_type in self._functions and not any(op_type in ops.protos for ops in self._before_functions)
+        return op_type in self._functions and not any(op_type in ops.names for ops in self._before_functions)
 
     def is_in_runtime(self, op_type: str) -> bool:
         """Whether the runtime has the op or the module the function. A model's own op list does not make it so."""
-        if op_type in self._functions or any(op_type in ops.protos for ops in self._before_functions):
+        if op_type in self._functions or any(op_type in ops.names for ops in self._before_functions):
             return True
-        return self._sources.builtin and op_type in shipped_ops("python_ops").protos
+        return self._sources.builtin and op_type in shipped_ops("python_ops").names
 
     def is_custom(self, op_type: str) -> bool:
         """Whether this is neither a function nor an op of TensorFlow, whether or not its signature is known."""
@@ -76,7 +76,7 @@ class Registry:
         """Every op type that `find` knows."""
         yield from self._functions
         for ops in (*self._before_functions, *self._after_functions):
-            yield from ops.protos
+            yield from ops.names
 
 
 def _first(op_lists: list[OpList], op_type: str) -> OpSignature | None:

@@ -127,7 +127,7 @@ def release_listing(ops: OpList) -> str:
     """The release of the runtime whose ops these are, or "" if they are too few to tell."""
 
     def declared(op_list: OpList) -> set[tuple[str, str]]:
-        return {(name, attr.name) for name, op in op_list.protos.items() for attr in op.attr}
+        return {(name, attr.name) for name in op_list.names for attr in op_list.proto(name).attr}
 
     listed = declared(ops)
     ours = {name: declared(release_named(name).ops) for name in RELEASES}

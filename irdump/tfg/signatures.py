@@ -31,8 +31,7 @@ def _unusable(attribute: str, attributes: Attributes, wanted: str) -> SignatureE
     return SignatureError(f"attribute {quote(attribute)} {cause}", attribute)
 
 
-@attrs.frozen
-class ArgDef:
+class ArgDef(NamedTuple):
     """A named input or output, which is one tensor or a list of them."""
 
     name: str
@@ -43,7 +42,7 @@ class ArgDef:
     is_ref: bool = False
     full_type: FullType | None = None
 
-    def count(self, attributes: Attributes) -> int:
+    def length(self, attributes: Attributes) -> int:
         """How many tensors it is on a node with these attributes."""
         if self.type_list_attr:
             return len(self.dtypes(attributes))
@@ -62,7 +61,7 @@ class ArgDef:
             if not isinstance(listed, tuple) or not all(isinstance(item, DType) for item in listed):
                 raise _unusable(self.type_list_attr, attributes, "a list of types")
             return listed  # type: ignore[return-value]
-        count = self.count(attributes)
+        count = self.length(attributes)
         if not self.dtype and not self.type_attr:
             raise SignatureError(f"{quote(self.name)} has no type in the signature")
         dtype = self.dtype or attributes.get(self.type_attr)
@@ -75,7 +74,7 @@ def ports(args: Sequence[ArgDef], attributes: Attributes) -> list[tuple[ArgDef, 
     """Each input or output, with the positions of its tensors on a node. Raises SignatureError."""
     found, start = [], 0
     for arg in args:
-        stop = start + arg.count(attributes)
+        stop = start + arg.length(attributes)
         found.append((arg, range(start, stop)))
         start = stop
     return found
@@ -106,7 +105,7 @@ class AttrDef(NamedTuple):
     allowed: tuple[Attribute, ...] | None = None
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, repr=False)
 class OpSignature:
     """The signature of an op, or of a function that is called like one."""
 

@@ -14,7 +14,6 @@ from irdump.tfg.calling import CONVENTIONS
 from irdump.verifier.compatibility import mismatches
 from irdump.verifier.subject import Subject
 
-_CONTROL_FLOW_OPS = dialect.FUNCTIONAL_OPS | dialect.REGION_OPS.keys()
 _MOST_CAUSES = 6
 _LIST_ITEMS = {"Tin": DType, "Tout": DType, "T": DType, "output_shapes": Shape, "branches": FuncRef}
 _LIST_NOUNS = {DType: "types", Shape: "shapes", FuncRef: "functions"}
@@ -31,7 +30,7 @@ class _Callee(NamedTuple):
 
 def check_control_flow(subject: Subject) -> Iterator[Diagnostic]:
     for body in subject.bodies:
-        for op in body.of_types(_CONTROL_FLOW_OPS):
+        for op in body.of_types(dialect.CONTROL_FLOW_OPS):
             causes = list(_selector_faults(op))
             if not causes:
                 causes = list(_region_faults(op) if op.op_type in dialect.REGION_OPS else _attribute_faults(op))

@@ -84,7 +84,7 @@ def _is_any_value(key: str, value: Attribute) -> bool:
 
 def _samples(subject: Subject) -> Iterator[Operation]:
     """One node, with no inputs, for all that a release cannot tell apart. It has just the attributes in the file."""
-    known = {op_type for name in RELEASES for op_type in release_named(name).ops.protos}
+    known = {op_type for name in RELEASES for op_type in release_named(name).ops.names}
     seen: set[Hashable] = set()
     for op, *_ in (alike for body in subject.bodies for (op_type, _), alike in body.kinds.items() if op_type in known):
         defaulted = subject.module.origin.defaulted_attributes.get(op.op_type, ())

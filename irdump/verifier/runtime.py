@@ -35,7 +35,7 @@ def check_runtime(subject: Subject) -> Iterator[Diagnostic]:
 
 def _lacking_op(subject: Subject, op_type: str, usage: Usage) -> Diagnostic:
     notes = [f"{usage.count:,} nodes use it"] if usage.count > 1 else []
-    having = releases_where(lambda release: op_type in release.ops.protos)
+    having = releases_where(lambda release: op_type in release.ops.names)
     if library := library_of(op_type):
         notes.append(f"it is from {library.name}; if that runtime has the library, pass its ops with --op-defs FILE")
         advice = library.advice

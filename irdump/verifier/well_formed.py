@@ -9,7 +9,7 @@ import attrs
 from irdump.codes import NEXT_STEPS
 from irdump.errors import VerificationError
 from irdump.ir import Diagnostic, Module
-from irdump.verifier.control_flow import check_control_flow
+from irdump.tfg import dialect
 from irdump.verifier.functions import check_functions
 from irdump.verifier.imported import check_imported
 from irdump.verifier.structure import check_structure
@@ -29,8 +29,17 @@ def well_formed_faults(subject: Subject) -> list[Diagnostic]:
         *check_imported(subject),
         *check_structure(subject),
         *check_functions(subject),
-        *check_control_flow(subject),
+        *_check_control_flow(subject),
     ]
+
+
+def _check_control_flow(subject: Subject) -> Iterable[Diagnostic]:
+    """A dump of a graph with no control flow does not pay for importing these rules."""
+    if not any(op for body in subject.bodies for op in body.of_types(dialect.CONTROL_FLOW_OPS)):
+        return ()
+    from irdump.verifier.control_flow import check_control_flow
+
+    return check_control_flow(subject)
 
 
 def require_well_formed(module: Module) -> list[Diagnostic]:

@@ -9,8 +9,8 @@ import pytest
 import irdump
 from irdump.errors import FileAccessError, InputError, NotAGraphError, UsageError
 from irdump.files import reading
-from irdump.protos.messages import raw_class
 from irdump.protos.text_proto import parse_text_proto
+from tests.graphs import raw_graph_bytes
 from tests.reference.cases import expected_text
 from tests.support import DATA, EXAMPLES, graph_bytes, run
 
@@ -243,4 +243,16 @@ def test_an_empty_side_file_is_refused(load, tmp_path):
     ids=["json", "tflite", "tar", "text"],
 )
 def test_a_binary_graph_that_looks_like_something_else_is_a_graph(node, load):
-    assert load(raw_class("GraphDef")(node=[node]).SerializeToString()).graph.operations[0].name == node["name"]
+    assert load(raw_graph_bytes([node])).graph.operations[0].name == node["name"]
+
+
+def test_a_plain_dump_imports_only_what_its_graph_needs():
+    program = """import atexit, sys
+from irdump.cli.main import main
+atexit.register(lambda: print(*sys.modules, file=sys.stderr))
+main()"""
+    command = [sys.executable, "-c", program, "dump", EXAMPLES / "dense.pbtxt"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "irdump.graphdef.importer" in imported
+    unneeded = "ir.locations ir.model graphdef.function_import verifier.control_flow tfg.releases cli.overwriting"
+    assert not {f"irdump.{name}" for name in unneeded.split()} & set(imported)

@@ -8,6 +8,7 @@ from irdump.ir import OPAQUE, CallSite, FileLocation, NameLocation
 from irdump.protos.messages import message_class, raw_class
 from irdump.protos.text_proto import parse_text_proto
 from irdump.verifier.well_formed import check_well_formed
+from tests.graphs import raw_graph_bytes
 from tests.support import DATA, graph_bytes, module_from, node_named, run
 
 FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
@@ -176,7 +177,7 @@ def test_the_model_s_own_debug_info_is_used_only_on_request_and_then_for_every_n
 
 def test_a_signalling_nan_attribute_prints_quiet_as_in_tensorflow():
     entry = raw_class("NodeDef.AttrEntry")(key="a", value={"f": 0x7F800001}).SerializeToString()
-    graph_def = raw_class("GraphDef")(node=[{"op": "NoOp", "attr": [entry]}])
+    graph_def = raw_graph_bytes([{"op": "NoOp", "attr": [entry]}])
     assert "{a = 0x7FC00001 : f32}" in str(irdump.import_graph(graph_def))
 
 
@@ -205,3 +206,10 @@ def test_a_meta_graph_message_brings_its_op_list():
 def test_the_bytes_of_another_message_are_not_an_empty_graph():
     with pytest.raises(irdump.InputError, match="no node and no function"):
         irdump.import_graph((DATA / "not_graphs/fingerprint.pb").read_bytes())
+
+
+def test_a_truncated_node_is_refused_and_not_joined_to_the_next():
+    cut = raw_class("NodeDef")(name="first", op="NoOp").SerializeToString()[:-2]
+    graph_def = raw_class("GraphDef")(node=[cut, raw_class("NodeDef")(name="second").SerializeToString()])
+    with pytest.raises(irdump.InputError, match="not the message"):
+        irdump.import_graph(graph_def.SerializeToString())

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 import irdump
 from irdump.protos.messages import raw_class
 from irdump.protos.weights import lift_weights
+from tests.graphs import raw_graph_bytes
 from tests.support import run
 
 CONTENT = bytes(range(256)) * 80
@@ -19,7 +20,7 @@ def entry(key="value", extra=b"", **tensor):
 
 def frozen(*entries):
     nodes = [{"name": "weights", "op": "NoOp", "attr": entries, "device": "/CPU:0"}, {"name": "last", "op": "NoOp"}]
-    return raw_class("GraphDef")(node=nodes * 2, versions={"producer": 7}).SerializeToString()
+    return raw_graph_bytes(nodes * 2, versions={"producer": 7})
 
 
 def printed_by_both_lanes(data):

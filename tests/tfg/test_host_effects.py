@@ -19,7 +19,7 @@ def test_every_built_in_op_is_classified():
 
 
 def test_every_op_of_every_release_is_classified():
-    shipped = {op_type for name in RELEASES for op_type in release_named(name).ops.protos}
+    shipped = {op_type for name in RELEASES for op_type in release_named(name).ops.names}
     assert "Rpc" in shipped
     assert shipped - HARMLESS_OPS - TEST_OPS - HOST_EFFECTS.keys() == set()
     assert HOST_EFFECTS.keys() - shipped == set()

@@ -65,7 +65,24 @@ def retype(field, new_type):
 def raw_schema():
     opaque = {("NodeDef", "attr"), ("NodeDef", "experimental_debug_info"), ("NodeDef", "experimental_type")}
     opaque |= {("GraphDef", "debug_info"), ("MetaGraphDef", "object_graph_def"), ("MetaInfoDef", "stripped_op_list")}
-    return as_raw(schema(), opaque)
+    opaque |= {("GraphDef", "node"), ("FunctionDef", "node_def")}
+    files = as_raw(schema(), opaque)
+    add_views(files)
+    return files
+
+
+def add_views(files):
+    """Add the messages that are irdump's own ways of reading NodeDefs and OpLists."""
+    views = files.file.add(name="irdump/views.proto", package="tensorflow", syntax="proto3")
+    columns = views.message_type.add(name="NodeColumns")
+    for field in next(message for message in messages(files) if message.name == "NodeDef").field:
+        columns.field.add(name=field.name, number=field.number, type=field.type, label=Field.LABEL_REPEATED)
+    named = views.message_type.add(name="NamedOp")
+    named.field.add(name="name", number=1, type=Field.TYPE_STRING, label=Field.LABEL_OPTIONAL)
+    listed = views.message_type.add(name="NamedOpList")
+    listed.field.add(
+        name="op", number=1, type=Field.TYPE_MESSAGE, type_name=".tensorflow.NamedOp", label=Field.LABEL_REPEATED
+    )
 
 
 def model_schema():

@@ -141,7 +141,8 @@ def test_an_unknown_release_is_wrong_usage(version):
 
 @pytest.mark.parametrize(("release", "expected"), [("2.8", []), ("2.4", [("error", "unknown-attribute")])])
 def test_a_list_of_ops_tells_its_release(saved, tmp_path, release, expected):
-    ops = raw_class("OpList")(op=release_named(release).ops.protos.values())
+    listed = release_named(release).ops
+    ops = raw_class("OpList")(op=list(map(listed.proto, listed.names)))
     (tmp_path / "ops.pb").write_bytes(ops.SerializeToString())
     assert findings(saved(matmul(GRAD_A)), op_defs=[tmp_path / "ops.pb"], builtin_ops=False) == expected
 
@@ -183,7 +184,7 @@ def test_an_op_that_only_the_model_lists_needs_its_library(tmp_path, op_type, sa
 
 
 def test_no_op_of_tensorflow_is_put_down_to_a_library_but_those_of_tensorrt():
-    ops = {op_type for name in RELEASES for op_type in release_named(name).ops.protos}
+    ops = {op_type for name in RELEASES for op_type in release_named(name).ops.names}
     assert {library.name for op_type in ops if (library := library_of(op_type))} == {"TensorRT"}
 
 

@@ -5,7 +5,7 @@ import json
 import re
 import zlib
 
-from irdump.protos.messages import raw_class
+from tests.graphs import raw_graph_bytes
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><!-- &amp; $data"
 
@@ -36,10 +36,9 @@ node { name: "second" op: "NoOp" input: "^phantom" }
 
 def no_ops(*nodes):
     """A serialised GraphDef of NoOps, each given as its name and the names of those that it waits for."""
-    graph = raw_class("GraphDef")()
-    for name, *sources in nodes:
-        graph.node.add(name=name, op="NoOp", input=[f"^{source}" for source in sources])
-    return graph.SerializeToString()
+    return raw_graph_bytes(
+        {"name": name, "op": "NoOp", "input": [f"^{one}" for one in sources]} for name, *sources in nodes
+    )
 
 
 def write_dumps(folder, graphs):

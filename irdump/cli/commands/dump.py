@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
-import attrs
 import click
 
 from irdump.cli import options, output
@@ -21,8 +21,7 @@ from irdump.verifier.well_formed import check_well_formed
 _SUFFIXES = ".mlir", ".dot"
 
 
-@attrs.frozen(kw_only=True)
-class _Request:
+class _Request(NamedTuple):
     """All that is asked of one dump. It crosses to the workers that convert a folder."""
 
     load: options.Load
@@ -42,7 +41,7 @@ class _Request:
         is_whole_text = self.output_format == "text" and not self.function and not self.around
         return options.kind_printed_with(self.flags) if is_whole_text else None
 
-    def __call__(self, source: str | Located) -> tuple[Module, list[Diagnostic], Iterator[str]]:
+    def dump(self, source: str | Located) -> tuple[Module, list[Diagnostic], Iterator[str]]:
         module = self.load(source)
         diagnostics = check_well_formed(module)
         errors = [diagnostic for diagnostic in diagnostics if diagnostic.is_error]
@@ -129,13 +128,13 @@ def command(file: str, target: str | None, color: str, **asked: object) -> None:
         raise click.UsageError("--scope needs --format dot, and cannot go with --around")
     if _is_one_model(file, target):
         options.protect_inputs([target], request.kind)
-        module, diagnostics, chunks = request(file)
+        module, diagnostics, chunks = request.dump(file)
         output.warn(module, diagnostics)
         output.write_ir(chunks, target, color if request.output_format == "text" else "never")
         output.finish()
     elif target and not output.is_stdout(target):
         from irdump.cli.batch import convert_folder
 
-        convert_folder(file, target, ".mlir" if request.output_format == "text" else ".dot", request.kind, request)
+        convert_folder(file, target, ".mlir" if request.output_format == "text" else ".dot", request.kind, request.dump)
     else:
         raise UsageError(f"{printable(file)} has no saved_model.pb; to convert each graph in it, name a folder with -o")

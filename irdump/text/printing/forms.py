@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
-
-import attrs
+from typing import NamedTuple, TypeAlias
 
 from irdump.ir import Attributes, Function, Graph, Module, Operation, Region, TensorType, Value
 from irdump.text.printing.attributes import AttributePrinter
@@ -14,8 +12,7 @@ from irdump.text.printing.value_names import ValueNames
 from irdump.tfg import dialect
 
 
-@attrs.frozen
-class Streamed:
+class Streamed(NamedTuple):
     """An attribute dictionary that is too large to hold as text."""
 
     attributes: Attributes

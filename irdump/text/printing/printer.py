@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from irdump.errors import printable
-from irdump.ir import Function, Graph, Location, Module, Operation, Region, Value
+from irdump.ir import Function, Graph, Module, Operation, Region, Value
 from irdump.ir.types import CONTROL
 from irdump.text.flags import PrintFlags
 from irdump.text.printing.attributes import AttributePrinter
 from irdump.text.printing.custom_form import CustomForm
 from irdump.text.printing.forms import Parts, Streamed
 from irdump.text.printing.generic_form import GenericForm
-from irdump.text.printing.locations import LocationPrinter
 from irdump.text.printing.user_comments import UserComments
 from irdump.text.printing.value_names import ValueNames
+
+if TYPE_CHECKING:
+    from irdump.ir import Location
 
 _LINES_A_CHUNK = 512
 _LONGEST_OUTLINE = 1 << 16
@@ -42,7 +45,11 @@ class Printer:
         self.names = ValueNames(module, flags)
         self._attributes = AttributePrinter(flags)
         self._form = (GenericForm if flags.generic else CustomForm)(self.names, self._attributes)
-        self._locations = LocationPrinter(module, flags, self._attributes) if flags.shows_locations else None
+        self._locations = None
+        if flags.shows_locations:
+            from irdump.text.printing.locations import LocationPrinter
+
+            self._locations = LocationPrinter(module, flags, self._attributes)
         self._function: Function | None = None
         self._users: UserComments | None = None
 

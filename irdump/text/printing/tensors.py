@@ -6,6 +6,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from irdump.ir import DType, Tensor
 from irdump.ir.tensors import component_type, unpack_bits
@@ -17,7 +18,6 @@ MANGLED_PREFIX = "tftensor$"
 _BLOCK = 1 << 15
 """Elements a piece."""
 _WORTH_NUMPY = 1 << 23
-_ALL_BYTES_IN_HEX = bytes(range(256)).hex().upper().encode()
 
 
 @functools.cache
@@ -35,20 +35,29 @@ def _hex(data: bytes) -> str:
     return data.hex().upper()
 
 
+@functools.cache
+def _digits_of_byte_pairs() -> Any:
+    """For each two bytes their four digits, with both read as one little-endian number."""
+    import numpy
+
+    of_byte = numpy.frombuffer(_hex(bytes(range(256))).encode(), "<u2").astype("<u4")
+    return (of_byte[:, None] << 16 | of_byte).astype("<u4").ravel()
+
+
 class HexDigits:
-    """Turns one dump's constants into hex. numpy does that four times as fast, but takes 0.1 s to import."""
+    """Turns one dump's constants into hex. numpy does that five times as fast, but takes 0.1 s to import."""
 
     def __init__(self) -> None:
         self._bytes_done = 0
 
     def __call__(self, data: bytes) -> str:
         self._bytes_done += len(data)
-        if self._bytes_done < _WORTH_NUMPY:
+        if self._bytes_done < _WORTH_NUMPY or len(data) % 2:
             return _hex(data)
         import numpy
 
-        digit_pairs = numpy.frombuffer(_ALL_BYTES_IN_HEX, numpy.uint16)
-        return str(digit_pairs.take(numpy.frombuffer(data, numpy.uint8)).data, "ascii")
+        # No index is out of range, and "wrap" is the quickest way not to check.
+        return str(_digits_of_byte_pairs().take(numpy.frombuffer(data, "<u2"), mode="wrap").data, "ascii")
 
 
 def _string_blocks(tensor: Tensor) -> Iterator[tuple[bytes, ...]]:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
+from copy import copy
 
-import attrs
-
-from irdump.ir import Function, Graph, Module, NameLocation, Operation, Region, Value
+from irdump.ir import Function, Graph, Module, Operation, Region, Value
 from irdump.ir.attributes import string_to_bytes
-from irdump.ir.locations import walk_location
 from irdump.ir.operations import ARGUMENT, GET_RESULT, UNRESOLVED
 from irdump.text.flags import PrintFlags
 from irdump.tfg import dialect
@@ -39,11 +37,8 @@ class _Names(dict[Operation, str]):
         return sanitize(f"undefined.{op.name.removeprefix('^') if op.op_type == UNRESOLVED else op.name}")
 
 
-@attrs.define
 class _Counters:
-    value: int = 0
-    argument: int = 0
-    conflict: int = 0
+    value = argument = conflict = 0
 
 
 class ValueNames:
@@ -61,7 +56,7 @@ class ValueNames:
         if flags.value_users:  # The graph and the functions take ids too, and so may the module.
             self._counters.value = len(bodies) + counts_across_regions
         # MLIR works through a stack of regions, so the last is named first.
-        pending: list[tuple[Region, _Counters, int]] = [(body, attrs.evolve(self._counters), 0) for body in bodies]
+        pending: list[tuple[Region, _Counters, int]] = [(body, copy(self._counters), 0) for body in bodies]
         self._taken: set[str] = set()
         scopes: list[Region] = []
         while pending:
@@ -75,7 +70,7 @@ class ValueNames:
                 self._counters = counters
             self._name_region(region)
             nested = [nested for op in region.operations if op.regions for nested in op.regions]
-            pending += [(inner, attrs.evolve(self._counters), depth + 1) for inner in nested]
+            pending += [(inner, copy(self._counters), depth + 1) for inner in nested]
 
     def value(self, value: Value) -> str:
         """How a use spells it."""
@@ -116,6 +111,8 @@ class ValueNames:
     def _named(self, op: Operation, default: str) -> str:
         """A name from the location if the flags ask for that, else `default`, else a number."""
         if self._flags.nameloc_as_prefix and op.location:
+            from irdump.ir.locations import NameLocation, walk_location
+
             found = (part.name for part in walk_location(op.location) if isinstance(part, NameLocation))
             default = next(found, default)
         return self._unique(sanitize(default)) if default else self._numbered()

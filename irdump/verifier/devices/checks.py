@@ -51,7 +51,7 @@ def _needs(target: Target) -> Iterator[Diagnostic]:
 def _unchecked(target: Target) -> Iterator[str]:
     subject = target.subject
     op_types = {op_type for body in subject.bodies for op_type in body.op_types}
-    foreign = op_types.difference(target.release.ops.protos, subject.functions)
+    foreign = op_types.difference(target.release.ops.names, subject.functions)
     if any(map(subject.registry.find, foreign)):
         yield "kernels of custom ops"
     if XLA_MODULE in op_types:

@@ -13,7 +13,7 @@ from irdump.verifier.later_inputs import refused_inputs
 def check_refused_inputs(target: Target) -> Iterator[Diagnostic]:
     subject, release = target.subject, target.release
     for op, function, later in refused_inputs(subject, release.name):
-        if op.op_type not in release.ops.protos or (later.refused_by == "CPU kernel" and target.device == "gpu"):
+        if op.op_type not in release.ops.names or (later.refused_by == "CPU kernel" and target.device == "gpu"):
             continue
         certainty = target.reach.run(op, function)
         if later.refused_by == "loader" and function not in subject.unused_functions:

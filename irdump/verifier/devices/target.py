@@ -75,7 +75,7 @@ class Target:
         return list(filter(None, kinds.values()))
 
     def _minded(self, op_type: str) -> list[str]:
-        if op_type not in self.release.ops.protos:
+        if op_type not in self.release.ops.names:
             return []
         kernels = [kernel for device in DEVICES for kernel in kernels_on(self.release, op_type, device)]
         return sorted({*_ALWAYS_MINDED, *(name for kernel in kernels for name in kernel.constraints)})
