@@ -49,9 +49,10 @@ def test_refuses_what_is_no_graph():
 
 
 def test_leaves_the_garbage_collector_alone():
-    before = gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()
+    settings, frozen = (gc.isenabled(), gc.get_threshold()), gc.get_freeze_count()
     irdump.export_graph(irdump.parse(str(module_from(CALL))))
-    assert (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()) == before
+    assert (gc.isenabled(), gc.get_threshold()) == settings
+    assert gc.get_freeze_count() <= frozen  # A frozen object may still be freed.
 
 
 def test_of_nodes_that_share_a_name_a_use_takes_the_latest_earlier_one():
