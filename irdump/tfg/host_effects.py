@@ -69,8 +69,10 @@ _OPS_BY_EFFECT = {
     HostEffect("network", 1): "RegisterDataset RegisterDatasetV2",
     HostEffect("network", 2): """
         DataServiceDataset DataServiceDatasetV2 DataServiceDatasetV3 DataServiceDatasetV4 DistributedSave""",
+    # Configuring a TPU system starts a gRPC server for compiled programs, to which the other hosts connect.
     HostEffect("network"): """
         RpcCall RpcServerRegister RpcServerStart BigQueryReader GenerateBigQueryReaderPartitions
+        ConfigureDistributedTPU _ConfigureDistributedTPU _InitializeHostForDistributedTPU
         ConnectTPUEmbeddingHosts _ConnectInterTPUEmbeddingCommunication
         CollectiveAllToAllV2 CollectiveAllToAllV3 CollectiveBcastRecv CollectiveBcastRecvV2
         CollectiveBcastSend CollectiveBcastSendV2 CollectiveGather CollectiveGatherV2 CollectiveInitializeCommunicator

@@ -52,3 +52,9 @@ def test_an_op_that_names_a_path_or_an_address_has_it_as_a_target():
         strings |= {name: name for name, attribute in signature.attributes.items() if "string" in attribute.type}
         named = {target for target, name in strings.items() if suspect(name) and name not in within_a_target}
         assert named <= {effect.target for effect in HOST_EFFECTS.get(op_type, ())}, op_type
+
+
+def test_configuring_a_tpu_system_uses_the_network():
+    """Its kernels serve compiled programs over gRPC, and fetch them from the address in the host's configuration."""
+    for op_type in "ConfigureDistributedTPU", "_ConfigureDistributedTPU", "_InitializeHostForDistributedTPU":
+        assert [effect.kind for effect in HOST_EFFECTS[op_type]] == ["network"]
