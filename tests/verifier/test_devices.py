@@ -95,6 +95,80 @@ def test_xla_refuses_just_those(name):
     assert fails(graph) == is_refused
 
 
+LIMITS = "limit:output:0 limit:output:0"
+
+
+def compiled(body, returns="it:output:0"):
+    return (
+        node("x", "Placeholder", "", dtype("FLOAT", "dtype")) + call("f", "x", COMPILED) + function("f", body, returns)
+    )
+
+
+def ints(key, *numbers):
+    return attr(key, f"list {{ i: {list(numbers)} }}")
+
+
+def pooled(op, inputs, padding):
+    explicit = ints("explicit_paddings", *[0] * 8 * (padding == "EXPLICIT"))
+    window = ints("ksize", 1, 1, 1, 1), ints("strides", 1, 1, 1, 1), attr("padding", f's: "{padding}"')
+    return compiled(node("it", op, inputs, T, *window, explicit)), [[[[1.0]]]]
+
+
+def dequantized(*fields):
+    more = node("byte", "Cast", "x", dtype("FLOAT", "SrcT"), dtype("UINT8", "DstT")) + const("limit")
+    more += node("q", "Bitcast", "byte:y:0", dtype("UINT8"), dtype("QUINT8", "type"))
+    return compiled(more + node("it", "Dequantize", f"q:output:0 {LIMITS}", dtype("QUINT8"), *fields)), [1.0]
+
+
+def suppressed(pads):
+    scores = node("scores", "Sum", "x one:output:0", T, dtype("INT32", "Tidx")) + const("limit")
+    one = node("one", "Const", "", dtype("INT32", "dtype"), attr("value", "tensor { dtype: DT_INT32 int_val: 1 }"))
+    padded = attr("pad_to_max_output_size", f"b: {pads}")
+    chosen = node("it", "NonMaxSuppressionV4", f"x scores:output:0 one:output:0 {LIMITS}", padded)
+    number = node("number", "Cast", "it:selected_indices:0", dtype("INT32", "SrcT"), dtype("FLOAT", "DstT"))
+    return compiled(scores + one + chosen + number, "number:y:0"), [[0.0, 0, 1, 1]]
+
+
+def solved(pivots):
+    return compiled(node("it", "TridiagonalSolve", "x x", T, attr("partial_pivoting", f"b: {pivots}"))), [
+        [1.0, 2, 4]
+    ] * 3
+
+
+XLA_ATTRIBUTES = [
+    (*pooled("MaxPool", "x", "VALID"), ""),
+    (*pooled("MaxPool", "x", "EXPLICIT"), "padding"),
+    (*pooled("MaxPoolGrad", "x x x", "EXPLICIT"), "padding"),
+    (*dequantized(), ""),
+    (*dequantized(attr("mode", 's: "SCALED"')), "mode"),
+    (*dequantized(attr("narrow_range", "b: true")), "narrow_range"),
+    (*suppressed("true"), ""),
+    (*suppressed("false"), "pad_to_max_output_size"),
+    (*solved("false"), ""),
+    (*solved("true"), "partial_pivoting"),
+]
+"""A graph, what it is fed, and the attribute that XLA refuses."""
+
+
+@pytest.mark.parametrize(("graph", "_", "refused"), XLA_ATTRIBUTES, ids=range(len(XLA_ATTRIBUTES)))
+def test_an_xla_kernel_may_refuse_an_attribute(graph, _, refused):
+    expected = [("no-xla-kernel", refused)] if refused else []
+    for verdict in verdict_on(graph), verdict_on(graph.replace(COMPILED, ""), "xla"):
+        assert [(fault.code, fault.attribute) for fault in verdict.diagnostics] == expected
+    assert findings(graph.replace(COMPILED, ""), "cpu") == ""
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(("graph", "fed", "refused"), XLA_ATTRIBUTES, ids=range(len(XLA_ATTRIBUTES)))
+def test_xla_refuses_just_those_attributes(graph, fed, refused):
+    assert fails(graph, fed) == bool(refused)
+
+
+def test_xla_refuses_explicit_padding_from_2_7():
+    graph, _ = pooled("MaxPool", "x", "EXPLICIT")
+    assert [findings(graph, release=release) for release in ("2.6", "2.7")] == ["", "error no-xla-kernel"]
+
+
 ONLY_GPU = one_op("NcclBroadcast", "FLOAT", attr("shape", "shape {}"))
 ONLY_XLA = one_op("Round", "INT8")
 ONLY_TPU = one_op("TPUReplicatedOutput", "FLOAT", attr("num_replicas", "i: 1"))

@@ -11,6 +11,7 @@ from irdump.verifier.devices.target import Kind, Target
 
 _FORMAT = "data_format"
 _CHANNELS_FIRST = frozenset({"NCHW", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST"})
+_ONEDNN = "oneDNN is on by default on some x86 CPUs only; TF_ENABLE_ONEDNN_OPTS=1 turns it on"
 _needs_channels_last = re.compile(r"(_Fused)?(Avg|Max)Pool|(_Fused)?(Depthwise)?Conv|DepthToSpace|SpaceToDepth").match
 
 
@@ -41,10 +42,9 @@ def check_channels_first(target: Target) -> Iterator[Diagnostic]:
         if not has_kernel and "cpu" in kind.devices:  # One of XLA's devices takes it.
             continue
         may_run = _runs_with_onednn(target, kind)
-        cause = f"is {kind.op_type} with the layout {layout}, which a CPU " + (
-            "runs only with oneDNN" if may_run else "cannot run"
-        )
-        notes = ["oneDNN is on by default on some x86 CPUs only; TF_ENABLE_ONEDNN_OPTS=1 turns it on"] * may_run
+        ability = "runs only with oneDNN" if may_run else "cannot run"
+        cause = f"is {kind.op_type} with the layout {layout}, which a CPU {ability}"
+        notes = [_ONEDNN] if may_run else []
         for op, function in target.nodes(kind):
             certainty = target.reach.run(op, function)
             certainty = certainty if has_kernel else max(certainty, target.reach.placed(op, function))

@@ -12,6 +12,7 @@ from irdump.ir import Attribute, Diagnostic, DType, Function, Operation
 from irdump.ir.types import dtype_text
 from irdump.tfg import dialect
 from irdump.tfg.kernels import DEVICES, LABEL, Device, accepts, kernels_on, needs_other_runtime
+from irdump.tfg.xla_limits import exceeded_limit
 from irdump.verifier.devices.channels_first import lacks_only_layout
 from irdump.verifier.devices.target import Kind, Target
 from irdump.verifier.devices.walk import MUST_COMPILE, XLA_CLUSTER, Certainty, Walk
@@ -89,9 +90,9 @@ def _asks_for_xla(target: Target) -> bool:
 
 def _compiled_nodes(target: Target) -> Iterator[Diagnostic]:
     varying = functools.cache(functools.partial(_varying, target))
-    lack_of = functools.cache(lambda kind: _lack(target, kind, ("xla",)))
     for kind in target.kinds:
-        if "xla" in kind.devices:
+        lack = _exceeded(target, kind) if "xla" in kind.devices else _lack(target, kind, ("xla",))
+        if not lack:
             continue
         if not target.device and needs_other_runtime(target.release, kind.op_type):
             continue
@@ -102,12 +103,19 @@ def _compiled_nodes(target: Target) -> Iterator[Diagnostic]:
             computed = [value.op for value in op.inputs] if op.op_type in _SHAPE_OPS else [op]
             if varying(target.reach.compiling_walk(op)).isdisjoint(computed):
                 continue
-            lack = lack_of(kind)
             notes = lack.notes if target.device == "xla" else (*lack.notes, "the model asks for it to be compiled")
             advice = lack.help if lack.attribute else "do this step outside what is compiled, or turn jit_compile off"
             yield from target.fault(
                 "no-xla-kernel", op, function, lack.cause, certainty, attribute=lack.attribute, notes=notes, help=advice
             )
+
+
+def _exceeded(target: Target, kind: Kind) -> _Lack | None:
+    if not (limit := exceeded_limit(target.release, kind.op_type, kind.attributes)):
+        return None
+    given = f"{limit.attribute} = {_text([kind.attributes[limit.attribute]])}"
+    cause = f"is {kind.op_type} with {given}, which XLA cannot compile in {target.release}"
+    return _Lack(cause, limit.attribute, (), limit.advice)
 
 
 def _is_gone_before_compiling(op: Operation, function: Function | None) -> bool:

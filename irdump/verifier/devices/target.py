@@ -14,6 +14,7 @@ from irdump.ir import Attribute, Diagnostic, Function, Operation, Placeholder
 from irdump.ir.diagnostics import Severity, node_fault
 from irdump.tfg.kernels import DEVICES, LABEL, Device, devices_for, kernels_on
 from irdump.tfg.signatures import OpSignature
+from irdump.tfg.xla_limits import XLA_LIMITS
 from irdump.verifier.attributes import as_exported
 from irdump.verifier.devices.entries import reach_of
 from irdump.verifier.devices.walk import TPU_CLUSTER, XLA_CLUSTER, Certainty
@@ -78,7 +79,8 @@ class Target:
         if op_type not in self.release.ops.names:
             return []
         kernels = [kernel for device in DEVICES for kernel in kernels_on(self.release, op_type, device)]
-        return sorted({*_ALWAYS_MINDED, *(name for kernel in kernels for name in kernel.constraints)})
+        limited = [limit.attribute for limit in XLA_LIMITS.get(op_type, ())]
+        return sorted({*_ALWAYS_MINDED, *limited, *(name for kernel in kernels for name in kernel.constraints)})
 
     def _kind(self, op: Operation, names: list[str]) -> Kind | None:
         signature = self.release.ops.find(op.op_type)
