@@ -11,7 +11,7 @@ import functools
 import json
 import os
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import attrs
@@ -70,6 +70,10 @@ class Release:
             Kernel({name: _values(values) for name, values in constraints.items()}, *others)
             for constraints, *others in self._kernels.get(f"{op_type} {device_type}", ())
         ]
+
+    def first_unknown_field(self, fields: Iterable[str]) -> str | None:
+        """Of those that `fields_used` gives. Protobuf skips an unknown field in binary, but refuses it in text."""
+        return next((field for field in fields if field in self.lacks_fields), None)
 
     def __str__(self) -> str:
         return f"TensorFlow {self.name}"

@@ -92,9 +92,8 @@ def _lacking_dtypes(subject: Subject) -> Iterator[Diagnostic]:
 
 
 def _lacking_fields(subject: Subject) -> Iterator[Diagnostic]:
-    """Protobuf skips an unknown field in binary, but not in text."""
-    if lacking := [field for field in subject.module.origin.text_fields if field in subject.release.lacks_fields]:
-        cause = f"{subject.module.op_sources.runtime_title} cannot read this text, as it lacks the field {lacking[0]}"
+    if lacking := subject.release.first_unknown_field(subject.module.origin.text_fields):
+        cause = f"{subject.module.op_sources.runtime_title} cannot read this text, as it lacks the field {lacking}"
         advice = "save it as binary, in which an unknown field is skipped"
         advice += "" if subject.module.model else ", as irdump export and irdump fix do for a .pb"
         yield Diagnostic("unknown-field", cause, help=advice)
