@@ -18,14 +18,16 @@ _opens_a_file = re.compile(
     r"InitializeTableFromTextFile|ReadFile|GenerateVocabRemapping|LoadAndRemapMatrix|Restore"
     r"|(Experimental)?(TextLine|TFRecord|FixedLengthRecord|CSV|LMDB|Load)Dataset"
 ).match
+_KEEP_A_PATH = dialect.FORWARDING_OPS | {"ReadVariableOp", "Reshape", GET_RESULT}
 
 
 def openers(
-    module: Module, calls: CallGraph, paths: Iterable[Value], running: Container[Operation]
+    module: Module, calls: CallGraph, paths: Iterable[Value], running: Container[Operation], *, unchanged: bool = False
 ) -> dict[Value, Operation]:
     """For each of the `paths` that reaches one, an op that opens files, or an unknown op, which may.
 
     It goes backwards from those ops, through every string, variable and call. Of the graph, only `running` counts.
+    With `unchanged`, it stops at an op that computes a string, such as one that joins a folder and a name.
     """
     registry = Registry.of(module)
     comes_from: dict[Operation | Function, list[Operation | Function]] = defaultdict(list)
@@ -42,10 +44,11 @@ def openers(
                     comes_from[op].append(call.callee)
                     for position, argument in call.arguments.items():
                         comes_from[argument] += [value.op for value in op.inputs[position : position + 1]]
-            else:
+            elif _opens_a_file(op.op_type) or not (registry.find(op.op_type) or op.op_type == GET_RESULT):
                 comes_from[op] += carriers
-                if _opens_a_file(op.op_type) or not (registry.find(op.op_type) or op.op_type == GET_RESULT):
-                    found[op] = op
+                found[op] = op
+            elif not unchanged or op.op_type in _KEEP_A_PATH:
+                comes_from[op] += carriers
     pending = list(found)
     for user in pending:
         for source in comes_from.get(user, ()):

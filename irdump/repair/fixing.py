@@ -8,9 +8,10 @@ import attrs
 
 from irdump.ir import Diagnostic, Module
 from irdump.tfg.editor import Editor
-from irdump.verifier.checks import verify
+from irdump.verifier.checks import examine
 
 if TYPE_CHECKING:
+    from irdump.model.checkpoint.bundle import Checkpoint
     from irdump.tfg.kernels import Device
 
 
@@ -33,19 +34,19 @@ def fix(module: Module, *, device: Device | None = None, unsafe: bool = False) -
     """
     module = module.copy()
     mended: dict[tuple[object, ...], Diagnostic] = {}
+    checkpoints: dict[str, Checkpoint] = {}
     while True:
-        faults = [fault for fault in verify(module, checksums=False, device=device) if fault.fix]
+        found = examine(module, device=device, checkpoints=checkpoints).diagnostics
         # A fault that its fix has left standing is not tried again, so that this ends.
-        faults = [fault for fault in faults if _identity(fault) not in mended]
+        faults = [fault for fault in found if fault.fix and _identity(fault) not in mended]
         # The safe fixes go first, as they may make an unsafe one needless.
         chosen = [fault for fault in faults if fault.fix and not fault.fix.risk] or (faults if unsafe else [])
         if not chosen:
-            break
+            return Repair(module, tuple(mended.values()), tuple(found))
         editor = Editor(module)
         for edit in dict.fromkeys(fault.fix.edit for fault in chosen if fault.fix):
             edit(editor)
         mended |= {_identity(fault): fault for fault in chosen}
-    return Repair(module, tuple(mended.values()), tuple(verify(module, device=device)))
 
 
 def _identity(fault: Diagnostic) -> tuple[object, ...]:

@@ -28,7 +28,7 @@ Loadable, which TensorFlow's runtime demands on top:
 
 Kernels, in `devices/`:
 
-- kernels.py: each node that is placed or compiled has a kernel for its dtypes.
+- kernels.py: each node that is placed or compiled has a kernel for its dtypes, and XLA's takes its attributes.
 - pins.py: the machine has each device that a node asks for.
 - channels_first.py: a CPU is not asked for a layout that it lacks.
 - refused_inputs.py: an op is not given what it takes only in a later release.
@@ -38,7 +38,9 @@ The model around the graph, in `model/`:
 
 - layout.py: a folder that is given as a SavedModel holds one.
 - references.py: what its signatures, saver, assets, collections and objects name exists.
+- objects.py: Python can rebuild its objects, and has the children that it looks for by name.
 - checkpoints.py: the checkpoint holds, undamaged, each tensor that a loader asks for, with the right dtype and shape.
+- tables.py: the checkpoint holds a value for each of a table's keys.
 - assets.py: each asset that something opens is there.
 - signatures.py: each run is fed what it needs, and reads only variables and tables that have been given a value.
 
@@ -77,6 +79,7 @@ from irdump.verifier.versions import check_versions
 from irdump.verifier.well_formed import well_formed_faults, with_next_steps
 
 if TYPE_CHECKING:
+    from irdump.model.checkpoint.bundle import Checkpoint
     from irdump.tfg.kernels import Device
 
 _HARMLESS_TO_SHAPES = frozenset({"node-name", "device", "colocation", "input-order", "removed-op", "frame"})
@@ -114,12 +117,14 @@ def examine(
     checksums: bool = True,
     device: Device | None = None,
     fetches: Sequence[str] = (),
+    checkpoints: dict[str, Checkpoint] | None = None,
 ) -> Verdict:
     """`verify`, with what it could not check. `fetches` are what the device must compute, in place of the signatures.
 
+    Calls that share `checkpoints`, which holds the open ones by prefix, read the weights only once.
     Raises UsageError if `input_shapes` or `fetches` do not fit the module.
     """
-    subject = Subject(module, internal=internal, infers_shapes=shapes)
+    subject = Subject(module, internal=internal, infers_shapes=shapes, checkpoints=checkpoints)
     malformed = well_formed_faults(subject)
     is_well_formed = not any(fault.is_error for fault in malformed)
     shapes = shapes and is_well_formed

@@ -16,6 +16,7 @@ from irdump.tfg.signatures import OpSignature
 
 if TYPE_CHECKING:
     from irdump.analysis.shapes import Shapes
+    from irdump.model.checkpoint.bundle import Checkpoint
     from irdump.tfg.releases import Release
 
 _MOST_SUGGESTIONS = 10
@@ -69,8 +70,16 @@ def _out_of_order(region: Region) -> Iterator[Operation]:
 class Subject:
     """What every rule is handed."""
 
-    def __init__(self, module: Module, *, internal: bool = False, infers_shapes: bool = True) -> None:
+    def __init__(
+        self,
+        module: Module,
+        *,
+        internal: bool = False,
+        infers_shapes: bool = True,
+        checkpoints: dict[str, Checkpoint] | None = None,
+    ) -> None:
         self.module = module
+        self._checkpoints = {} if checkpoints is None else checkpoints
         self._infers_shapes = infers_shapes
         self.internal = internal
         """Whether to allow what is normal between two of TensorFlow's passes."""
@@ -110,6 +119,15 @@ class Subject:
         if loads_all or not (module.op_sources.builtin and module.graph and module.graph.operations):
             return set()
         return set(module.bodies()).difference(CallGraph(module).reachable([module.graph]))
+
+    def open_checkpoint(self) -> Checkpoint:
+        """Raises CheckpointError."""
+        from irdump.model.checkpoint.bundle import Checkpoint
+
+        prefix = self.module.origin.checkpoint
+        if prefix not in self._checkpoints:
+            self._checkpoints[prefix] = Checkpoint(prefix)
+        return self._checkpoints[prefix]
 
     def suggest(self, name: str, among: Hashable, candidates: Iterable[str]) -> str:
         """A "did you mean" or "". `among` identifies the candidates, which are read only if need be."""

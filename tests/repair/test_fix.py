@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import unittest.mock
 
 import pytest
 
 import irdump
+from irdump.model.checkpoint import bundle
 from irdump.protos.messages import message_class
 from tests import whole_models
 from tests.support import EXAMPLES, graph_bytes, module_from, node_named, run
@@ -201,3 +203,16 @@ def test_a_function_that_no_node_calls_is_mended_too(fixing):
     signature = 'signature { name: "f" input_arg { name: "a" type: DT_FLOAT } }'
     done, _ = fixing(f"{X} library {{ function {{ {signature} {check} {product} }} }}", "--runtime", "1.15")
     assert "2 fixed, 0 errors and 0 warnings" in done.stdout
+
+
+def test_the_weights_are_read_once_and_their_damage_remains(tmp_path, monkeypatch):
+    folder = shutil.copytree(whole_models.FOLDER / "v1_nested", tmp_path / "m")
+    shard = folder / "variables/variables.data-00000-of-00001"
+    shard.write_bytes(b"\x01" + shard.read_bytes()[1:])
+    module = irdump.load(folder)
+    module.graph.operations[0].device = "/device:GPU:0"
+    inspect = unittest.mock.Mock(wraps=bundle.inspect_entries)
+    monkeypatch.setattr(bundle, "inspect_entries", inspect)
+    repair = irdump.fix(module, device="cpu")
+    assert [fault.code for fault in (*repair.fixed, *repair.remaining)] == ["pinned-device", "checkpoint-file"]
+    assert inspect.call_count == 1

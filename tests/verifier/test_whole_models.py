@@ -9,6 +9,7 @@ import pytest
 
 import irdump
 from irdump import Builder
+from irdump.model.checkpoint.bundle import Checkpoint
 from irdump.verifier.checks import examine
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from tests.model import mutations
@@ -152,9 +153,9 @@ def add_nodes(meta_graph, builder):
     meta_graph.graph_def.node.extend(irdump.export_graph(builder.module).node)
 
 
-def also_restore(folder, key, dtype):
+def also_restore(folder, key, dtype, slice_spec=""):
     b = Builder()
-    keys, slices = (b.constant([text], name=name) for name, text in [("keys", key), ("slices", "")])
+    keys, slices = (b.constant([text], name=name) for name, text in [("keys", key), ("slices", slice_spec)])
     with meta_graph_in(folder) as meta_graph:
         add_nodes(meta_graph, b)
         inputs = [meta_graph.saver_def.filename_tensor_name, keys.name, slices.name]
@@ -356,6 +357,127 @@ def no_default_signature(meta_graph):
     del meta_graph.signature_def["serving_default"]
 
 
+def renamed_child(parent, name):
+    def edit(meta_graph):
+        children = meta_graph.object_graph_def.nodes[parent].children
+        next(one for one in children if one.local_name == name).local_name += "_old"
+
+    edit.__name__ = f"renamed_child_{name}"
+    return on_meta_graph(edit)
+
+
+case("stateful", "model-reference", "no child 'signatures'", ONLY_PYTHON_FAILS)(renamed_child(0, "signatures"))
+case("stateful", "checkpoint-key", "'counts_old/.ATTRIBUTES/table'", ONLY_PYTHON_FAILS)(renamed_child(0, "counts"))
+case("stateful", "model-reference", "'_create_resource'", ONLY_PYTHON_FAILS)(renamed_child(3, "_create_resource"))
+case("vocabulary", "model-reference", "no child '_initialize'", ONLY_PYTHON_FAILS)(renamed_child(1, "_initialize"))
+case("vocabulary", "", "")(renamed_child(1, "_destroy_resource"))
+
+
+@case("stateful", "", "")
+def mutable_table_with_no_initializer(folder):
+    renamed_child(3, "_initialize")(folder)
+
+
+@case("stateful", "model-reference", "a child 'last' whose name is no index", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def list_with_a_named_item(meta_graph):
+    meta_graph.object_graph_def.nodes[1].children.add(local_name="last", node_id=4)
+
+
+@case("stateful", "model-reference", "what kind of thing object 1 is", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def object_of_no_kind(meta_graph):
+    meta_graph.object_graph_def.nodes[1].ClearField("user_object")
+
+
+@case("stateful", "model-reference", "object 1 depend on something that is no object", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def dependency_that_names_nothing(meta_graph):
+    meta_graph.object_graph_def.nodes[1].dependencies.add(local_name="x", node_id=999)
+
+
+@case("stateful", "model-reference", "object 3 depend on something that is no object", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def save_function_that_names_nothing(meta_graph):
+    meta_graph.object_graph_def.nodes[3].saveable_objects["table"].save_function = 999
+
+
+@case("stateful", "model-reference", "has no description of the function '__inference_sig", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def undescribed_function(meta_graph):
+    described = meta_graph.object_graph_def.concrete_functions
+    del described[next(name for name in described if "signature_wrapper" in name)]
+
+
+@case("stateful", "model-reference", "has no objects", ONLY_PYTHON_FAILS)
+@on_meta_graph
+def no_objects(meta_graph):
+    meta_graph.object_graph_def.ClearField("nodes")
+
+
+@case("vocabulary", "model-reference", "has no output of the same name", ONLY_SERVING_FAILS)
+@on_meta_graph
+def init_op_under_another_key(meta_graph):
+    outputs = meta_graph.signature_def["__saved_model_init_op"].outputs
+    outputs["init"].name = outputs["__saved_model_init_op"].name
+    del outputs["__saved_model_init_op"]
+
+
+@case("vocabulary", "model-reference", "2 assets whose paths go to the one tensor", ONLY_SERVING_FAILS)
+@on_meta_graph
+def asset_listed_twice(meta_graph):
+    meta_graph.asset_file_def.add().CopyFrom(meta_graph.asset_file_def[0])
+
+
+@case("vocabulary", "missing-asset", "the asset 'vocab.txt' is a folder")
+def folder_for_a_vocabulary(folder):
+    (folder / "assets/vocab.txt").unlink()
+    (folder / "assets/vocab.txt").mkdir()
+
+
+@case("vocabulary", "missing-asset", "the asset 'vocab.txt' is empty")
+def empty_vocabulary(folder):
+    (folder / "assets/vocab.txt").write_text("")
+
+
+def length_of_file(b, path):
+    return b.op("Cast", b.op("StringLength", b.op("ReadFile", path)), DstT="float")
+
+
+@case("v1_sliced", "missing-asset", "the model does not list it as an asset")
+def asset_that_is_not_listed(folder):
+    as_signature(lambda b: length_of_file(b, str(folder / "gone/words.txt")))(folder)
+    (folder / "assets").mkdir(exist_ok=True)
+    (folder / "assets/words.txt").write_text("a")
+
+
+@pytest.mark.parametrize(("joins", "codes"), [(False, ["missing-asset"]), (True, [])])
+def test_an_asset_may_be_a_folder_if_a_name_is_joined_to_it(joins, codes, tmp_path):
+    def build(b):
+        path = b.op("Identity", "words", name="path")
+        return length_of_file(b, b.op("StringJoin", [path, b.op("Identity", "/a.txt")]) if joins else path)
+
+    as_signature(build)(folder := shutil.copytree(FOLDER / "v1_sliced", tmp_path / "m"))
+    (folder / "assets/words").mkdir(parents=True)
+    with meta_graph_in(folder) as meta_graph:
+        meta_graph.asset_file_def.add(filename="words").tensor_info.name = "path:0"
+    assert [fault.code for fault in irdump.verify(irdump.load(folder))] == codes
+
+
+@case("stateful", "checkpoint-shape", "table-keys' is 1 and its 'counts/.ATTRIBUTES/table-values' is 3")
+def more_values_than_keys(folder):
+    checkpoint, bundle = Checkpoint(str(folder / "variables/variables")), Bundle()
+    for key in checkpoint.tensors:
+        bundle.add(key, checkpoint.read(key).repeat(3) if key.endswith("table-values") else checkpoint.read(key))
+    bundle.write(checkpoint.prefix)
+
+
+@case("v1_sliced", "checkpoint-shape", "the slice '4 0,0' of 'part', which is malformed")
+def slice_of_no_length(folder):
+    add_to_checkpoint(folder, lambda bundle: bundle.add("part", np.ones(4)))
+    also_restore(folder, "part", DOUBLE, "4 0,0")
+
+
 def edited(name, tmp_path):
     model, edit, *_ = CASES[name]
     shutil.copytree(FOLDER / model, tmp_path / "m")
@@ -432,6 +554,25 @@ def test_a_checkpoint_in_the_old_format_is_a_note(tmp_path):
     verdict = examine(irdump.load(tmp_path / "m.meta"))
     assert (verdict.diagnostics, [note.code for note in verdict.notes]) == ([], ["checkpoint-file"])
     assert "the checkpoint's tensors" in verdict.unchecked
+
+
+def test_serving_restores_nothing_from_a_checkpoint_in_the_old_format(tmp_path):
+    variables = shutil.copytree(FOLDER / "v1_cond", tmp_path / "m") / "variables"
+    (variables / "variables.index").rename(variables / "variables")
+    (fault,) = irdump.verify(irdump.load(tmp_path / "m"))
+    assert (fault.code, fault.severity, fault.notes[-1]) == ("checkpoint-file", "error", ONLY_SERVING_FAILS)
+
+
+@pytest.mark.tensorflow
+def test_only_python_restores_a_saved_model_from_the_old_format(tmp_path):
+    import tensorflow as tf
+
+    folder = shutil.copytree(FOLDER / "v1_cond", tmp_path / "m")
+    weights = dict(irdump.variables(folder))
+    for file in (folder / "variables").iterdir():
+        file.unlink()
+    tf.raw_ops.Save(filename=str(folder / "variables/variables"), tensor_names=[*weights], data=[*weights.values()])
+    assert (fails(served, folder), fails(called, folder)) == (True, False)
 
 
 @pytest.mark.parametrize(("method", "severity"), [("classify", "note"), ("regress", "note"), ("predict", "error")])

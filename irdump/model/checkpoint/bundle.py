@@ -13,7 +13,8 @@ from irdump.ir.tensors import Tensor
 from irdump.ir.types import STRING, DType, TensorType
 from irdump.model.checkpoint import slices
 from irdump.model.checkpoint.errors import CheckpointError, DamagedTensorError, OldFormatError
-from irdump.model.checkpoint.index import Entry, Part, index_path, read_index
+from irdump.model.checkpoint.file_names import index_path
+from irdump.model.checkpoint.index import Entry, Part, read_index
 from irdump.model.checkpoint.inspection import Damage, Inspection, inspect_entries
 from irdump.model.checkpoint.objects import OBJECT_GRAPH_KEY, CheckpointObject, ObjectGraph, decode_object_graph
 from irdump.model.checkpoint.shards import Cursor
@@ -23,7 +24,8 @@ from irdump.protos.tensors import MalformedError
 if TYPE_CHECKING:
     from irdump.ir.arrays import Array
 
-_VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
+VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
+"""The end of a variable's key, in a checkpoint that has an object graph."""
 
 
 @attrs.frozen
@@ -43,6 +45,7 @@ class Checkpoint:
     def __init__(self, prefix: str) -> None:
         self.prefix = prefix
         self._entries = read_index(prefix)
+        self._inspections: dict[tuple[tuple[str, ...], bool], Inspection] = {}
 
     @functools.cached_property
     def tensors(self) -> Mapping[str, StoredTensor]:
@@ -54,7 +57,7 @@ class Checkpoint:
         return {
             key: StoredTensor(
                 key,
-                names.get(key) or key.removesuffix(_VALUE_SUFFIX),
+                names.get(key) or key.removesuffix(VALUE_SUFFIX),
                 entry.dtype,
                 entry.shape,
                 sum(part.size for part in entry.parts),
@@ -121,8 +124,12 @@ class Checkpoint:
         return slices.box_of(extents, entry.shape) in entry.boxes
 
     def inspect(self, keys: Iterable[str], *, checksums: bool) -> Inspection:
-        """What keeps TensorFlow from reading the stored bytes of these tensors. Only `checksums` reads them."""
-        return inspect_entries((self._entries[key] for key in dict.fromkeys(keys)), checksums=checksums)
+        """What keeps TensorFlow from reading the stored bytes of these tensors. Only `checksums` reads them, once."""
+        asked = tuple(dict.fromkeys(keys))
+        if (asked, checksums) not in self._inspections:
+            entries = [self._entries[key] for key in asked]
+            self._inspections[asked, checksums] = inspect_entries(entries, checksums=checksums)
+        return self._inspections[asked, checksums]
 
     def _whole_entry(self, key: str) -> Entry:
         entry = self._entries[key]
@@ -162,6 +169,7 @@ def _stored_piece(entry: Entry, part: Part) -> Tensor:
 
 __all__ = [
     "OBJECT_GRAPH_KEY",
+    "VALUE_SUFFIX",
     "Checkpoint",
     "CheckpointError",
     "CheckpointObject",

@@ -21,6 +21,7 @@ from irdump.model.checkpoint.errors import (
     OldFormatError,
     TableError,
 )
+from irdump.model.checkpoint.file_names import ANY_SHARD, index_path, shard_path
 from irdump.model.checkpoint.table import MAX_TABLE_BYTES, read_table
 from irdump.protos.messages import DecodeError, Message, model_class
 from irdump.protos.tensors import MalformedError, check_tensor_shape, decode_dtype
@@ -53,10 +54,6 @@ class Entry:
     @functools.cached_property
     def boxes(self) -> frozenset[slices.Box]:
         return frozenset(part.box for part in self.parts)
-
-
-def index_path(prefix: str) -> str:
-    return f"{prefix}.index"
 
 
 def read_index(prefix: str) -> dict[str, Entry]:
@@ -95,7 +92,7 @@ def _read_file(prefix: str) -> bytes:
 
 
 def _no_index(prefix: str) -> CheckpointError:
-    for path in prefix, *sorted(glob.glob(f"{glob.escape(prefix)}-?????-of-?????")):
+    for path in prefix, *sorted(glob.glob(glob.escape(prefix) + ANY_SHARD)):
         if is_table(path):
             return OldFormatError(path)
     path = index_path(prefix)
@@ -197,5 +194,5 @@ class _Decoder:
             raise MalformedError(f"{size:,} bytes are not the size of a {TensorType(dtype, slices.shape_of(box))}")
         if self._is_big_endian and (dtype is VARIANT or dtype.kind == "narrow"):
             raise MalformedError(f"TensorFlow cannot read {dtype.name} from a big-endian checkpoint")
-        shard = f"{self._prefix}.data-{proto.shard_id:05}-of-{self._shard_count:05}"
+        shard = shard_path(self._prefix, proto.shard_id, self._shard_count)
         return Part(box, shard, proto.offset, size, proto.crc32c)

@@ -34,7 +34,8 @@ def parse_spec(spec: str) -> tuple[tuple[int, ...] | None, Extents]:
     shape = tuple(map(int, found[1].split()))
     pairs = [part.split(",") for part in found[2].split(":")]
     extents = [None if pair == ["-"] else (int(pair[0]), int(pair[1])) for pair in pairs]
-    return shape if len(shape) == len(extents) else None, extents
+    is_sound = len(shape) == len(extents) and all(length for _, length in filter(None, extents))
+    return shape if is_sound else None, extents
 
 
 def _unsigned(value: int) -> bytes:

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 
 from irdump.analysis.opened_files import constant_paths, openers
 from irdump.errors import quote
 from irdump.file_marks import FETCH_FROM_LFS, LFS_POINTER_START
-from irdump.ir import Diagnostic, Module, Operation, Value
+from irdump.ir import Diagnostic, Module, Operation, Tensor, Value
 from irdump.ir.diagnostics import did_you_mean
-from irdump.ir.model import Model
+from irdump.ir.model import ASSETS_COLLECTION, Model
+from irdump.ir.types import STRING
 from irdump.verifier.model.entry_points import EntryPoints
+
+_COPY_AGAIN = "copy the model again, with its assets folder"
+_needs_a_line = re.compile("InitializeTableFromTextFile").match
+_needs_a_file = re.compile("InitializeTableFromTextFile|ReadFile").match
 
 
 def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]:
@@ -23,7 +29,8 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
     running = set().union(*(one.operations for one in runs))
     fed = {entry_points.tensor(asset.tensor) for asset in model.assets}
     constants = constant_paths(module, entry_points.calls, running)
-    yield from (_outside_file(op, path) for op, path in constants if path not in fed)
+    yield from (_outside_file(folder, op, path) for op, path in constants if path not in fed)
+    yield from _unusable_assets(module, model, entry_points, running)
     if not missing:
         return
     paths = {asset: entry_points.tensor(asset.tensor) for asset in missing}
@@ -31,7 +38,7 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
     present = [name for _, _, names in os.walk(folder) for name in names]
     for asset, path in paths.items():
         message = f"the asset {quote(asset.filename)} is not in the model's assets folder"
-        advice = did_you_mean(asset.filename, present) or "copy the model again, with its assets folder"
+        advice = did_you_mean(asset.filename, present) or _COPY_AGAIN
         if path in opened:
             notes = (f"{opened[path].label} ({opened[path].op_type}) opens it",)
             yield Diagnostic("missing-asset", message, notes=notes, help=advice)
@@ -39,7 +46,39 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
             yield Diagnostic("missing-asset", f"{message}, but nothing opens it", severity="note", help=advice)
 
 
-def _outside_file(opener: Operation, path: Value) -> Diagnostic:
+def _unusable_assets(
+    module: Module, model: Model, entry_points: EntryPoints, running: Container[Operation]
+) -> Iterator[Diagnostic]:
+    """An asset may be a folder or be empty, but not if its own path goes to an op that cannot read such a one."""
+    doubtful = {}
+    for asset in model.assets:
+        file, path = os.path.join(module.origin.assets, asset.filename), entry_points.tensor(asset.tensor)
+        if path and os.path.isdir(file):
+            doubtful[path] = asset.filename, "a folder", _needs_a_file
+        elif path and os.path.isfile(file) and not os.path.getsize(file):
+            doubtful[path] = asset.filename, "empty", _needs_a_line
+    opened = openers(module, entry_points.calls, doubtful, running, unchanged=True) if doubtful else {}
+    for path, opener in opened.items():
+        name, what, is_refused_by = doubtful[path]
+        if is_refused_by(opener.op_type):
+            message = f"the asset {quote(name)} is {what}, which {opener.label} cannot read"
+            yield Diagnostic("missing-asset", message, help=_COPY_AGAIN)
+
+
+def _outside_file(folder: str, opener: Operation, path: Value) -> Diagnostic:
+    """It may be there on the machine that serves the model. But if the model holds a copy, that one was meant."""
+    tensor = path.op.attributes.get("value")
+    if isinstance(tensor, Tensor) and tensor.dtype is STRING and tensor.count == 1 and not tensor.is_elided:
+        (file,) = map(os.fsdecode, tensor.values())
+        name = os.path.basename(file)
+        if "://" not in file and not os.path.exists(file) and os.path.isfile(os.path.join(folder, name)):
+            return Diagnostic(
+                "missing-asset",
+                f"{opener.label} opens {quote(file)}, which is not there, and not the model's own {quote(name)}",
+                path.op,
+                notes=("the assets folder holds that file, but the model does not list it as an asset",),
+                help=f"export the model with its assets_collection, and keep {quote(ASSETS_COLLECTION)} in a rewrite",
+            )
     message = f"{opener.label} opens a file that is not an asset, so it must be at that path wherever the model runs"
     advice = "wrap the path in tf.saved_model.Asset, so that the file is copied into the model"
     return Diagnostic("missing-asset", message, path.op, severity="note", help=advice)

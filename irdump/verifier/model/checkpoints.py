@@ -5,8 +5,10 @@ from __future__ import annotations
 import itertools
 import operator
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
+
+import attrs
 
 from irdump.codes import Code
 from irdump.errors import counted, quote
@@ -14,10 +16,12 @@ from irdump.ir import Diagnostic
 from irdump.ir.dims import compatible, shape_text
 from irdump.ir.model import ObjectGraph
 from irdump.ir.types import dtype_text
-from irdump.model.checkpoint.bundle import Checkpoint, CheckpointError
+from irdump.model.checkpoint.bundle import VALUE_SUFFIX, Checkpoint, CheckpointError
 from irdump.model.checkpoint.errors import OldFormatError
+from irdump.model.checkpoint.file_names import index_path
 from irdump.model.checkpoint.slices import parse_spec
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
+from irdump.verifier.model.tables import check_tables
 from irdump.verifier.model.wanted_tensors import Wanted, wanted_by_objects
 from irdump.verifier.subject import Subject
 
@@ -32,21 +36,22 @@ class _Misfit(NamedTuple):
 
 
 def check_checkpoint(
-    subject: Subject, by_session: Sequence[Wanted] | None, objects: ObjectGraph | None, *, checksums: bool
+    subject: Subject,
+    by_session: Sequence[Wanted] | None,
+    objects: ObjectGraph | None,
+    tables: Iterable[tuple[str, str]] = (),
+    *,
+    checksums: bool,
 ) -> Iterator[Diagnostic]:
-    """`by_session` is what the restore op asks for, if that is known. With `objects`, Python asks in its own way."""
+    """`by_session` is what the restore op asks for, if that is known. With `objects`, Python asks in its own way.
+
+    `tables` is what `restored_tables` gives for the restore op.
+    """
     try:
-        checkpoint = Checkpoint(subject.module.origin.checkpoint)
-    except OldFormatError as error:
-        subject.skipped.append("the checkpoint's tensors")
-        yield Diagnostic(error.code, error.cause, severity="note", help=error.help)
-        return
+        checkpoint = subject.open_checkpoint()
     except CheckpointError as error:
         subject.skipped.append("the checkpoint's tensors")
-        is_absent = not os.path.lexists(f"{subject.module.origin.checkpoint}.index")
-        # Serving's loader skips the restore if there is no index.
-        is_harmless = is_absent and objects and by_session is not None and not any(one.variable for one in by_session)
-        yield Diagnostic(error.code, error.cause, notes=(ONLY_PYTHON_FAILS,) * bool(is_harmless), help=error.help)
+        yield _unopened(subject, error, by_session, objects)
         return
     by_python: list[Wanted] = []
     try:
@@ -60,19 +65,34 @@ def check_checkpoint(
         subject.skipped.append("the keys that the restore asks for")
         by_session, keys = [], list(checkpoint.tensors)
     inspection = checkpoint.inspect(dict.fromkeys(keys), checksums=checksums)
-    yield from [
-        Diagnostic("checkpoint-file", one.cause, help=one.help) for one in inspection.damage
-    ] or unreadable_objects
+    damage = [Diagnostic("checkpoint-file", one.cause, help=one.help) for one in inspection.damage]
+    yield from damage or unreadable_objects
     if unreadable_objects:
         subject.skipped.append("the checkpoint's objects")
     if not checksums:
         subject.skipped.append("checksums and the weights' values")
     yield from _misfits(subject, checkpoint, by_session, by_python)
+    yield from check_tables(checkpoint, tables)
     if spoilt := [checkpoint.tensors[key].name for key in inspection.non_finite]:
         more = f", as do those of {counted(len(spoilt) - 1, 'other variable')}" if spoilt[1:] else ""
         message = f"the weights of {quote(spoilt[0])} hold NaN or infinity{more}"
         advice = "irdump variables --stats shows them; training may have diverged"
         yield Diagnostic("non-finite-weights", message, severity="note", help=advice)
+
+
+def _unopened(
+    subject: Subject, error: CheckpointError, by_session: Sequence[Wanted] | None, objects: ObjectGraph | None
+) -> Diagnostic:
+    """Serving's loader skips the restore if there is no index, which a checkpoint in the old format does not have."""
+    origin, fault = subject.module.origin, Diagnostic(error.code, error.cause, help=error.help)
+    has_variables = any(wanted.variable for wanted in by_session or ())
+    if isinstance(error, OldFormatError):
+        if not (origin.is_whole_saved_model and has_variables):
+            return attrs.evolve(fault, severity="note")
+        return attrs.evolve(fault, notes=("Serving restores no variables from it", ONLY_SERVING_FAILS))
+    if objects and by_session is not None and not has_variables and not os.path.lexists(index_path(origin.checkpoint)):
+        return attrs.evolve(fault, notes=(ONLY_PYTHON_FAILS,))
+    return fault
 
 
 def _misfits(
@@ -123,6 +143,8 @@ def _misfit(checkpoint: Checkpoint, wanted: Wanted) -> _Misfit | None:
     whole, extents = parse_spec(wanted.slice_spec) if wanted.slice_spec else (stored.shape, [None] * len(stored.shape))
     part = f"the slice {quote(wanted.slice_spec)}" if wanted.slice_spec else "all"
     needs = f"{what} is {part} of {quote(wanted.key)}, but the checkpoint"
+    if whole is None:
+        return _Misfit("checkpoint-shape", f"{what} is {part} of {quote(wanted.key)}, which is malformed", wanted)
     if whole != stored.shape:
         return _Misfit("checkpoint-shape", f"{needs} holds {shape_text(stored.shape)}", wanted)
     if not checkpoint.covers(wanted.key, extents):
@@ -141,9 +163,8 @@ def _misfit(checkpoint: Checkpoint, wanted: Wanted) -> _Misfit | None:
 
 def _suggestion(subject: Subject, checkpoint: Checkpoint, wanted: Wanted, spare: Sequence[str]) -> str:
     """A spare key that is spelled alike, or else the only one whose tensor would fit."""
-    ending = "/.ATTRIBUTES/VARIABLE_VALUE"  # All of an object graph's keys have it, which would make any two alike.
-    stems = (key.removesuffix(ending) for key in spare)
-    if suggestion := subject.suggest(wanted.key.removesuffix(ending), checkpoint, stems):
+    stems = (key.removesuffix(VALUE_SUFFIX) for key in spare)  # The suffix would make any two keys alike.
+    if suggestion := subject.suggest(wanted.key.removesuffix(VALUE_SUFFIX), checkpoint, stems):
         return suggestion
     tensors = map(checkpoint.tensors.__getitem__, spare[:_MOST_PREFIX_CANDIDATES])
     fitting = [one for one in tensors if (one.dtype, one.shape) == (wanted.dtype, wanted.shape)]

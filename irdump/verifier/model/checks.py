@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 from irdump.ir import Diagnostic, Graph, Operation
@@ -12,8 +13,10 @@ from irdump.verifier.model.assets import check_assets
 from irdump.verifier.model.checkpoints import check_checkpoint
 from irdump.verifier.model.entry_points import EntryPoints
 from irdump.verifier.model.layout import check_debug_info
+from irdump.verifier.model.objects import check_object_graph
 from irdump.verifier.model.references import check_references
 from irdump.verifier.model.signatures import check_feeds, check_loader_feeds, check_state, note_serving_signature
+from irdump.verifier.model.tables import restored_tables
 from irdump.verifier.model.wanted_tensors import Wanted, wanted_by_default_saver, wanted_by_restore
 from irdump.verifier.subject import Subject
 
@@ -23,6 +26,8 @@ def check_model(subject: Subject, graph: Graph, *, can_follow: bool, checksums: 
     module, origin = subject.module, subject.module.origin
     model = module.model or Model()
     yield from check_references(subject, model)
+    if model.object_graph:
+        yield from check_object_graph(subject, model, model.object_graph)
     if not origin.checkpoint:
         subject.skipped.append("variables and assets")
     if origin.is_whole_saved_model:
@@ -70,7 +75,11 @@ def _check_restore(subject: Subject, model: Model, entry_points: EntryPoints, ch
     if entry_points.restore and model.saver and entry_points.tensor(model.saver.filename_tensor):
         yield from check_loader_feeds(model, entry_points.restore)
     if model.saver or objects or wanted:
-        yield from check_checkpoint(subject, wanted, objects, checksums=checksums)
+        restoring = entry_points.restore.operations if entry_points.restore else ()
+        calls = entry_points.calls
+        called = calls.reachable(callee for op in restoring for callee in calls.named_by(op) if callee)
+        tables = restored_tables(itertools.chain(restoring, *called))
+        yield from check_checkpoint(subject, wanted, objects, tables, checksums=checksums)
 
 
 def _variables(subject: Subject, model: Model, entry_points: EntryPoints) -> list[Operation]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from irdump.analysis.references import Resolved, dangling
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Function, Operation
-from irdump.ir.model import ASSETS_COLLECTION, INIT_COLLECTIONS, INIT_SIGNATURE, Holder, Model, ObjectGraph, Unreadable
+from irdump.ir.model import ASSETS_COLLECTION, INIT_COLLECTIONS, INIT_SIGNATURE, Holder, Model, Unreadable
 from irdump.tfg.names import parse_input
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from irdump.verifier.subject import Subject
@@ -26,8 +26,7 @@ def check_references(subject: Subject, model: Model) -> Iterator[Diagnostic]:
     for holder, lost in by_holder.items():
         yield _reference_fault(subject, model, holder, list(lost.values()))
     yield from _collection_faults(model)
-    if model.object_graph:
-        yield from _object_faults(model, model.object_graph)
+    yield from _loader_faults(model)
 
 
 def _why(resolved: Resolved) -> str:
@@ -98,22 +97,15 @@ def _collection_faults(model: Model) -> Iterator[Diagnostic]:
         yield fault(key, f"must hold one init op, and holds {len(model.items(key))}", "join them with tf.group")
 
 
-def _object_faults(model: Model, graph: ObjectGraph) -> Iterator[Diagnostic]:
-    objects = range(len(graph.objects))
-    called = {name for saved in graph.objects for name in saved.functions}
-    causes = []
-    for position, saved in enumerate(graph.objects):
-        lost = [name for name, child in saved.children.items() if child not in objects]
-        causes += [f"gives object {position} a child {quote(name)} that is no object" for name in lost]
-        if saved.asset is not None and saved.asset not in range(len(model.asset_files)):
-            causes.append(f"names asset {saved.asset}, but the model lists {counted(len(model.asset_files), 'asset')}")
-    for name, captured in zip(graph.described_functions, graph.captures, strict=True):
-        if name in called and not all(map(objects.__contains__, captured)):
-            causes.append(f"has the function {quote(name)} capture something that is no object")
-    for cause in causes:
-        message = f"the model's object graph {cause}"
-        yield Diagnostic("model-reference", message, notes=(ONLY_PYTHON_FAILS,), help="export the model again")
-    if any(saved.has_slots for saved in graph.objects):
-        message = "the model holds a Keras 2 optimiser, which tf.saved_model.load cannot rebuild with Keras 3"
-        advice = "install tf_keras and set TF_USE_LEGACY_KERAS=1, or save the model with include_optimizer=False"
-        yield Diagnostic("optimizer-slots", message, severity="note", help=advice)
+def _loader_faults(model: Model) -> Iterator[Diagnostic]:
+    """Serving's loader looks the init op up by its key, and feeds all the assets to each of its runs."""
+    if INIT_SIGNATURE in model.signatures and INIT_SIGNATURE not in model.signatures[INIT_SIGNATURE].outputs:
+        holder = Holder("signature", INIT_SIGNATURE)
+        message = f"the model's {holder} has no output of the same name"
+        advice = "make the init op that output, or remove the signature"
+        yield Diagnostic("model-reference", message, notes=_who_fails(model, holder), help=advice)
+    for tensor, count in Counter(asset.tensor for asset in model.assets).items():
+        if count > 1 and (model.init_op or model.saver):
+            message = f"the model lists {count} assets whose paths go to the one tensor {quote(tensor)}"
+            advice = "add each asset's tensor to the collection of assets just once"
+            yield Diagnostic("model-reference", message, notes=(ONLY_SERVING_FAILS,), help=advice)

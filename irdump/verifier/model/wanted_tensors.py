@@ -10,8 +10,9 @@ from irdump.analysis.storage import storage_of
 from irdump.ir import DType, Operation, Shape
 from irdump.ir.dims import known_dims
 from irdump.ir.model import ObjectGraph
-from irdump.ir.types import Dims
+from irdump.ir.types import UNKNOWN_DTYPE, Dims
 from irdump.model.checkpoint.bundle import CheckpointObject
+from irdump.protos.messages import model_class
 
 _VALUE = "VARIABLE_VALUE"
 
@@ -29,7 +30,7 @@ class Wanted(NamedTuple):
     """The variable's node."""
     slice_spec: str = ""
     is_matched: bool = True
-    """False for a variable that the checkpoint's object graph lacks. `key` is then the one that it would have."""
+    """False for an object that the checkpoint's object graph lacks. `key` is then the one that it would have."""
 
 
 def _declared_shape(variable: Operation) -> Dims | None:
@@ -64,29 +65,32 @@ def wanted_by_default_saver(variables: Iterable[Operation]) -> Iterator[Wanted]:
 
 def wanted_by_objects(graph: ObjectGraph, stored: Sequence[CheckpointObject]) -> Iterator[Wanted]:
     """By `tf.saved_model.load`, which matches its objects with the checkpoint's by the names of their children."""
+    matches = _matches(graph, stored)
+    for position, path in _paths(graph).items():
+        saved = graph.objects[position]
+        if position in matches:
+            if saved.type and (key := stored[matches[position]].keys.get(_VALUE)):
+                yield Wanted(key, saved.type.dtype, saved.name, saved.type.shape)
+        elif saved.type:
+            yield Wanted(f"{path}.ATTRIBUTES/{_VALUE}", saved.type.dtype, saved.name, is_matched=False)
+        else:  # A mutable table, for one, saves its state through functions.
+            for entry in model_class("SavedObject").FromString(saved.stored).saveable_objects[:1]:
+                yield Wanted(f"{path}.ATTRIBUTES/{entry.key}", UNKNOWN_DTYPE, is_matched=False)
+
+
+def _matches(graph: ObjectGraph, stored: Sequence[CheckpointObject]) -> dict[int, int]:
+    """The position of each object's counterpart in the checkpoint."""
     objects = graph.objects
     matches = {0: 0} if objects else {}
     pending, taken = list(matches), {0}
     for position in pending:
         for name, counterpart in stored[matches[position]].children.items():
             child = objects[position].children.get(name, -1)
-            if (
-                0 <= child < len(objects)
-                and child not in matches
-                and counterpart not in taken
-                and 0 <= counterpart < len(stored)
-            ):
+            if 0 <= child < len(objects) and child not in matches and counterpart not in taken:
                 matches[child] = counterpart
                 taken.add(counterpart)
                 pending.append(child)
-    for position, path in _paths(graph).items():
-        saved = objects[position]
-        if saved.type is None:
-            continue
-        if position not in matches:
-            yield Wanted(f"{path}.ATTRIBUTES/{_VALUE}", saved.type.dtype, saved.name, is_matched=False)
-        elif key := stored[matches[position]].keys.get(_VALUE):
-            yield Wanted(key, saved.type.dtype, saved.name, saved.type.shape)
+    return matches
 
 
 def _paths(graph: ObjectGraph) -> dict[int, str]:
