@@ -10,15 +10,18 @@ WIDTH = 8
 def v1_model(layers, out):
     """Ref variables, devices, summaries, v1 conditionals and v1 loops: about 100 nodes a layer."""
     v1.disable_control_flow_v2()
-    with tf.Graph().as_default(), v1.Session() as session:
+    with tf.Graph().as_default(), v1.Session(config=v1.ConfigProto(allow_soft_placement=True)) as session:
         first = x = v1.placeholder(tf.float32, [None, WIDTH], name="x")
         training = v1.placeholder_with_default(False, [], name="training")
         is_clipped = tf.constant(False, name="is_clipped")
         for number in range(int(layers)):
-            with v1.variable_scope(f"layer_{number}"):
+            with v1.variable_scope(f"layer_{number}"), tf.device("/gpu:0"):
                 x = _v1_layer(x, training, is_clipped)
+        signature = v1.saved_model.predict_signature_def({"x": first, "training": training}, {"y": tf.identity(x, "y")})
         session.run(v1.global_variables_initializer())
-        v1.saved_model.simple_save(session, str(out), {"x": first, "training": training}, {"y": tf.identity(x, "y")})
+        builder = v1.saved_model.Builder(str(out))
+        builder.add_meta_graph_and_variables(session, ["serve"], {"serving_default": signature})
+        builder.save()
 
 
 def _v1_layer(x, training, is_clipped):
