@@ -74,6 +74,16 @@ def test_an_effect_that_only_the_dead_branch_waits_for_still_happens():
     assert edges(fold(builder).graph)["y"] == ["Switch", "^write"]
 
 
+def test_every_effect_behind_a_long_dead_branch_still_happens():
+    builder = irdump.Builder()
+    handle, switch = variable(builder), builder.op("Switch", 2.0, False)
+    dead = switch.results[1]
+    for number in range(50):
+        dead = builder.op("Neg", dead, after=[builder.op("AssignVariableOp", handle, 1.0, name=f"write{number}")])
+    builder.op("Merge", [switch.results[0], dead], name="y")
+    assert edges(fold(builder).graph)["y"] == ["Switch", *(f"^write{number}" for number in range(50))]
+
+
 def test_a_ref_stays_a_ref():
     builder = irdump.Builder()
     switch = builder.op("RefSwitch", ref_variable(builder), True, name="switch")

@@ -11,12 +11,12 @@ from collections.abc import Mapping, Set
 import attrs
 
 from irdump.analysis.effects import Effects
-from irdump.analysis.references import resolve
+from irdump.analysis.references import Resolved, resolve
 from irdump.ir import Attribute, FuncRef, Function, Graph, Module, Operation, Value
 from irdump.ir.import_facts import rekeyed
 from irdump.ir.model import INIT_COLLECTIONS, Reference
 from irdump.passes.interface import Endpoints
-from irdump.passes.protection import Protection, protected_bodies
+from irdump.passes.protection import protected_bodies
 from irdump.passes.rewrites.fold_conditions.deciding import BRANCH_OPS, Plan, Planner
 from irdump.passes.rewrites.fold_conditions.rewriting import Rewrite
 from irdump.passes.rewrites.fold_conditions.waiting import has_effect
@@ -36,17 +36,26 @@ def fold_conditions(module: Module, endpoints: Endpoints, *, kept: Set[Operation
 
     The live nodes in `kept` stay although nothing uses them.
     """
-    plans = _plans(module, endpoints)
-    effects = Effects(module)
+    if not any(op.op_type in _CONDITIONS for body in module.bodies() for op in body):
+        return False
     protections = dict(protected_bodies(module, endpoints))
-    named = _named_values(module, endpoints)
+    planner = Planner(module, protections)
+    plans = [plan for plan in map(planner.plan, protections) if plan.taken or plan.callees]
+    if not plans:
+        return False
+    if any(plan.callees for plan in plans):
+        plans = _with_copies(plans, module)
+        protections = dict(protected_bodies(module, endpoints))
+    effects = Effects(module)
+    references = list(resolve(module.model, module)) if module.model else []
+    named = _named_values(module, endpoints, references)
     rewrites = {
         plan.body: Rewrite(plan, effects, named[plan.body], protections[plan.body].replaceable)
         for plan in plans
         if plan.taken
     }
-    if module.graph in rewrites:
-        _drop_collection_entries(module, rewrites[module.graph])
+    if module.model and module.graph in rewrites and (lost := _lost_entries(references, rewrites[module.graph])):
+        module.model = module.model.without(lost)
         protections = dict(protected_bodies(module, endpoints))
     for body, rewrite in rewrites.items():
         if rewrite.changes:
@@ -57,13 +66,9 @@ def fold_conditions(module: Module, endpoints: Endpoints, *, kept: Set[Operation
     return any(plan.callees or rewrites[plan.body].changes for plan in plans)
 
 
-def _plans(module: Module, endpoints: Endpoints) -> list[Plan]:
-    """One for each body that has something to fold. Adds the copies of functions, and points their calls at them."""
-    if not any(op.op_type in _CONDITIONS for body in module.bodies() for op in body):
-        return []
-    protections: Mapping[Graph | Function, Protection] = dict(protected_bodies(module, endpoints))
-    planner = Planner(module, protections)
-    plans = [plan for plan in map(planner.plan, protections) if plan.taken or plan.callees]
+def _with_copies(plans: list[Plan], module: Module) -> list[Plan]:
+    """Copies the functions that the plans specialise, and points their calls at them. Adds a plan for each copy."""
+    plans = list(plans)
     names = UniqueNames(function.name for function in module.functions)
     copies: dict[Plan, Function] = {}
     for plan in plans:  # All are copied before any call is changed.
@@ -112,29 +117,30 @@ def _is_droppable(reference: Reference) -> bool:
     return holder.kind == "collection" and holder.key not in INIT_COLLECTIONS and reference.use != "fed"
 
 
-def _named_values(module: Module, endpoints: Endpoints) -> dict[Graph | Function | None, set[Value]]:
+def _named_values(
+    module: Module, endpoints: Endpoints, references: list[Resolved]
+) -> dict[Graph | Function | None, set[Value]]:
     """In each body, those that must stay even if they are dead."""
     named: dict[Graph | Function | None, set[Value]] = defaultdict(set)
     nodes = {op.name: op for op in module.graph or ()}
     for name in map(parse_input, (*endpoints.fetches, *endpoints.targets)):
         if name.node in nodes:
             named[module.graph].add(Value(nodes[name.node], name.port))
-    for reference, target, body in resolve(module.model, module) if module.model else ():
+    for reference, target, body in references:
         if isinstance(target, Operation) and not _is_droppable(reference):
             named[body].add(Value(target, parse_input(reference.name).port))
     return named
 
 
-def _drop_collection_entries(module: Module, rewrite: Rewrite) -> None:
-    if module.model:
-        lost = [
-            reference
-            for reference, target, _ in resolve(module.model, module)
-            if isinstance(target, Operation)
-            and _is_droppable(reference)
-            and rewrite.loses(Value(target, parse_input(reference.name).port))
-        ]
-        module.model = module.model.without(lost)
+def _lost_entries(references: list[Resolved], rewrite: Rewrite) -> list[Reference]:
+    """The entries of collections that name what the rewrite takes away."""
+    return [
+        reference
+        for reference, target, _ in references
+        if isinstance(target, Operation)
+        and _is_droppable(reference)
+        and rewrite.loses(Value(target, parse_input(reference.name).port))
+    ]
 
 
 def _sweep(body: Graph | Function, pending: list[Operation], kept: Set[Operation], effects: Effects) -> None:

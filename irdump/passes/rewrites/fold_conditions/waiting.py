@@ -26,6 +26,8 @@ _HARMLESS = MERE_READS.union(
     ["RandomUniform", "RandomUniformInt", "RandomStandardNormal", "TruncatedNormal"],
 )
 """These have state, but no other node can tell whether they ran."""
+_MOST_COPIED = 16
+"""A dead node copies a source's set of effects up to this size, and else points at the source. Space stays linear."""
 
 
 def has_effect(op: Operation, effects: Effects) -> bool:
@@ -60,19 +62,18 @@ class Waits:
         undecided = [op for op in live if op.op_type in gates and op not in plan.taken]
         undecided += [op for op in live if op in fed and op.sources()]
         self._gated = self._reached(undecided, lambda op: op not in plan.dead)
-        self._dead = [op for op in topological_order(plan.body) if op in plan.dead]
+        dead = [op for op in topological_order(plan.body) if op in plan.dead]
         self._causes: dict[Operation, Operation] = {}
-        for op in self._dead:
+        for op in dead:
             if source := next((one for one in plan.dead_sources(op) if one in self._causes or one in plan.taken), None):
                 self._causes[op] = self._causes.get(source, source)
-        borders = (source for op in self._dead for source in op.sources() if source not in plan.dead)
+        borders = (source for op in dead for source in op.sources() if source not in plan.dead)
         self._borders = {op: at for at, op in enumerate(dict.fromkeys([*borders, *plan.taken]))}
         """The live nodes that dead ones depend on, and the decided ones, each with its rank."""
-        self._masks: dict[Operation, tuple[Operation, int]] = {}
-        """For each dead node, its group, and a bit for each of the group's `_bordering` that it depends on."""
-        self._bordering: dict[Operation, list[Operation]] = {}
-        for group in self._dead_groups():
-            self._add_masks(group)
+        self._behind: dict[Operation, set[Operation]] = {}
+        """For each dead node after an effect, the live nodes by which effects reach it, or dead ones on the way."""
+        for op in filter(self._after_effect.__contains__, dead):
+            self._behind[op] = {one for source in op.sources() for one in self._standing_for(source)}
 
     def may_be_dead(self, op: Operation) -> bool:
         """Of a node that is not always so. One in a loop counts, since it may miss an iteration."""
@@ -88,19 +89,19 @@ class Waits:
 
     def effects_behind(self, sources: Iterable[Operation]) -> list[Operation]:
         """The last live nodes on the paths from effects to these dead nodes, or to these Switches' dead results."""
-        found: set[Operation] = set()
-        masks: dict[Operation, int] = defaultdict(int)
-        for source in sources:
-            if source in self._masks:
-                group, mask = self._masks[source]
-                masks[group] |= mask
-            elif source in self._borders and source in self._after_effect:
-                found.add(source)
-        for group, mask in masks.items():
-            while mask:
-                found.add(self._bordering[group][mask.bit_length() - 1])
-                mask ^= 1 << mask.bit_length() - 1
-        return sorted(found, key=self._borders.__getitem__)
+        pending = [source for source in set(sources) if source in self._after_effect]
+        seen = set(pending)
+        for op in pending:
+            nearer = self._behind.get(op, set()) - seen
+            seen |= nearer
+            pending += nearer
+        return sorted(seen - self._plan.dead, key=self._borders.__getitem__)
+
+    def _standing_for(self, source: Operation) -> Iterable[Operation]:
+        """What a dead node records of one of its sources. That of a loop's back edge has no set yet."""
+        if source in self._behind and len(self._behind[source]) <= _MOST_COPIED:
+            return self._behind[source]
+        return [source] if source in self._after_effect else []
 
     def _reached(self, roots: list[Operation], passes: Callable[[Operation], bool]) -> set[Operation]:
         found = set(roots)
@@ -109,31 +110,3 @@ class Waits:
             found.update(users)
             roots += users
         return found
-
-    def _dead_groups(self) -> Iterable[list[Operation]]:
-        """The connected parts of the dead nodes, each in order. Each numbers its own bits, so masks stay short."""
-        leaders: dict[Operation, Operation] = {}
-        groups: dict[Operation, list[Operation]] = defaultdict(list)
-        for op in self._dead:
-            pending = [op]
-            for member in pending:
-                if member in self._plan.dead and member not in leaders:
-                    leaders[member] = op
-                    pending += [*member.sources(), *self._uses.users(member)]
-            groups[leaders[op]].append(op)
-        return groups.values()
-
-    def _add_masks(self, group: list[Operation]) -> None:
-        live = dict.fromkeys(source for op in group for source in op.sources() if source not in self._plan.dead)
-        bordering = self._bordering[group[0]] = [op for op in live if op in self._after_effect]
-        masks = {op: 1 << position for position, op in enumerate(bordering)}
-        is_growing = bool(masks)
-        while is_growing:  # Again for the back edges of dead loops.
-            is_growing = False
-            for op in group:
-                mask = before = masks.get(op, 0)
-                for source in op.sources():
-                    mask |= masks.get(source, 0)
-                masks[op] = mask
-                is_growing = is_growing or mask != before
-        self._masks |= {op: (group[0], masks.get(op, 0)) for op in group}

@@ -127,12 +127,13 @@ def _drop_dead(module: Module, endpoints: Endpoints) -> None:
 def _simplify(module: Module, endpoints: Endpoints, also_fed: list[str]) -> None:
     """Inline and fold conditions, for as long as one makes work for the other. `also_fed` are not cut off."""
     protected = attrs.evolve(endpoints, feeds=(*endpoints.feeds, *also_fed))
-    _drop_dead(module, endpoints)
-    inline(module, protected)
-    while fold_conditions(module, protected):
+    is_folded = True
+    while is_folded:
         _drop_dead(module, endpoints)
-        inline(module, protected)
-    _drop_dead(module, endpoints)
+        is_inlined = inline(module, protected)
+        is_folded = fold_conditions(module, protected)
+    if is_inlined:
+        _drop_dead(module, endpoints)
 
 
 def _refuse_leftovers(module: Module, loading: Loading) -> None:
