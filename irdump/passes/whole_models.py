@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import attrs
 
+from irdump.analysis.model_runs import ModelRuns
 from irdump.analysis.references import dangling
+from irdump.analysis.uses import needed_by
 from irdump.errors import quote
-from irdump.ir import Diagnostic, Module
+from irdump.ir import Diagnostic, Module, Operation
 from irdump.ir.model import ASSETS_COLLECTION, INIT_COLLECTIONS, Model, Reference
 from irdump.ir.module import Unprinted
 from irdump.passes.interface import RefusalError
@@ -42,6 +46,17 @@ def _keep_gradients(module: Module, original: Module) -> None:
     present = module.functions_by_name()
     registered = tuple(one for one in original.origin.unprinted.registered_gradients if one[0] in present)
     module.origin.unprinted = module.origin.unprinted.joined(Unprinted(registered_gradients=registered))
+
+
+def refuse_computed_inputs(module: Module, inputs: Iterable[Operation]) -> None:
+    """An edit of one signature's input must not reach another signature, which computes that node from its own."""
+    runs = ModelRuns(module).of_signatures() if module.model and module.model.is_kept_whole else {}
+    for op in inputs:
+        upstream = needed_by(op.sources())
+        for key, run in runs.items():
+            if any(value.op in upstream for value in run.fed) and op in needed_by(run.roots, run.fed):
+                cause = f"the signature {quote(key)} computes {op.label} from its own inputs, and would change too"
+                raise RefusalError(cause, op, help="drop that signature first: --signature names those to keep")
 
 
 def require_loadable(result: Module, original: Module) -> None:

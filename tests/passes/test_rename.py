@@ -62,6 +62,12 @@ def test_the_model_follows_every_node():
     assert storage_of(node_named(result.graph, "new/shift")) == storage_of(node_named(module.graph, "shift"))
 
 
+def test_a_temporary_variable_keeps_the_name_by_which_it_is_destroyed():
+    b = Builder()
+    b.op("DestroyTemporaryVariable", b.op("TemporaryVariable", name="sum", dtype="float", shape=[]), var_name="sum")
+    assert [op.attributes["var_name"] for op in renamed(b.module, sum="total").graph] == ["sum", "sum"]
+
+
 def test_a_variable_whose_name_is_its_only_key_is_refused():
     module = irdump.load(FOLDER / "v1_nested")
     module.model = attrs.evolve(module.model, saver=None)

@@ -18,6 +18,7 @@ from irdump.ir.types import Dims
 from irdump.passes.interface import Endpoints, Pass, RefusalError
 from irdump.passes.protection import protected_bodies
 from irdump.passes.rewrites.fold_conditions.driver import fold_conditions
+from irdump.passes.whole_models import refuse_computed_inputs
 from irdump.tfg.colocation import drop_stale_colocation
 from irdump.tfg.dialect import ARGUMENT_OPS, INPUT_OPS, OUTPUT_SHAPES
 from irdump.tfg.names import parse_input
@@ -44,6 +45,7 @@ def pin(module: Module, endpoints: Endpoints, *, values: Mapping[str, Any]) -> b
                 raise UsageError(f"the input {op.label} is pinned to two different values")
     if not tensors:
         return False
+    refuse_computed_inputs(module, tensors)
     unfed = without_pins(endpoints, module, values)
     still_fed = {op for op in tensors if op.name in endpoints.fed_nodes}  # Later passes will look for these.
     graph, protection = next(protected_bodies(module, unfed))

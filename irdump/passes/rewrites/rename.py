@@ -94,11 +94,18 @@ def _has_saver(module: Module) -> bool:
     return any(op.op_type in RESTORE_OPS for body in module.bodies() for op in body)
 
 
+def _storage_name_attribute(op: Operation) -> str:
+    """The attribute that names the node's storage, and that stands for the node's own name if it is empty."""
+    if op.op_type == "TemporaryVariable":
+        return "var_name"
+    return "shared_name" if op.op_type in VARIABLE_OPS or op.attributes.get("use_node_name_sharing") is True else ""
+
+
 def _rename_nodes(module: Module, moved: Mapping[Operation, str]) -> None:
     names = {op.name: new for op, new in moved.items()}
     for op, new in moved.items():
-        if op.op_type in VARIABLE_OPS or op.attributes.get("use_node_name_sharing") is True:
-            op.attributes = {**op.attributes, "shared_name": op.attributes.get("shared_name") or op.name}
+        if key := _storage_name_attribute(op):
+            op.attributes = {**op.attributes, key: op.attributes.get(key) or op.name}
         op.name = new
     for op in module.graph or ():
         if COLOCATION in op.attributes:
