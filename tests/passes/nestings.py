@@ -3,7 +3,6 @@
 For a longer run than the test's: `python -m tests.passes.nestings FIRST_SEED COUNT`.
 """
 
-import collections
 import random
 import sys
 
@@ -13,7 +12,7 @@ import tensorflow.compat.v1 as tf
 import irdump
 from irdump.execution.state import GraphExecutionState
 from irdump.passes import Endpoints, PassManager
-from tests.passes import programs
+from tests.passes import programs, seeded_runs
 from tests.sessions import graph_def_of, session_of
 
 
@@ -183,19 +182,5 @@ def check(kind, seed):
     return True
 
 
-def main(first, count):
-    outcomes = collections.Counter()
-    for seed in range(first, first + count):
-        for kind in Nesting, Wiring:
-            try:
-                outcomes[kind.__name__, "same" if check(kind, seed) else "not runnable"] += 1
-            except (AssertionError, irdump.IrdumpError, tf.OpError, ValueError) as error:
-                outcomes[kind.__name__, "FAILED"] += 1
-                print(kind.__name__, seed, type(error).__name__, " ".join(str(error).split())[:400], flush=True)
-    print(dict(outcomes))
-    return any(outcome == "FAILED" for _, outcome in outcomes)
-
-
 if __name__ == "__main__":
-    tf.logging.set_verbosity(tf.logging.ERROR)
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(seeded_runs.main(check, [Nesting, Wiring]))

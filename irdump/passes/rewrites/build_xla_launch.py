@@ -14,14 +14,13 @@ from irdump.errors import quote
 from irdump.ir import Attribute, FuncRef, Function, Graph, Module, Operation, Tensor
 from irdump.ir.types import INT32, RESOURCE
 from irdump.passes.interface import Endpoints, RefusalError
+from irdump.passes.rewrites.replacing import become
 from irdump.tfg import dialect
-from irdump.tfg.colocation import COLOCATION
 from irdump.tfg.names import UniqueNames
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import slots
 
 _MUST_COMPILE = "_XlaMustCompile"
-_KEPT_ATTRIBUTES = (COLOCATION, dialect.OUTPUT_SHAPES)
 _SHAPE_READERS = frozenset({"Shape", "ShapeN", "Size", "Rank", "VariableShape"})
 # What op signatures call the inputs that settle a result's shape. Taking too many costs only recompilations.
 _SHAPE_INPUTS = {
@@ -95,15 +94,16 @@ class _Launcher:
             if callee not in self._reordered:
                 self._reordered[callee] = self._add_reordered(callee, order)
             reference = attrs.evolve(reference, name=self._reordered[callee])
-        op.attributes = {
-            **{key: op.attributes[key] for key in _KEPT_ATTRIBUTES if key in op.attributes},
-            "Tconstants": tuple(op.inputs[position].dtype.base for position in constants),
-            "Targs": tuple(op.inputs[position].dtype.base for position in args),
-            "Nresources": len(resources),
-            "Tresults": tuple(value.dtype for value in op.results),
-            "function": reference,
-        }
-        op.op_type, op.inputs = "XlaLaunch", [op.inputs[position] for position in order]
+        become(
+            op,
+            "XlaLaunch",
+            [op.inputs[position] for position in order],
+            Tconstants=tuple(op.inputs[position].dtype.base for position in constants),
+            Targs=tuple(op.inputs[position].dtype.base for position in args),
+            Nresources=len(resources),
+            Tresults=tuple(value.dtype for value in op.results),
+            function=reference,
+        )
 
     def _find_constants(self, function: Function) -> set[Operation]:
         pending = [source for op in function for source in self._shape_sources(op)]

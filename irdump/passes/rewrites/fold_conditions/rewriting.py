@@ -15,6 +15,7 @@ from irdump.ir import Attributes, Operation, Tensor, Value
 from irdump.ir.types import INT32
 from irdump.passes.rewrites.fold_conditions.deciding import BRANCH_OPS, Plan
 from irdump.passes.rewrites.fold_conditions.waiting import Waits, with_dead_loops
+from irdump.passes.rewrites.replacing import become
 from irdump.tfg import dialect
 from irdump.tfg.calling import CONVENTIONS
 from irdump.tfg.colocation import COLOCATION
@@ -154,9 +155,7 @@ class Rewrite:
         taken = self._add_identity(op, "taken", value)
         attributes: Attributes = {"dtype": INT32, "value": Tensor.of_values(INT32, (), [position])}
         index = self._add(op, "value_index", Operation("Const", "", (), [taken], (INT32.tensor,), attributes))
-        op.op_type, op.inputs = "IdentityN", [Value(taken), Value(index)]
-        kept = {key: op.attributes[key] for key in (COLOCATION, dialect.OUTPUT_SHAPES) if key in op.attributes}
-        op.attributes = {**kept, "T": (value.dtype.base, INT32)}
+        become(op, "IdentityN", [Value(taken), Value(index)], T=(value.dtype.base, INT32))
 
     def _fold_branch(self, op: Operation) -> None:
         old = op.attributes
@@ -177,12 +176,11 @@ class Rewrite:
     def _move_call(self, op: Operation) -> None:
         """TensorFlow inlines a call's nodes as `CALL/NODE`, and aborts if that is taken, as `cond/Identity` is."""
         call = self._add(op, "call", Operation(op.op_type, "", op.inputs, op.controls, op.result_types, op.attributes))
-        kept = {key: op.attributes[key] for key in (COLOCATION, dialect.OUTPUT_SHAPES) if key in op.attributes}
-        op.inputs, op.controls = list(call.results), [call]  # Its results do not wait for its effects.
-        if op.inputs:
-            op.op_type, op.attributes = "IdentityN", {**kept, "T": op.attributes["Tout"]}
+        op.controls = [call]  # Its results do not wait for its effects.
+        if call.results:
+            become(op, "IdentityN", call.results, T=op.attributes["Tout"])
         else:
-            op.op_type, op.attributes = "NoOp", kept
+            become(op, "NoOp", [])
 
 
 def _scopes(names: Iterable[str]) -> set[str]:

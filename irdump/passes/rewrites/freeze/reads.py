@@ -4,17 +4,11 @@ from __future__ import annotations
 
 from irdump.analysis.frames import Frames
 from irdump.analysis.resources.handles import INITIALIZATION_TESTS, Handles
-from irdump.ir import Attribute, Attributes, Function, Graph, Operation, Tensor, Value
+from irdump.ir import Attributes, Function, Graph, Operation, Tensor, Value
 from irdump.ir.types import BOOL, INT32
+from irdump.passes.rewrites.replacing import become
 from irdump.tfg import dialect
-from irdump.tfg.colocation import COLOCATION
 from irdump.tfg.names import UniqueNames
-
-
-def become(op: Operation, op_type: str, inputs: list[Value], **attributes: Attribute) -> None:
-    """Turn a node into another that has the same results."""
-    kept = {key: op.attributes[key] for key in (COLOCATION, dialect.OUTPUT_SHAPES) if key in op.attributes}
-    op.op_type, op.inputs, op.attributes = op_type, inputs, {**kept, **attributes}
 
 
 class Reads:

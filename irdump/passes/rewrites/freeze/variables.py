@@ -14,9 +14,10 @@ from irdump.ir.dims import compatible, known_dims
 from irdump.ir.types import RESOURCE, Dims, dtype_text
 from irdump.passes.interface import RefusalError
 from irdump.passes.rewrites.freeze.loading import InitialValue, Unknowable
-from irdump.passes.rewrites.freeze.reads import Reads, become
+from irdump.passes.rewrites.freeze.reads import Reads
 from irdump.passes.rewrites.freeze.refusals import SEE_VERIFY, refusal_at, variable_named, without_checkpoint, written
 from irdump.passes.rewrites.freeze.weights import Weights
+from irdump.passes.rewrites.replacing import become
 from irdump.tfg import dialect
 from irdump.verifier.fixes.retyping import retype
 from irdump.verifier.model.wanted_tensors import Wanted

@@ -58,7 +58,7 @@ class Library:
     def check_droppable(self, op: Operation) -> None:
         """Refuse a side effect that no result needs. This is for a graph with no fetches, where any node may be run.
 
-        Dropping the node would lose its effect, and keeping it in a function would run it when it was not choices for.
+        Dropping the node would lose its effect, and keeping it in a function would run it when nothing asked for it.
         """
         if effect := self._side_effect(op):
             cause = f"{effect.label} ({effect.op_type}) may have a side effect, but no Merge or Exit waits for it"

@@ -14,17 +14,16 @@ from irdump.ir.locations import CallSite
 from irdump.ir.operations import ARGUMENT
 from irdump.passes.interface import Endpoints
 from irdump.passes.rewrites.inline.inlinable import Inlinable, Template
-from irdump.tfg.colocation import COLOCATION, with_colocation_renamed
+from irdump.passes.rewrites.replacing import become
+from irdump.tfg.colocation import with_colocation_renamed
 from irdump.tfg.devices import parse_device
-from irdump.tfg.dialect import ENTER_OPS, OUTPUT_SHAPES
+from irdump.tfg.dialect import ENTER_OPS
 from irdump.tfg.names import UniqueNames
 
 _MOST_ADDED_NODES = 500_000
 """Calls that each make two calls grow exponentially, so those that would pass this stay calls."""
 _LONGEST_PREFIX = 200
 _DEEPEST_LOCATION = 64
-
-_KEPT_ON_RESULT = (COLOCATION, OUTPUT_SHAPES)
 
 
 def inline(module: Module, endpoints: Endpoints, *, functions: bool = True) -> bool:
@@ -167,18 +166,17 @@ class _Splice:
         call, template, copies = self._call, self._template, self._copies
         returns = template.function.terminator
         assert returns, "the verifier checks this"
-        call.inputs = [Value(copies[source], port) for source, port in returns.inputs]
+        results = [Value(copies[source], port) for source, port in returns.inputs]
         # An effect in a branch or a loop cannot be waited for, but then a result depends on it.
         waits = [copies[op] for op in (*returns.controls, *(() if template.has_v1_control_flow else template.effects))]
         call.controls = list(dict.fromkeys([*waits, *gate]))
         dtypes = tuple(value.dtype for value in call.results)
-        kept = {key: call.attributes[key] for key in _KEPT_ON_RESULT if key in call.attributes}
         if len(dtypes) > 1:
-            call.op_type, call.attributes = "IdentityN", {**kept, "T": dtypes}
+            become(call, "IdentityN", results, T=dtypes)
         elif dtypes:
-            call.op_type, call.attributes = "Identity", {**kept, "T": dtypes[0]}
+            become(call, "Identity", results, T=dtypes[0])
         else:
-            call.op_type, call.attributes = "NoOp", kept
+            become(call, "NoOp", results)
 
 
 def _placed(device: str, caller: str) -> str:
