@@ -29,7 +29,7 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
     running = set().union(*(one.operations for one in runs))
     fed = {entry_points.tensor(asset.tensor) for asset in model.assets}
     constants = constant_paths(module, entry_points.calls, running)
-    yield from (_outside_file(folder, op, path) for op, path in constants if path not in fed)
+    yield from (_outside_file(folder, model, op, path) for op, path in constants if path not in fed)
     yield from _unusable_assets(module, model, entry_points, running)
     if not missing:
         return
@@ -65,13 +65,14 @@ def _unusable_assets(
             yield Diagnostic("missing-asset", message, help=_COPY_AGAIN)
 
 
-def _outside_file(folder: str, opener: Operation, path: Value) -> Diagnostic:
+def _outside_file(folder: str, model: Model, opener: Operation, path: Value) -> Diagnostic:
     """It may be there on the machine that serves the model. But if the model holds a copy, that one was meant."""
     tensor = path.op.attributes.get("value")
     if isinstance(tensor, Tensor) and tensor.dtype is STRING and tensor.count == 1 and not tensor.is_elided:
         (file,) = map(os.fsdecode, tensor.values())
         name = os.path.basename(file)
-        if "://" not in file and not os.path.exists(file) and os.path.isfile(os.path.join(folder, name)):
+        is_unlisted = os.path.isfile(os.path.join(folder, name)) and all(one.filename != name for one in model.assets)
+        if is_unlisted and "://" not in file and not os.path.exists(file):
             return Diagnostic(
                 "missing-asset",
                 f"{opener.label} opens {quote(file)}, which is not there, and not the model's own {quote(name)}",
