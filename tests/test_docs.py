@@ -12,6 +12,7 @@ import doctest
 import os
 import pathlib
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,8 @@ from tests.tools.public_surface import commands
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CODE_EXAMPLES = ROOT / "tests/report/code_examples.md"
 BLOCK = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PLAIN_COMMAND = re.compile(r"irdump ([^|;&<>$*`\\]*)(?:\| (.*))?")
+"""One in which a shell has only quotes to read, and what it is piped into."""
 
 
 def name_of(page):
@@ -44,11 +47,24 @@ def tidy(text):
     return "".join(f"{line.rstrip()}\n" for line in text.strip("\n").splitlines())
 
 
-def run_console(block):
+def run_in_shell(command, stdin=b""):
     path = f"{pathlib.Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(["bash", "-c", command], input=stdin, capture_output=True, env={**os.environ, "PATH": path})
+    return done.stdout.decode(), done.stderr.decode()
+
+
+def run_here_if_plain(command):
+    """Most of a small command's time is start-up, which this process has behind it."""
+    if not (plain := PLAIN_COMMAND.fullmatch(command)):
+        return run_in_shell(command)
+    done = run(*shlex.split(plain[1]))
+    stdout, stderr = run_in_shell(plain[2], done.stdout_bytes) if plain[2] else (done.stdout, "")
+    return stdout, done.stderr + stderr
+
+
+def run_console(block, run_command):
     for command, expected in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
-        done = subprocess.run(["bash", "-c", command], capture_output=True, text=True, env={**os.environ, "PATH": path})
-        printed = tidy(done.stdout + done.stderr)
+        printed = tidy("".join(run_command(command)))
         pattern = ".*?".join(map(re.escape, re.split(r"(?m)^ *\.\.\.\n|\.\.\.", tidy(expected))))
         assert re.fullmatch(pattern, printed, re.DOTALL), f"$ {command}\n{printed}"
 
@@ -70,7 +86,7 @@ def test_examples_do_what_the_page_says(blocks, has_tensorflow, tmp_path, monkey
         elif "tensorflow" in options.split() and not has_tensorflow:
             continue
         elif language == "console":
-            run_console(block)
+            run_console(block, run_in_shell if has_tensorflow else run_here_if_plain)
         elif language == "python":
             exec(block, names)
         elif language == "pycon":
