@@ -1,143 +1,228 @@
-"""A fast path for text protos in the layout that TensorFlow writes: a field a line, indented by two spaces.
+"""A fast path for text protos, which encodes them straight to the wire format, and each distinct message once.
 
-protobuf's own reader takes 3 s for 10,000 nodes, and TensorFlow's dump folders are text. This path encodes each
-distinct block once. It leaves any other layout, every error, and every spelling that C++ refuses to the library.
+protobuf's own reader takes 3 s for 10,000 nodes, and TensorFlow's dump folders are text. The library still reads each
+field that has an unusual spelling or an error, but only that field.
 """
 
 from __future__ import annotations
 
-import codecs
+import contextlib
 import re
-import struct
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NoReturn, TypeAlias
 
 from google.protobuf.descriptor import FieldDescriptor
 
-from irdump.protos import wire
+from irdump.errors import ParseError
+from irdump.protos.text_scalars import GAP, UnusualError, read_string, word_encoder
+from irdump.protos.wire import encode_varint
 
-_LINE = re.compile(r"( *+)(?:(\w++)(?: \{|: (.++))|#[^\n\0]*+|)\n", re.ASCII)
-_is_integer = re.compile(r"0|-?[1-9][0-9]{0,19}").fullmatch
-_is_float = re.compile(r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|inf)|nan").fullmatch
-_is_string = re.compile(r'"(?:[^"\\\r\0]++|\\[0-3][0-7][0-7]|\\[nrt"\'\\])*+"').fullmatch
+Span: TypeAlias = tuple[int, int]
+
 _DEEPEST = 60
-_LONGEST_REMEMBERED = 4096
-
-_RANGES = {
-    FieldDescriptor.TYPE_ENUM: range(-(2**31), 2**31),
-    FieldDescriptor.TYPE_INT32: range(-(2**31), 2**31),
-    FieldDescriptor.TYPE_INT64: range(-(2**63), 2**63),
-    FieldDescriptor.TYPE_UINT32: range(2**32),
-    FieldDescriptor.TYPE_UINT64: range(2**64),
-    FieldDescriptor.TYPE_FIXED64: range(2**64),
-}
-
-
-class _OtherLayoutError(Exception):
-    pass
+_LONGEST_REMEMBERED = 2048
+_CLOSERS = {"{": "}", "<": ">"}
+_WORD = r"-?[\w.][-\w.+]*+"
+_FIELD = re.compile(
+    rf"{GAP}(?:([,;]){GAP})?+(?:(\w++){GAP}(:{GAP})?+"
+    rf"""(?:"([^"\\\n]{{0,{_LONGEST_REMEMBERED}}}+)"(?!{GAP}["'])|({_WORD}))?+)?+"""
+)
+"""Matches anywhere: a separator, a name, a colon, and a value that is a plain string or a word, as far as they go."""
+_ITEM = re.compile(rf"{GAP}({_WORD})?+{GAP}")
+_MORE_LINES = re.compile(rf"(\w++): {_WORD}(?:\s++\1: {_WORD}){{0,4096}}+")
+_BALANCED = re.compile(r"[{<]" + r"(?:[^{}<>]++|[{<]" * 6 + r"[^{}<>]*+" + r"[}>])*+" * 6 + r"[}>]")
+"""A guess at where a message ends, which serves only to look it up among those that have been read."""
 
 
-class _Field(NamedTuple):
-    tag: bytes
-    once: str | None
-    """What may appear only once in a message: the field or its oneof. None if it repeats."""
-    message: Any
-    encode: Callable[[str], bytes]
+class _WholeTextError(Exception):
+    """The library must read the whole text."""
 
 
-def _check(condition: object) -> None:
-    if not condition:
-        raise _OtherLayoutError
+class _UnclosedError(Exception):
+    """The text ends inside a message. `spans` are its opening bracket and its last field."""
+
+    def __init__(self, spans: list[Span]) -> None:
+        self.spans = spans
 
 
-def _scalar_encoder(field: Any) -> tuple[int, Callable[[str], bytes]]:
-    kind = field.type
+class _Field:
+    """How one field of a message type is encoded."""
 
-    def string(text: str) -> bytes:
-        if not _is_string(text):
-            raise _OtherLayoutError
-        data = text[1:-1].encode()
-        if "\\" in text:
-            data = codecs.escape_decode(data)[0]
-            if kind == FieldDescriptor.TYPE_STRING:
-                data.decode()
-        return wire.encode_varint(len(data)) + data
-
-    def integer(text: str) -> bytes:
-        _check(_is_integer(text) and int(text) in _RANGES[kind])
-        return struct.pack("<Q", int(text)) if kind == FieldDescriptor.TYPE_FIXED64 else wire.encode_varint(int(text))
-
-    def real(text: str) -> bytes:
-        _check(_is_float(text))
-        return struct.pack("<f" if kind == FieldDescriptor.TYPE_FLOAT else "<d", float(text))
-
-    if kind in (FieldDescriptor.TYPE_STRING, FieldDescriptor.TYPE_BYTES, FieldDescriptor.TYPE_MESSAGE):
-        return wire.LENGTH_DELIMITED, string
-    if kind in (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE):
-        return wire.FIXED32 if kind == FieldDescriptor.TYPE_FLOAT else wire.FIXED64, real
-    if kind == FieldDescriptor.TYPE_ENUM:
-        named = {value.name: wire.encode_varint(value.number) for value in field.enum_type.values}
-        return wire.VARINT, lambda text: named.get(text) or integer(text)
-    if kind == FieldDescriptor.TYPE_BOOL:
-        return wire.VARINT, {"true": b"\1", "false": b"\0"}.__getitem__
-    return wire.FIXED64 if kind == FieldDescriptor.TYPE_FIXED64 else wire.VARINT, integer
+    def __init__(self, field: Any) -> None:
+        wire_type, self.encode_word = word_encoder(field)
+        self.tag = encode_varint(field.number << 3 | wire_type)
+        self.is_text = field.type == FieldDescriptor.TYPE_STRING
+        self.is_string = self.is_text or field.type == FieldDescriptor.TYPE_BYTES
+        self.owner, self.message_type = field.containing_type, field.message_type
+        repeats = field.is_repeated if hasattr(field, "is_repeated") else field.label == FieldDescriptor.LABEL_REPEATED
+        self.once: str = "" if repeats else (field.containing_oneof or field).name
+        """What may appear only once in a message: the field or its oneof."""
+        self.messages: dict[str, bytes] = {}
+        """Those that it has had, by their text."""
 
 
-def _describe(field: Any) -> _Field:
-    wire_type, encode = _scalar_encoder(field)
-    repeats = field.is_repeated if hasattr(field, "is_repeated") else field.label == FieldDescriptor.LABEL_REPEATED
-    once = None if repeats else (field.containing_oneof or field).full_name
-    return _Field(wire.encode_varint(field.number << 3 | wire_type), once, field.message_type, encode)
+class _Fields(dict[str, _Field]):
+    """The fields of a message type by name, each described on first use."""
+
+    def __init__(self, descriptor: Any) -> None:
+        self.descriptor = descriptor
+
+    def __missing__(self, name: str) -> _Field:
+        field = self[name] = _Field(self.descriptor.fields_by_name[name])
+        return field
 
 
-class _Encoder:
-    def __init__(self, text: str) -> None:
+class Encoder:
+    """Encodes one text."""
+
+    def __init__(self, text: str, file: str) -> None:
         self._text = text
-        self._fields: dict[Any, dict[str, _Field]] = {}
-        self._blocks: dict[tuple[bytes, Any, str], bytes] = {}
+        self._file = file
+        self._types: dict[Any, _Fields] = {}
+        self.has_used_library = False
 
-    def message(self, descriptor: Any, position: int, end: int, indent: str) -> bytes:
-        text, blocks = self._text, self._blocks
-        fields = self._fields.get(descriptor)
-        if fields is None:
-            fields = self._fields[descriptor] = {field.name: _describe(field) for field in descriptor.fields}
-        closer = f"\n{indent}}}\n"
+    def whole(self, descriptor: Any) -> bytes:
+        """The serialised message. Raises ParseError."""
+        try:
+            return self._message(descriptor, 0, "", 0)[0]
+        except _WholeTextError:
+            return self._library(descriptor, [(0, len(self._text))])
+
+    def _message(self, descriptor: Any, start: int, closer: str, depth: int) -> tuple[bytes, int]:
+        """The fields from `start` on, and the offset after their closing bracket."""
+        text, position = self._text, start
+        fields = self._types.get(descriptor) or self._types.setdefault(descriptor, _Fields(descriptor))
         parts: list[bytes] = []
-        seen: list[str] = []
-        while position < end:
-            line = _LINE.match(text, position, end)
-            if line is None:
-                raise _OtherLayoutError
-            position = line.end()
-            lead, name, value = line.groups()
+        seen: dict[str, Span] = {}
+        last = start, start
+        while True:
+            found: Any = _FIELD.match(text, position)
+            separator, name, colon, string, word = found.groups()
+            if separator and position == start:
+                self._refuse(descriptor, [(start, len(text))])
             if name is None:
-                continue
-            tag, once, nested, encode = fields[name]
-            if lead != indent or (value is None) == (nested is None) or once in seen:
-                raise _OtherLayoutError
-            if once:
-                seen.append(once)
-            if value is not None:
-                parts.append(tag + encode(value))
-                continue
-            stop = text.index(closer, position - 1, end) + 1
-            key = (tag, nested, text[position:stop]) if indent and stop - position < _LONGEST_REMEMBERED else None
-            encoded = blocks.get(key) if key else None
-            if encoded is None:
-                _check(len(indent) < 2 * _DEEPEST)
-                body = self.message(nested, position, stop, indent + "  ")
-                encoded = tag + wire.encode_varint(len(body)) + body
-                if key:
-                    blocks[key] = encoded
+                break
+            first, position = found.start(2), found.end()
+            try:
+                field = fields[name]
+            except KeyError:
+                self._refuse(descriptor, [(first, len(text))])
+            if field.once in seen:
+                self._check_repeat(descriptor, seen[field.once], first)
+            try:
+                if string is not None and colon and field.is_string:
+                    data = string.encode()
+                    encoded = field.tag + encode_varint(len(data)) + data
+                elif word and colon and field.once:
+                    encoded = field.tag + field.encode_word(word)
+                elif word and colon:
+                    encoded, position = self._words(field, first, word, position)
+                elif word or string is not None or not (colon or field.message_type):
+                    raise UnusualError
+                elif not field.once and text.startswith("[", position):
+                    encoded, position = self._list(field, position + 1, depth)
+                else:
+                    encoded, position = self._value(field, position, depth)
+            except (ValueError, OverflowError):
+                encoded, position = self._unusual_field(descriptor, first)
+            except _UnclosedError as unclosed:
+                self._refuse(descriptor, [(first, position), *unclosed.spans])
             parts.append(encoded)
-            position = stop + len(closer) - 1
-        return b"".join(parts)
+            last = first, position
+            if field.once:
+                seen[field.once] = last
+        end = found.end()
+        if text[end : end + 1] == closer:
+            return b"".join(parts), end + 1
+        if end < len(text):
+            self._refuse(descriptor, [(end, len(text))])
+        raise _UnclosedError([(start - 1, start), *self._outline(last), (position, end)])
 
+    def _value(self, field: _Field, position: int, depth: int) -> tuple[bytes, int]:
+        """A message or a string, and where it ends."""
+        text = self._text
+        if field.is_string:
+            data, end = read_string(text, position)
+            if field.is_text:
+                data.decode()
+            return field.tag + encode_varint(len(data)) + data, end
+        guess = _BALANCED.match(text, position, position + _LONGEST_REMEMBERED) if depth else None
+        if guess and (encoded := field.messages.get(guess[0])):
+            return encoded, guess.end()
+        closer = _CLOSERS.get(text[position : position + 1])
+        if not (closer and field.message_type) or field.message_type.full_name == "google.protobuf.Any":
+            raise UnusualError
+        if depth > _DEEPEST:
+            raise _WholeTextError
+        data, end = self._message(field.message_type, position + 1, closer, depth + 1)
+        encoded = field.tag + encode_varint(len(data)) + data
+        if guess and guess.end() == end:
+            field.messages[guess[0]] = encoded
+        return encoded, end
 
-def encode_quickly(text: str, descriptor: Any) -> bytes | None:
-    """The serialised message, or None if the text has an error or another layout."""
-    text = text if text.endswith("\n") else text + "\n"
-    try:
-        return _Encoder(text).message(descriptor, 0, len(text), "")
-    except (_OtherLayoutError, KeyError, ValueError, OverflowError):
-        return None
+    def _words(self, field: _Field, first: int, word: str, end: int) -> tuple[bytes, int]:
+        """A repeated number or name, with those that follow it on lines of their own, as in a list of weights."""
+        words = [word]
+        if lines := _MORE_LINES.match(self._text, first):
+            words, end = lines[0].split()[1::2], lines.end()
+        try:
+            return field.tag + field.tag.join(map(field.encode_word, words)), end
+        except (ValueError, OverflowError):
+            return self._unusual_field(field.owner, first, end)
+
+    def _list(self, field: _Field, position: int, depth: int) -> tuple[bytes, int]:
+        """The values of `name: [1, 2]`, from after its opening bracket."""
+        text = self._text
+        encoded = bytearray()
+        while True:
+            item: Any = _ITEM.match(text, position)
+            if item[1]:
+                encoded += field.tag + field.encode_word(item[1])
+            elif encoded or not text.startswith("]", item.end()):
+                value, position = self._value(field, item.end(), depth)
+                encoded += value
+                item = _ITEM.match(text, position)
+                if item[1]:
+                    raise UnusualError
+            position = item.end() + 1
+            if text[position - 1 : position] == "]":
+                return bytes(encoded), position
+            if text[position - 1 : position] != ",":
+                raise UnusualError
+
+    def _unusual_field(self, descriptor: Any, start: int, end: int = 0) -> tuple[bytes, int]:
+        end = end or self._field_end(start)
+        with contextlib.suppress(ParseError):
+            return self._library(descriptor, [(start, end)]), end
+        self._refuse(descriptor, [(start, len(self._text))])
+
+    def _check_repeat(self, descriptor: Any, earlier: Span, start: int) -> None:
+        """The library lets a field come again only if it had its default value."""
+        end = self._field_end(start)
+        try:
+            self._library(descriptor, [*self._outline(earlier), (start, end)])
+        except ParseError:
+            self._refuse(descriptor, [*self._outline(earlier), (start, len(self._text))])
+
+    def _outline(self, field: Span) -> list[Span]:
+        """A field that has been read, without what is between its brackets."""
+        start, end = field
+        found: Any = _FIELD.match(self._text, start, end)
+        if self._text.startswith(("{", "<", "["), found.end(), end):
+            return [(start, found.end() + 1), (end - 1, end)]
+        return [field]
+
+    def _refuse(self, descriptor: Any, spans: list[Span]) -> NoReturn:
+        """Have the library say what is wrong. It stops at the first error."""
+        self._library(descriptor, spans)
+        raise _WholeTextError
+
+    def _field_end(self, start: int) -> int:
+        from irdump.protos.text_library import field_end
+
+        return field_end(self._text, start)
+
+    def _library(self, descriptor: Any, spans: list[Span]) -> bytes:
+        from irdump.protos.text_library import read_spans  # The usual file does not pay for the import.
+
+        self.has_used_library = True
+        return read_spans(descriptor, self._text, spans, self._file)

@@ -3,8 +3,6 @@
 import pytest
 
 from irdump.errors import quote
-from irdump.protos.messages import message_class
-from irdump.protos.text_fast_path import encode_quickly
 from irdump.protos.text_proto import parse_with_warnings
 from irdump.protos.text_spellings import spelling_warnings
 from tests.support import DATA, run
@@ -40,7 +38,6 @@ def warnings(text):
 
 @pytest.mark.parametrize(("line", "spelling"), REFUSED)
 def test_names_the_line_and_the_spelling(line, spelling):
-    assert encode_quickly(graph("i: 1"), message_class("GraphDef").DESCRIPTOR) is not None
     (warning,) = warnings(graph(line))
     assert warning.message.startswith(f"line 7 has {quote(spelling)},")
 

@@ -19,13 +19,13 @@ with atheris.instrument_imports(include=["irdump"]):
     from irdump.graphdef.exporter import export_bytes
     from irdump.model.checkpoint import values  # noqa: F401 (imported lazily, which would leave it uninstrumented)
     from irdump.protos.messages import message_class
-    from irdump.protos.text_fast_path import encode_quickly
-    from irdump.protos.text_proto import format_text_proto, parse_text_proto, parse_with_library
+    from irdump.protos.text_proto import format_text_proto, parse_text_proto
     from irdump.text.flags import PrintFlags
     from irdump.text.parsing.parser import parse_text
     from irdump.text.printing.printer import Printer
     from irdump.verifier.well_formed import check_well_formed
     from tests.model.checkpoint import damaged, writer
+    from tests.protos import text_readers
 
 DATA = pathlib.Path(__file__).resolve().parents[1] / "data"
 GraphDef = message_class("GraphDef")
@@ -61,12 +61,9 @@ def text(data):
 
 
 def proto(data):
-    """What the fast path accepts, the library reads as the same message."""
+    """The fast path and the library give the same message and warnings, or the same error."""
     source = data.decode(errors="surrogateescape")
-    if (encoded := encode_quickly(source, GraphDef.DESCRIPTOR)) is not None:
-        assert GraphDef.FromString(encoded).SerializeToString(deterministic=True) == parse_with_library(
-            "GraphDef", source
-        )
+    assert text_readers.with_fast_path(source) == text_readers.with_library(source)
 
 
 @functools.cache
