@@ -6,7 +6,6 @@ field that has an unusual spelling or an error, but only that field.
 
 from __future__ import annotations
 
-import contextlib
 import re
 from typing import Any, NoReturn, TypeAlias
 
@@ -191,9 +190,10 @@ class Encoder:
 
     def _unusual_field(self, descriptor: Any, start: int, end: int = 0) -> tuple[bytes, int]:
         end = end or self._field_end(start)
-        with contextlib.suppress(ParseError):
+        try:
             return self._library(descriptor, [(start, end)]), end
-        self._refuse(descriptor, [(start, len(self._text))])
+        except ParseError:
+            self._refuse(descriptor, [(start, len(self._text))])
 
     def _check_repeat(self, descriptor: Any, earlier: Span, start: int) -> None:
         """The library lets a field come again only if it had its default value."""

@@ -101,7 +101,7 @@ def read_spans(descriptor: Any, text: str, spans: Iterable[tuple[int, int]], fil
 
     message = message_factory.GetMessageClass(descriptor)()
     try:
-        text_format.ParseLines(lines(), message, descriptor_pool=descriptor.file.pool)
+        text_format.ParseLines(lines(), message, descriptor_pool=descriptor.file.pool)  # type: ignore[attr-defined]
         data: bytes = message.SerializeToString(deterministic=True)
     except text_format.ParseError as error:
         line, column = error.GetLine(), error.GetColumn()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import codecs
+import functools
 import math
 import re
 
@@ -9,6 +11,7 @@ from irdump.ir import DType
 from irdump.ir.attributes import string_to_bytes
 from irdump.ir.tensors import float_from_bits, float_to_bits
 
+STRING_LITERAL = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 BARE_IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_$.]*"
 BARE_OP_TYPE = r"[A-Za-z0-9_$](?:[A-Za-z0-9_$.+*&|~>'-]|/(?!/))*"
 """Wider than MLIR's identifiers, because TensorFlow prints the name of a called function as it is."""
@@ -17,12 +20,31 @@ _is_bare_identifier = re.compile(BARE_IDENTIFIER).fullmatch
 _BYTE_ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 0x20 <= byte < 0x7F or byte == ord('"')}
 _BYTE_ESCAPES[ord("\\")] = "\\\\"
 _UNSAFE_IN_NAME = re.compile('["\\\\\x00-\x1f\x7f-\x9f\udc80-\udcff]')
-_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.?)", re.DOTALL)
-_UNESCAPED = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
+_NAMED_ESCAPES = {rb"\\": rb"\5C", rb"\n": rb"\0A", rb"\t": rb"\09", rb"\"": rb"\22"}
+"""The backslash is first, so that each that is left starts an escape."""
+_BLOCK_BYTES = 1 << 16
+
+
+@functools.cache
+def _escape_columns() -> list[bytes]:
+    """Tables of the first, the second and the third character of each byte's spelling, with NUL for none."""
+    spellings = "".join(_BYTE_ESCAPES.get(byte, chr(byte)).ljust(3, "\0") for byte in range(256)).encode()
+    return [spellings[column::3] for column in range(3)]
+
+
+def _escaped(block: bytes) -> str:
+    """Several times quicker than `str.translate`, but for a short block."""
+    spelled = bytearray(3 * len(block))
+    for column, table in enumerate(_escape_columns()):
+        spelled[column::3] = block.translate(table)
+    return spelled.translate(None, b"\0").decode()
 
 
 def bytes_literal(data: bytes) -> str:
-    return f'"{data.decode("latin-1").translate(_BYTE_ESCAPES)}"'
+    if len(data) < 64:
+        return f'"{data.decode("latin-1").translate(_BYTE_ESCAPES)}"'
+    blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
+    return "".join(['"', *map(_escaped, blocks), '"'])
 
 
 def string_literal(text: str) -> str:
@@ -43,15 +65,15 @@ def key_literal(key: str) -> str:
 
 def unquote(literal: str) -> bytes:
     """The bytes of a string literal. Raises ValueError at an unknown escape."""
-
-    def unescape(escape: re.Match[bytes]) -> bytes:
-        if len(escape[1]) == 2:
-            return bytes.fromhex(escape[1].decode())
-        if escape[1] not in _UNESCAPED:
-            raise ValueError(r"unknown escape in a string: use \\, \", \n, \t, or \ and two hex digits")
-        return _UNESCAPED[escape[1]]
-
-    return _ESCAPE.sub(unescape, string_to_bytes(literal[1:-1]))
+    data = string_to_bytes(literal[1:-1])
+    if b"\\" not in data:
+        return data
+    for escape, in_hex in _NAMED_ESCAPES.items():
+        data = data.replace(escape, in_hex)
+    try:
+        return codecs.escape_decode(data.replace(b"\\", b"\\x"))[0]
+    except ValueError:
+        raise ValueError(r"unknown escape in a string: use \\, \", \n, \t, or \ and two hex digits") from None
 
 
 def _digits(magnitude: float, precision: int) -> tuple[str, int]:

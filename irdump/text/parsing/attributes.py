@@ -92,18 +92,18 @@ class AttributeActions:
 
     def reset(self) -> None:
         self.extents = Extents()
-        self._aliases: dict[str, Attribute] = {}
+        self.aliases: dict[str, Attribute] = {}
         self._tensor_types: dict[TensorType, TensorType] = {}
 
     def _define(self, name: str, value: Attribute) -> None:
-        if name in self._aliases or name in _TYPES:
+        if name in self.aliases or name in _TYPES:
             raise TfgSyntaxError(f"the alias {name} is defined twice", name)
-        self._aliases[str(name)] = value
+        self.aliases[str(name)] = value
 
     def _look_up(self, name: str, noun: str) -> Any:
-        found = _TYPES.get(name) or self._aliases.get(name)
+        found = _TYPES.get(name) or self.aliases.get(name)
         if found is None:
-            names = [known for known in (*_TYPES, *self._aliases) if (known[0] == "#") == (name[0] == "#")]
+            names = [known for known in (*_TYPES, *self.aliases) if (known[0] == "#") == (name[0] == "#")]
             spelled = next(
                 (dtype.spelling for dtype in DTYPES.values() if name in (dtype.name, f"{dtype.name}32")), None
             )
@@ -115,6 +115,9 @@ class AttributeActions:
         self._define(*children)
 
     type_alias = attribute_alias
+
+    def read_attribute(self, children: Children) -> Any:
+        return children[0].value
 
     def alias_use(self, children: Children) -> Any:
         return self._look_up(children[0], "attribute or alias")
@@ -178,9 +181,9 @@ class AttributeActions:
             if (key := text_of(token)) in made:
                 raise TfgSyntaxError(f"the attribute {quote(key)} is given twice", token)
             made[key] = value
-        return self._nesting(made, made.values(), brace)
+        return self.nesting(made, made.values(), brace)
 
-    def _nesting(self, whole: T, parts: Iterable[object], near: str) -> T:
+    def nesting(self, whole: T, parts: Iterable[object], near: str) -> T:
         parts = list(parts)
         for part in parts:
             if isinstance(part, Dictionary) and any(isinstance(v, FunctionType | DenseArray) for v in part.values()):
@@ -194,7 +197,7 @@ class AttributeActions:
         return DenseArray(children)
 
     def array(self, children: Children) -> tuple[Attribute, ...]:
-        return self._nesting(tuple(children[1:]), children[1:], children[0])
+        return self.nesting(tuple(children[1:]), children[1:], children[0])
 
     def string(self, children: Children) -> str:
         return text_of(children[0])
@@ -229,7 +232,7 @@ class AttributeActions:
         return Shape(self._dims([*dimensions, last] if last else []))
 
     def function_reference(self, children: Children) -> FuncRef:
-        return self._nesting(FuncRef(text_of(children[0]), children[1]), [children[1]], children[0])
+        return self.nesting(FuncRef(text_of(children[0]), children[1]), [children[1]], children[0])
 
     def placeholder(self, children: Children) -> Placeholder:
         return Placeholder(children[0])
@@ -244,7 +247,7 @@ class AttributeActions:
         return Versions(integer(producer, *_INT32), integer(min_consumer, *_INT32), bad_consumers or ())
 
     def region_attributes(self, children: Children) -> RegionAttributes:
-        return self._nesting(RegionAttributes(*children), children, "#tfg.region_attrs")
+        return self.nesting(RegionAttributes(*children), children, "#tfg.region_attrs")
 
     def full_type(self, children: Children) -> FullType:
         name, args, payload = children

@@ -1,164 +1,348 @@
-"""A fast path for nodes as the printer writes them, one a line.
+"""A fast path for nodes, functions and location aliases as the printer writes them, whatever the indent and comments.
 
-Lark takes about 176 µs a line. Here a pattern takes the line apart, and Lark reads each distinct attribute and
-signature once. Lines that do not fit, or have an error, are left to Lark. So are the first and the last line of each
-run of fitting lines, which lets Lark check that nodes may stand there.
+Lark takes about 176 µs a line. Where its next token may start one of these, patterns read as many as they can, and Lark
+gets them as one token. Whatever does not fit, or has an error, is left to Lark, and the fast path goes on after it.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
-from irdump.ir import Attribute, Attributes, Operation, TensorType
-from irdump.text.literals import BARE_IDENTIFIER, BARE_OP_TYPE
-from irdump.text.parsing import statements, tensors
-from irdump.text.parsing.syntax import FunctionType, Statement, TfgSyntaxError
+from irdump.ir import Attributes, Operation, TensorType
+from irdump.text.literals import BARE_OP_TYPE, STRING_LITERAL
+from irdump.text.parsing import statements
+from irdump.text.parsing.attributes import text_of
+from irdump.text.parsing.fast_attributes import (
+    LONGEST_REMEMBERED,
+    PLAIN_CONTENT,
+    SPACE,
+    SYMBOL,
+    FastAttributes,
+    unusual,
+    word_at,
+)
+from irdump.text.parsing.operations import OperationActions
+from irdump.text.parsing.syntax import Argument, Block, FunctionType, Statement, TfgSyntaxError
 from irdump.tfg import dialect
 
+Read: TypeAlias = tuple[Any, int, int]
+"""What has been read, the offset after it, and the line of that offset."""
+
+_GAP = r"[ \t\r\n\f]*+(?://.*+[ \t\r\n\f]*+)*+"
+_NEXT = r'(?=[%}^"#]|return|yield|condition|tfg\.)'
+"""What shows that a statement has ended, since it cannot be a further part of one."""
 _NAME = r"%[A-Za-z0-9_$.-]++"
-_USES = rf"{_NAME}(?:#[0-9]++)?+(?:, {_NAME}(?:#[0-9]++)?+)*+"
-_PLAIN = r'"([^"\\\n]*+)"'
-_HEAD = re.compile(
-    rf" *+({_NAME})(?::([1-9][0-9]{{0,8}}))?+(?:, ({_NAME}))?+ = "
-    rf"(?:((?>{BARE_OP_TYPE}))(?:\(({_USES})\))?+(?: \[({_USES})\])?+(?: device\({_PLAIN}\))?+(?: name\({_PLAIN}\))?+"
-    rf'|"(tfg\.[A-Za-z0-9_]++)"\(({_USES})?+\))'
-)
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
-_ALIAS = re.compile(r"#[A-Za-z_][A-Za-z0-9_]*+\)")
-_NEXT_ENTRY = re.compile(rf", (?={BARE_IDENTIFIER} = )")
-_STRING_ENTRY = re.compile(rf"({BARE_IDENTIFIER}) = (?:{_PLAIN}|\[{_PLAIN}\])")
-_HEX = 'dense<"0x'
-_HEX_ENTRY = re.compile(rf'({BARE_IDENTIFIER}) = {_HEX}"> : (.*)')
-_NOT_NODES = dialect.RESERVED_OP_TYPES | {"module"}
-_LONGEST_REMEMBERED = 4096
+_USE = rf"{_NAME}(?:#[0-9]++)?+"
+_USES = rf"{_USE}(?:, *+{_USE})*+"
+_RESULTS = rf"({_NAME})(?::([1-9][0-9]{{0,8}}))?+(?:, *+({_NAME}))?+{SPACE}={SPACE}"
+_REST = rf"(.{{0,{LONGEST_REMEMBERED}}}+)"
+
+_node = re.compile(
+    rf"{_RESULTS}((?>{BARE_OP_TYPE}))(?:\(({_USES})?+\))?+(?:{SPACE}\[({_USES})\])?+"
+    rf'(?:{SPACE}device\("({PLAIN_CONTENT})"\))?+(?:{SPACE}name\(({STRING_LITERAL})\))?+{_REST}(\n{_GAP}{_NEXT})?+'
+).match
+_generic = re.compile(rf'(?:{_RESULTS})?+"(tfg\.[A-Za-z0-9_]++)"\(({_USES})?+\)(?={_REST})').match
+_return = re.compile(rf"return(?:\(({_USES})\)|(?=\s))( \[)?+").match
+_use = re.compile(rf"{_GAP}({_USE})").match
+_function = re.compile(rf"tfg\.func (?:(public|private|nested) )?+(generic )?+({SYMBOL})\(").match
+_argument = re.compile(rf"{_GAP}({_NAME}):").match
+_function_part = re.compile(rf"{_GAP}(-> \(|attributes |\^[A-Za-z0-9_$.-]++\(|[{{,)]|){_GAP}").match
+_alias = re.compile(rf"{_GAP}(#[A-Za-z_][A-Za-z0-9_$.-]*+) = loc\(").match
+_to_next = re.compile(rf"{_GAP}{_NEXT}").match
+_to_delimiter = re.compile(rf"{_GAP}(?=[,)])").match
+_NOT_NODES = {*dialect.RESERVED_OP_TYPES, "module", "builtin.module"}
+_NAME_ENTRY = f'{dialect.NAME} = "'
 
 
 class _Tail(NamedTuple):
+    """A node's ` {attributes} : signature`, either of which may be missing."""
+
     attributes: Attributes
     input_types: tuple[TensorType, ...]
     result_types: tuple[TensorType, ...]
 
 
+def _uses(listed: str | None) -> Sequence[str]:
+    return listed.replace(" ", "").split(",") if listed else ()
+
+
+def _results(first: str | None, count: str | None, second: str | None) -> tuple[tuple[str, int], ...]:
+    if not first:
+        return ()
+    return ((first, int(count or 1)), (second, 1)) if second else ((first, int(count or 1)),)
+
+
+def _before_location(rest: str) -> str:
+    """A guess at where the rest of a line ends without its location and its comment."""
+    return rest.partition(" loc(")[0].partition(" //")[0].rstrip()
+
+
 class FastPath:
-    """`parse_part(text, rule)` parses by a rule of the grammar. Any TfgSyntaxError leaves the line to Lark."""
+    """Reads parts of one text. `parse_part(text, rule)` parses by a rule of the grammar."""
 
-    def __init__(self, parse_part: Callable[[str, str], Any]) -> None:
-        self._parse_part = parse_part
-        self._digits = ""
+    def __init__(self, text: str, actions: OperationActions, parse_part: Callable[[str, str], Any]) -> None:
+        self._text = text
+        self._actions = actions
+        self._parts = FastAttributes(text, actions, parse_part)
         self._tails: dict[str, _Tail] = {}
-        self._entries: dict[str, Attributes] = {}
-        self._signatures: dict[str, FunctionType] = {"": FunctionType((), ())}
+        self._signatures: dict[str, FunctionType] = {}
+        self._generic_nodes: dict[tuple[str, str, str], Statement] = {}
+        self._odd_statement = -1
+        self._unfinished_bodies: dict[int, Read] = {}
+        """What was read of a function before a line that sent it to Lark."""
 
-    def split(self, text: str) -> tuple[str, dict[int, list[Statement]]]:
-        """The text with the inner lines of each run blanked, and their statements under the run's last line."""
-        kept: list[str] = []
-        runs: dict[int, list[Statement]] = {}
-        resume = 0
-        for run, inner_start, last_start in self._runs(text):
-            if len(run) > 2:
-                kept += [text[resume:inner_start], "\n" * (len(run) - 2)]
-                resume = last_start
-                runs[run[-1].line] = run[1:-1]
-        return "".join([*kept, text[resume:]]), runs
+    def read(self, token_type: str, position: int, line: int, acceptable: Container[str]) -> tuple[str, Read] | None:
+        """What starts with this token, if it can be read as one of the acceptable terminals, and which."""
+        for terminal, first_tokens, reader in _READERS:
+            if token_type in first_tokens and terminal in acceptable:
+                read = reader(self, position, line)
+                return (terminal, read) if read[1] > position else None
+        return None
 
-    def _runs(self, text: str) -> Iterator[tuple[list[Statement], int, int]]:
-        """Each run of lines that fit, with the offsets of its second line and of its last."""
-        run: list[Statement] = []
-        start = number = inner_start = last_start = 0
-        while (end := text.find("\n", start)) >= 0:
-            number += 1
-            head = _HEAD.match(text, start, end)
-            try:
-                statement = head and self._statement(head, self._rest(text, head.end(), end), number)
-            except TfgSyntaxError:
-                statement = None
-            if statement:
-                inner_start, last_start = inner_start if run else end + 1, start
-                run.append(statement)
-            elif run:
-                yield run, inner_start, last_start
-                run = []
-            start = end + 1
-        yield run, inner_start, last_start
-
-    def _rest(self, text: str, start: int, end: int) -> str:
-        """The rest of a line. The digits of one large constant are set aside, so that they are copied just once."""
-        self._digits = ""
-        if end - start > _LONGEST_REMEMBERED and (opening := text.find(_HEX, start, start + _LONGEST_REMEMBERED)) > 0:
-            first = opening + len(_HEX)
-            last = text.find('"', first, end)
-            if last > first and text.find(_HEX, last, end) < 0:
-                self._digits = text[first:last]
-                return text[start:first] + text[last:end]
-        return text[start:end]
-
-    def _statement(self, head: re.Match[str], tail: str, line: int) -> Statement | None:
-        first, count, second, op_type, inputs, controls, device, name, generic_name, operands = head.groups()
-        group = first, int(count or 1)
-        results = (group, (second, 1)) if second else (group,)
-        location = None
-        if (at := tail.find(" loc(#", -32)) >= 0 and _ALIAS.fullmatch(tail, at + 5):
-            tail, location = tail[:at], tail[at + 5 : -1]
-        if generic_name:
-            attributes, signature = self._parts(tail)
-            if "->" not in tail[tail.rfind("}") + 1 :]:
-                return None
-            uses = operands.split(", ") if operands else ()
-            made = statements.generic(generic_name, generic_name, uses, attributes, signature, ())
-            made.line, made.results, made.location = line, results, location
-            return made
-        attributes, input_types, result_types = (not self._digits and self._tails.get(tail)) or self._tail(tail)
-        uses = inputs.split(", ") if inputs else ()
-        if len(uses) != len(input_types) or op_type in _NOT_NODES or "." in op_type:
-            return None
-        op = Operation(op_type, name or "", (), (), result_types, attributes, device or "")
-        return Statement(op, line, results, uses, input_types, controls.split(", ") if controls else (), location)
-
-    def _tail(self, text: str) -> _Tail:
-        attributes, (inputs, results) = self._parts(text)
-        if dialect.NAME in attributes or dialect.DEVICE in attributes:
-            raise TfgSyntaxError("a name or a device among the attributes")
-        tail = _Tail(
-            statements.plain(attributes, ""), statements.data_types(inputs, ""), statements.data_types(results, "")
-        )
-        if len(text) < _LONGEST_REMEMBERED and not self._digits:
-            self._tails[text] = tail
-        return tail
-
-    def _parts(self, text: str) -> tuple[Attributes, FunctionType]:
-        """Of ` {attributes} : signature`, either of which may be missing."""
-        if "//" in text and "//" in _STRING.sub("", text):
-            raise TfgSyntaxError("a comment, which can look like anything")
-        close = text.rfind("}") if text.startswith(" {") else -1
-        signature = text[close + 1 :]
-        if signature not in self._signatures:
-            inputs, results = self._parse_part(signature, "node_signature")
-            self._signatures[signature] = FunctionType(tuple(inputs), tuple(results))
-        return self._dictionary(text[2:close]) if close > 0 else {}, self._signatures[signature]
-
-    def _dictionary(self, text: str) -> Attributes:
-        # A cut inside a string or brackets leaves a piece that does not parse, and then the text is read whole.
+    def attribute(self, start: int, line: int) -> Read:
         try:
-            pieces = [self._entries.get(piece) or self._piece(piece) for piece in _NEXT_ENTRY.split(text)]
+            value, end = self._parts.attribute(start, 0)
         except TfgSyntaxError:
-            return self._piece(text)
-        attributes = {key: value for piece in pieces for key, value in piece.items()}
-        if len(attributes) != sum(map(len, pieces)) or not all(pieces):
-            raise TfgSyntaxError("a repeated or an empty attribute")
-        return attributes
+            return None, start, line
+        return (value, end, line) if self._text.startswith((",", "]", "}"), end) else (None, start, line)
 
-    def _piece(self, text: str) -> Attributes:
-        entries: dict[str, Attribute]
-        if self._digits and _HEX in text:
-            if not (dense := _HEX_ENTRY.fullmatch(text)):
-                raise TfgSyntaxError("a large constant inside another attribute")
-            return {dense[1]: tensors.hex_tensor(self._digits, self._parse_part(dense[2], "type"), "")}
-        if string := _STRING_ENTRY.fullmatch(text):
-            entries = {string[1]: (string[3],) if string[2] is None else string[2]}
+    def aliases(self, position: int, line: int) -> Read:
+        text, aliases = self._text, []
+        while found := _alias(text, position):
+            own_line = line + text.count("\n", position, found.end())
+            try:
+                draft, end = self._parts.location(found.end(), own_line)
+                position, line = self._parts.expect(")", end), own_line
+            except TfgSyntaxError:
+                break
+            aliases.append([word_at(found[1], line), draft])
+        return aliases, position, line
+
+    def arguments(self, position: int, line: int) -> Read:
+        """Up to the comma or the bracket after the last that fits."""
+        text, start = self._text, position
+        arguments: list[Argument] = []
+        while found := _argument(text, start):
+            own_line = line + text.count("\n", position, found.end())
+            try:
+                argument_type, end = self._parts.type(found.end())
+                attributes, end = self._optional_dictionary(end)
+                location, end = self._optional_location(end, own_line)
+                argument = self._actions.argument([word_at(found[1], own_line), argument_type, attributes, location])
+            except TfgSyntaxError:
+                break
+            if not (gap := _to_delimiter(text, end)):
+                break
+            arguments.append(argument)
+            position, line, start = end, own_line, gap.end() + 1
+            if text[start - 1] == ")":
+                break
+        return arguments, position, line
+
+    def statements(self, position: int, line: int, *, in_function: bool = False) -> Read:
+        """Up to the start of the first that does not fit."""
+        if position == self._odd_statement:
+            return [], position, line
+        if unfinished := self._unfinished_bodies.pop(position, None):
+            return unfinished
+        text, tails = self._text, self._tails
+        run: list[Statement] = []
+        try:
+            while True:
+                if not (found := _node(text, position)):
+                    if text.startswith("}", position):
+                        break
+                    statement, position, line = self._other_statement(position, line, in_function)
+                    run.append(statement)
+                    continue
+                first, count, second, op_type, inputs, controls, device, name, rest, gap = found.groups()
+                if gap and (tail := tails.get(rest)):
+                    location, end, next_line = None, found.end(), line + gap.count("\n")
+                else:
+                    tail, end = self._tail(rest, found.start(9))
+                    location, end, next_line = self._ending(end, line)
+                attributes, input_types, result_types = tail
+                uses, op_type = _uses(inputs), op_type.removeprefix("tfg.")
+                if len(uses) != len(input_types) or op_type in _NOT_NODES:
+                    raise unusual()
+                op = Operation(op_type, text_of(name) if name else "", (), (), result_types, attributes, device or "")
+                run.append(
+                    Statement(op, line, _results(first, count, second), uses, input_types, _uses(controls), location)
+                )
+                position, line = end, next_line
+        except TfgSyntaxError:
+            self._odd_statement = position
+        return run, position, line
+
+    def _other_statement(self, position: int, line: int, in_function: bool) -> Read:
+        text, end_line = self._text, line
+        if found := _return(text, position):
+            statement, end = self._return(found)
+        elif not in_function and (found := _function(text, position)):
+            statement, end, end_line = self._function(found, line)
+        elif not in_function and text.startswith('"tfg.func"() <', position):
+            statement, end, end_line = self._generic_function(position + len('"tfg.func"() <'), line)
+        elif found := _generic(text, position):
+            statement, end = self._generic_node(found)
         else:
-            entries = self._parse_part(f"{{{text}}}", "dictionary")
-        if len(text) < _LONGEST_REMEMBERED and _HEX not in text:
-            self._entries[text] = entries
-        return entries
+            raise unusual()
+        statement.line = line
+        statement.location, end, end_line = self._ending(end, end_line)
+        return statement, end, end_line
+
+    def _ending(self, position: int, line: int) -> Read:
+        """A statement's location, if it has one, and all up to the next statement."""
+        location, position = self._optional_location(position, line)
+        if not (gap := _to_next(self._text, position)):
+            raise unusual()
+        return location, gap.end(), line + gap[0].count("\n")
+
+    def _optional_location(self, position: int, line: int) -> tuple[Any, int]:
+        if not self._text.startswith(" loc(", position):
+            return None, position
+        location, position = self._parts.location(position + len(" loc("), line)
+        return location, self._parts.expect(")", position)
+
+    def _optional_dictionary(self, position: int) -> tuple[Attributes | None, int]:
+        if self._text.startswith(" {", position):
+            return self._parts.dictionary(position + 1)
+        mark, after = self._parts.mark(position)
+        return self._parts.dictionary(after - 1) if mark == "{" else (None, position)
+
+    def _signature(self, start: int, guess: str) -> tuple[FunctionType, int]:
+        """A `: signature`, if there is one. `guess` is the text from `start` on that it probably has."""
+        if signature := self._signatures.get(guess):
+            return signature, start + len(guess)
+        colon, position = self._parts.mark(start)
+        if colon != ":":
+            return FunctionType((), ()), start
+        if self._text.startswith("(", position):
+            signature, position = self._parts.function_type(position)
+        else:
+            inputs, position = self._parts.types(position)
+            signature = FunctionType(inputs, ())
+        if position - start == len(guess):
+            self._signatures[guess] = signature
+        return signature, position
+
+    def _tail(self, rest: str, start: int) -> tuple[_Tail, int]:
+        guess = _before_location(rest)
+        if tail := self._tails.get(guess):
+            return tail, start + len(guess)
+        attributes, end = self._optional_dictionary(start)
+        (inputs, results), end = self._signature(end, guess[end - start :])
+        attributes = statements.plain(attributes, "")
+        if dialect.NAME in attributes or dialect.DEVICE in attributes:
+            raise unusual()
+        tail = _Tail(attributes, statements.data_types(inputs, ""), statements.data_types(results, ""))
+        if end - start == len(guess):
+            self._tails[guess] = tail
+        return tail, end
+
+    def _generic_node(self, found: re.Match[str]) -> tuple[Statement, int]:
+        """Nodes that differ only in their operands and their names are copies of the first."""
+        first, count, second, op_name, operands, rest = found.groups()
+        guess, uses = _before_location(rest), _uses(operands)
+        before, _, after = guess.partition(_NAME_ENTRY)
+        name, _, after = after.partition('"')
+        key, end = (op_name, before, after), found.end() + len(guess)
+        alike = self._generic_nodes.get(key) if name and "\\" not in name else None
+        if alike and isinstance(op := alike.entity, Operation) and len(uses) == len(alike.inputs) + len(alike.controls):
+            copy = Operation(op.op_type, name, (), (), op.result_types, op.attributes, op.device)
+            data, controls = uses[: len(alike.inputs)], uses[len(alike.inputs) :]
+            return Statement(copy, 0, _results(first, count, second), data, alike.input_types, controls), end
+
+        properties, position = None, found.end()
+        if self._text.startswith(" <{", position):
+            properties, position = self._parts.dictionary(position + 2)
+            position = self._parts.expect(">", position)
+        attributes, position = self._optional_dictionary(position)
+        signature, position = self._parts.function_type(self._parts.expect(" : ", position))
+        made = self._actions.generic([op_name, uses, properties, None, attributes, signature])
+        made.results = _results(first, count, second)
+        has_name_once = name and guess.count(dialect.NAME) == 1 and "\\" not in guess
+        if position == end and has_name_once and (attributes or {}).get(dialect.NAME) == name and not properties:
+            self._generic_nodes[key] = made
+        return made, position
+
+    def _return(self, found: re.Match[str]) -> tuple[Statement, int]:
+        position, controls, types = found.end(), [], None
+        mark = "," if found[2] else "]"
+        while mark == ",":
+            control = _use(self._text, position)
+            if not control or "\n" in control[0]:
+                raise unusual()
+            name, position = self._optional_dictionary(control.end())
+            controls.append((control[1], name))
+            mark, position = self._text[position : position + 1], position + 1
+        if mark != "]":
+            raise unusual()
+        attributes, position = self._optional_dictionary(position)
+        if self._text.startswith(" : ", position):
+            types, position = self._parts.types(position + len(" : "))
+        return self._actions.return_(["return", _uses(found[1]), controls, attributes, types]), position
+
+    def _part(self, position: int, line: int) -> Read:
+        """The punctuation or the keyword that comes next in a function's head, with the gaps around it."""
+        found: Any = _function_part(self._text, position)
+        return found[1], found.end(), line + found[0].count("\n")
+
+    def _argument_list(self, position: int, line: int) -> Read:
+        """From after the opening bracket to after the closing one."""
+        arguments, position, line = self.arguments(position, line)
+        return arguments, self._parts.expect(")", position), line
+
+    def _body(self, start: int, line: int) -> Read:
+        body = run, position, line = self.statements(start, line, in_function=True)
+        if not self._text.startswith("}", position):
+            self._unfinished_bodies[start] = body
+            raise unusual()
+        return Block(run), position + 1, line
+
+    def _function(self, found: re.Match[str], line: int) -> Read:
+        keyword, results, attributes = word_at("tfg.func", line), [], None
+        arguments, position, line = self._argument_list(found.end(), line)
+        part, position, line = self._part(position, line)
+        if part == "-> (":
+            part = ","
+            while part == ",":
+                result_type, position = self._parts.type(position)
+                result_attributes, position = self._optional_dictionary(position)
+                results.append((result_type, result_attributes))
+                part, position, line = self._part(position, line)
+            if part != ")":
+                raise unusual()
+            part, position, line = self._part(position, line)
+        if part == "attributes ":
+            attributes, position = self._parts.dictionary(position)
+            part, position, line = self._part(position, line)
+        if part != "{":
+            raise unusual()
+        block, position, line = self._body(position, line)
+        return self._actions.function([keyword, *found.groups(), arguments, results, attributes, block]), position, line
+
+    def _generic_function(self, position: int, line: int) -> Read:
+        properties, position = self._parts.dictionary(position)
+        part, position, line = self._part(self._parts.expect("> ({", position), line)
+        arguments = ()
+        if part.startswith("^"):
+            arguments, position, line = self._argument_list(position, line)
+            part, position, line = self._part(self._parts.expect(":", position), line)
+        if part:
+            raise unusual()
+        block, position, line = self._body(position, line)
+        block.arguments = arguments
+        attributes, position = self._optional_dictionary(self._parts.expect(")", position))
+        made = self._actions.generic(["tfg.func", (), properties, [block], attributes, FunctionType((), ())])
+        return made, self._parts.expect(" : () -> ()", position), line
+
+
+_READERS: list[tuple[str, set[str], Callable[[FastPath, int, int], Read]]] = [
+    ("READ_STATEMENTS", {"VALUE", "STRING", "RETURN", "FUNCTION"}, FastPath.statements),
+    ("READ_ARGUMENTS", {"VALUE"}, FastPath.arguments),
+    ("READ_ATTRIBUTE", {"OPEN_BRACKET", "DENSE"}, FastPath.attribute),
+    ("READ_ALIASES", {"HASH_NAME"}, FastPath.aliases),
+]
+"""Each terminal that stands for what the fast path has read, the tokens that can start it, and its reader."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from irdump.errors import counted, quote
 from irdump.ir import Function, Graph, Module, Operation, Region, TensorType, Value
@@ -86,11 +86,10 @@ def _line_of(value: Value | Operation) -> int:
 
 
 class Linker:
-    """`runs` has the statements that the fast path took out, each under the line of the statement that follows it."""
+    """Links the statements of one text."""
 
-    def __init__(self, locations: LocationAliases, runs: Mapping[int, list[Statement]]) -> None:
+    def __init__(self, locations: LocationAliases) -> None:
         self._locations = locations
-        self._runs = dict(runs)
 
     def module(self, top: Sequence[Statement]) -> Module:
         module = Module()
@@ -120,7 +119,7 @@ class Linker:
         scope = _Scope(outer)
         if scope.depth > MAX_NESTING:
             raise _error(owner, f"is nested more than {MAX_NESTING} deep, which is the limit")
-        members = [member for s in _only_block(owner, block).statements for member in (*self._runs.pop(s.line, ()), s)]
+        members = _only_block(owner, block).statements
         self._define_arguments(region, owner, block, scope)
         operations = [self._define(member, scope) for member in members]
         for member, op in zip(members, operations, strict=True):

@@ -87,6 +87,10 @@ class LocationActions(AttributeActions):
             raise TfgSyntaxError(f"the alias {name} is defined twice", name)
         self.locations.drafts[str(name)] = draft
 
+    def read_aliases(self, children: Children) -> None:
+        for alias in children[0].value:
+            self.location_alias(alias)
+
     def unknown_location(self, _: Children) -> None:
         return None
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import lark
+
 from irdump.errors import quote
 from irdump.ir import OPAQUE, UNIT, Attributes, Integer, Module, Operation
 from irdump.ir.operations import CONDITION, GET_RESULT, RETURN, YIELD
@@ -36,10 +38,18 @@ class OperationActions(LocationActions):
     """Adds operations, and so covers the whole grammar."""
 
     def file(self, children: Children) -> Children:
-        return [child for child in children if child is not None]
+        """A token among statements or arguments holds those that the fast path has read."""
+        listed: Children = []
+        for child in filter(None, children):
+            listed += child.value if isinstance(child, lark.Token) else [child]
+        return listed
 
-    results = statements = block_arguments = operands = controls = regions = file
-    function_results = control_returns = file
+    statements = block_arguments = file
+
+    def results(self, children: Children) -> Children:
+        return children
+
+    operands = controls = regions = function_results = control_returns = results
 
     def result(self, children: Children) -> tuple[str, int]:
         name, count = children

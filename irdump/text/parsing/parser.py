@@ -23,16 +23,31 @@ class _Parser:
         self._lark = new_parser(self._actions)
 
     def parse(self, text: str, file: str, *, fast_path: bool) -> Module:
+        parser = self._lark.parse_interactive(text, start="file")
         try:
-            rest, runs = FastPath(self._parse_part).split(text) if fast_path else (text, {})
-            statements: Any = self._lark.parse(rest, start="file")
-            return Linker(self._actions.locations, runs).module(statements)
+            statements = self._statements(parser, text, fast_path)
+            return Linker(self._actions.locations).module(statements)
         except lark.UnexpectedInput as error:
-            raise syntax_errors.from_lark(error, self._lark, text, file) from None
+            raise syntax_errors.from_lark(error, parser.accepts(), self._lark, text, file) from None
         except TfgSyntaxError as error:
             raise syntax_errors.from_actions(error, text, file) from None
         finally:
             self._actions.reset()
+
+    def _statements(self, parser: Any, text: str, fast_path: bool) -> Any:
+        """The fast path sees each token before Lark's parser does, and may make it stand for all that it reads."""
+        reader, cursor, token = (
+            FastPath(text, self._actions, self._parse_part),
+            parser.lexer_thread.state.line_ctr,
+            None,
+        )
+        for token in parser.iter_parse():
+            if fast_path and (found := reader.read(token.type, token.start_pos, token.line, parser.choices())):
+                token.type, (token.value, cursor.char_pos, cursor.line) = found
+                cursor.line_start_pos = text.rfind("\n", token.start_pos, cursor.char_pos) + 1 or cursor.line_start_pos
+                cursor.column = cursor.char_pos - cursor.line_start_pos + 1
+                token.end_line, token.end_column = cursor.line, cursor.column
+        return parser.feed_eof(token)
 
     def _parse_part(self, text: str, rule: str) -> Any:
         try:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import lark
 
 from irdump.errors import ParseError, excerpt, quote
+from irdump.text.literals import STRING_LITERAL
 from irdump.text.parsing.syntax import TfgSyntaxError
 
 _WORDS = {
@@ -32,7 +33,7 @@ _PRETTY_LOCATION = re.compile(r"^#loc\d* = (?!loc\()|\[unknown\] *$|^ at \S", re
 
 def _expected(terminals: Iterable[str], parser: lark.Lark) -> str:
     """The acceptable tokens in words. All the tokens that can start a type become "a type", and so on."""
-    names = set(terminals)
+    names = {name for name in terminals if not name.startswith("READ_")}
     literals = {t.name: t.pattern.value for t in parser.terminals if isinstance(t.pattern, lark.lexer.PatternStr)}
     things = []
     if "DENSE" in names:
@@ -56,10 +57,12 @@ def _line(text: str, number: int) -> str:
     return text[start:] if end < 0 else text[start:end]
 
 
-def from_lark(error: lark.UnexpectedInput, parser: lark.Lark, text: str, file: str) -> ParseError:
+def from_lark(
+    error: lark.UnexpectedInput, acceptable: Iterable[str], parser: lark.Lark, text: str, file: str
+) -> ParseError:
     line, column, advice = error.line, error.column, ""
     token = error.token if isinstance(error, lark.UnexpectedToken) else None
-    expected = _expected(error.interactive_parser.accepts(), parser)
+    expected = _expected(acceptable, parser)
     if token is not None and token.type == "$END":
         line, column = token.end_line or 1, token.end_column or 1
     source = _line(text, line)
@@ -69,7 +72,7 @@ def from_lark(error: lark.UnexpectedInput, parser: lark.Lark, text: str, file: s
         advice = "dump it again with --mlir-print-debuginfo in place of --mlir-pretty-debuginfo"
     elif token is not None and token.type == "$END":
         cause = f"the text ends too early, and may be truncated: expected {expected}"
-    elif rest.startswith('"') and not re.match(r'"(?:[^"\\]++|\\.)*+"', rest):
+    elif rest.startswith('"') and not re.match(STRING_LITERAL, rest):
         cause = "this string is not closed on its line"
     else:
         found = re.match(r'"[^"]{0,40}"?|[%#!@^]?[\w$.-]{1,40}|.?', rest)

@@ -13,7 +13,7 @@ import pkgutil
 import lark
 
 TABLES_FILE = "tfg.tables.json.gz"
-_OPTIONS = {"parser": "lalr", "lexer": "contextual", "start": ["file", "dictionary", "node_signature", "type"]}
+_OPTIONS = {"parser": "lalr", "lexer": "contextual", "start": ["file", "attribute", "type"]}
 
 
 def _grammar_file(name: str) -> bytes:

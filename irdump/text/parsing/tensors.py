@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import binascii
+import contextlib
 import math
+import struct
 from typing import Any, NamedTuple
 
 from irdump.errors import InputError, counted, quote
 from irdump.ir import DType, Tensor, TensorType
 from irdump.ir.tensors import component_type, float_to_bits, pack_bits
-from irdump.ir.types import BOOL, STRING
+from irdump.ir.types import BOOL, FLOAT32, STRING
 from irdump.protos.messages import raw_class
 from irdump.protos.tensors import MalformedError, check_tensor_shape, decode_tensor
 from irdump.text.literals import unquote
@@ -56,7 +58,7 @@ def scalar_bits(token: Any, dtype: DType) -> int:
     return integer(token, low, 1 << width, str(dtype)) % (1 << width)
 
 
-def _static_shape(tensor_type: Any, near: str) -> tuple[int, ...]:
+def static_shape(tensor_type: Any, near: str) -> tuple[int, ...]:
     if not isinstance(tensor_type, TensorType) or tensor_type.shape is None or None in tensor_type.shape:
         raise TfgSyntaxError(f"a constant needs a tensor type with a known shape, not {tensor_type}", near)
     if tensor_type.dtype.is_ref:
@@ -70,7 +72,7 @@ def _static_shape(tensor_type: Any, near: str) -> tuple[int, ...]:
 
 
 def elided_tensor(tensor_type: Any, near: str) -> Tensor:
-    shape = _static_shape(tensor_type, near)
+    shape = static_shape(tensor_type, near)
     return Tensor(tensor_type.dtype, shape, is_elided=True)
 
 
@@ -83,7 +85,7 @@ def _from_hex(digits: str, near: str) -> bytes:
 
 def hex_tensor(digits: str, tensor_type: Any, near: str) -> Tensor:
     """From the digits after the `0x` of a dense constant."""
-    shape, data = _static_shape(tensor_type, near), _from_hex(digits, near)
+    shape, data = static_shape(tensor_type, near), _from_hex(digits, near)
     dtype = tensor_type.dtype
     if prints_as_proto(dtype) or dtype is STRING:
         raise TfgSyntaxError(f"a constant of {dtype} has no dense form in hex", near)
@@ -97,7 +99,7 @@ def hex_tensor(digits: str, tensor_type: Any, near: str) -> Tensor:
 
 def dense_tensor(elements: Any, tensor_type: Any, near: str) -> Tensor:
     """From `dense<elements> : type`, where the elements are nothing, one for all, hex, or a nested list."""
-    shape = _static_shape(tensor_type, near)
+    shape = static_shape(tensor_type, near)
     dtype = tensor_type.dtype
     if prints_as_proto(dtype):
         raise TfgSyntaxError(
@@ -124,14 +126,21 @@ def dense_tensor(elements: Any, tensor_type: Any, near: str) -> Tensor:
         return Tensor.of_strings(dtype, shape, list(map(string_bytes, flat)))
     part = component_type(dtype)
     tokens = flat if part is dtype else [token for pair in flat for token in pair]
-    return Tensor.of_bytes(dtype, shape, pack_bits([scalar_bits(token, part) for token in tokens], part.size))
+    return Tensor.of_bytes(dtype, shape, _packed(tokens, part))
+
+
+def _packed(tokens: list[Any], dtype: DType) -> bytes:
+    if dtype is FLOAT32:
+        with contextlib.suppress(ValueError, TypeError, OverflowError):  # Weights are decimals, nearly always.
+            return struct.pack(f"<{len(tokens)}f", *map(float, tokens))
+    return pack_bits([scalar_bits(token, dtype) for token in tokens], dtype.size)
 
 
 def proto_tensor(token: str, tensor_type: Any) -> Tensor:
     """From the hex of a text proto."""
     from irdump.protos.text_proto import parse_text_proto
 
-    shape = _static_shape(tensor_type, token)
+    shape = static_shape(tensor_type, token)
     text = _from_hex(token[1:-1].removeprefix("0x"), token).decode("utf-8", "replace")
     if not text.startswith(MANGLED_PREFIX):
         raise TfgSyntaxError(f"a tensor_proto must be the hex of `{MANGLED_PREFIX}` and a TensorProto in text", token)
