@@ -62,6 +62,11 @@ REFUSED = {
     "OneHot 2 =3 s s axis=-2": "'axis' holds -2",
     "DynamicPartition 2x3 3": "starts with 3",
     "DynamicStitch 2 2 2x3 2x4": "must have the shape 2x3",
+    "GatherV2 2x5 2x4x1 =1 batch_dims=-1": "rank 3 or more",
+    "ScatterNd 4 4x3 =[5,3]": "must have the shape scalar",
+    "ScatterNdUpdate 5x3 4x1 0x3": "must have the shape 4x3",
+    "TensorScatterAdd * 4x1 3x3": "must have the shape 4x?",
+    "TensorScatterUpdate 0x3 4x1 4x3": "no elements",
     # Numbers and matrices
     "Sum 2x3 =[[0]]": "rank 1 or less",
     "Range =0 =5 =0": "a step of 0",
@@ -93,6 +98,8 @@ REFUSED = {
     "DecodePaddedRaw 3 =6 out_type='int32'": "not a multiple",
     f"RaggedTensorToTensor =[2,5] 3 s s {SPLITS}": "must have rank 1, not 0",
     f"RaggedTensorToTensor =[2,5,1] 3 s 3 {SPLITS}": "does not fit",
+    "SparseConcat 2x2 3x1 2 3 =[4,4] =[4,4] concat_dim=0": "must have the shape ?x2",
+    "DrawBoundingBoxes 3x5x4x2 3x1x4": "1, 3 or 4 channels",
     "DecodePng s channels=-1": "'channels' holds -1",
 }
 LOADING = [
@@ -111,6 +118,9 @@ LOADING = [
     "ReverseSequence 2x5 2 seq_dim=-1",
     "StridedSlice * =[0] =[3] =[0]",
     "StridedSlice 5 =[0] =[3] =[0] new_axis_mask=1",
+    "TensorScatterUpdate 5x3 1 3",
+    "TensorScatterUpdate 0x3 0x1 0x3",
+    "GatherV2 2x5 2x4 =1 batch_dims=-1",
     "Range =5 =5 =-1",
     "QuantizeV2 2x3 3 3 axis=1",
     "ResourceSparseApplyAdagrad 2x3 2x3 s 4x3 2",

@@ -298,3 +298,11 @@ def test_verify_says_when_there_are_too_many_different_calls_to_follow(monkeypat
     for size in range(30):
         b.op("f", b.placeholder(f"x{size}", "float", [size]))
     assert ("shapes in some calls" in examine(b.module).unchecked) == is_cut_short
+
+
+def test_a_default_that_does_not_fit_is_a_fault_only_where_the_loader_sees_it():
+    b = Builder()
+    b.op("PlaceholderWithDefault", b.placeholder("x", "float", [None]), shape=[3])
+    assert find_contradictions(b.module, {"x": (2,)}) == []
+    b.op("PlaceholderWithDefault", b.placeholder("y", "float", [2]), shape=[3], name="refused")
+    assert [finding.op.name for finding in find_contradictions(b.module, {})] == ["refused"]

@@ -19,6 +19,11 @@ def _combined_suppression(node: Checked) -> None:
         node.not_below(2, 1)
 
 
+def _draw_boxes(node: Checked) -> None:
+    if (channels := node.ranked(0, 4)[3]) not in (None, 1, 3, 4):
+        node.reject(0, f"must have 1, 3 or 4 channels, not {channels}")
+
+
 DEMANDS = table(
     {
         "DecodeJpeg DecodeAndCropJpeg DecodePng DecodeBmp DecodeWebP DecodeJxl DecodeImage": _attributes_from(
@@ -26,6 +31,7 @@ DEMANDS = table(
         ),
         "DecodeWav": _attributes_from(desired_channels=-1, desired_samples=-1),
         "AudioSpectrogram": _attributes_from(window_size=2, stride=1),
+        "DrawBoundingBoxes": _draw_boxes,
         "CombinedNonMaxSuppression": _combined_suppression,
     }
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from irdump.analysis.shapes.demands.checks import Checked
-from irdump.analysis.shapes.facts import Dims
+from irdump.analysis.shapes.facts import Dims, product
 from irdump.analysis.shapes.rules.node import table
 from irdump.ir.dims import merge_dims
 
@@ -31,7 +31,7 @@ def _gather(node: Checked) -> None:
     if node.rank(0) is not None and node.rank(1) is not None and node.constant(2) is not None:
         batch = node.attribute("batch_dims", int)
         node.at_least(1, abs(batch))
-        node.at_least(0, batch + 1)
+        node.at_least(0, (batch + (node.rank(1) or 0) if batch < 0 else batch) + 1)
 
 
 def _split_by_sizes(node: Checked) -> None:
@@ -53,11 +53,25 @@ def _stitch(node: Checked) -> None:
             row = merge_dims(row, data[len(indices) :])
 
 
+def _scatter(node: Checked) -> None:
+    """Unlike the kernels, the loader makes no exception for indices of rank 1 or for empty updates."""
+    is_new = node.op.op_type == "ScatterNd"
+    first = 0 if is_new else 1
+    target, indices, updates = node.sizes(2) if is_new else node.shape(0), node.shape(first), node.shape(first + 1)
+    if product(target) == 0 and (product(indices) or product(updates)):
+        node.reject(2 if is_new else 0, "is for a tensor with no elements, but there are updates", first)
+    if indices and updates and indices[-1] is not None:
+        row = (None,) * (len(updates) - len(indices) + 1) if target is None else target[indices[-1] :]
+        node.fits(first + 1, indices[:-1] + row, first)
+
+
 DEMANDS = table(
     {
         "StridedSlice": _strided_slice,
         "SplitV": _split_by_sizes,
         "GatherV2": _gather,
+        "ScatterNd ScatterNdNonAliasingAdd TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin"
+        " TensorScatterMax ScatterNdAdd ScatterNdSub ScatterNdMin ScatterNdMax ScatterNdUpdate": _scatter,
         "OneHot": lambda node: node.attribute_not_below("axis", -1),
         "DynamicPartition": lambda node: node.starts_with(0, 1),
         "DynamicStitch ParallelDynamicStitch": _stitch,

@@ -72,6 +72,7 @@ def _sparse_concat(node: Checked) -> None:
     for position in range(count):
         entries = node.ranked(position, 2)[0], node.ranked(count + position, 1)[0]
         node.same(*entries, "the numbers of indices and of values", position, count + position)
+        node.fits(position, (None, node.ranked(0, 2)[1]), 0)
 
 
 def _ragged_gather(node: Checked) -> None:

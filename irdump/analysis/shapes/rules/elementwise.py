@@ -8,7 +8,7 @@ from irdump.analysis.shapes.facts import MAX_ELEMENTS, Fact, join, product, with
 from irdump.analysis.shapes.rules.arithmetic import UNARY, converted
 from irdump.analysis.shapes.rules.node import Node, Output, table
 from irdump.analysis.shapes.rules.patterns import patterns
-from irdump.ir import DType
+from irdump.ir import DType, Float
 from irdump.ir.dims import compatible, merge_dims, shape_text
 
 
@@ -62,6 +62,12 @@ def _bias_gradient(node: Node) -> Output:
     return (value[axis] if value else None,)
 
 
+def _flat_gradient(node: Node) -> Output:
+    """The kernel pairs the elements of its inputs in order, whatever their shapes."""
+    node.same(product(node.shape(0)), product(node.shape(1)), "the numbers of elements", 0, 1)
+    return node.shape(0)
+
+
 def _batch_norm(node: Node) -> list[Output]:
     """Also its gradient, whose first results have the same shapes."""
     layout = node.attribute("data_format", str)
@@ -69,8 +75,8 @@ def _batch_norm(node: Node) -> list[Output]:
     value, axis = list(node.ranked(0, 5 if "D" in layout else 4)), 1 if layout.startswith("NC") else -1
     if is_gradient:
         per_channel = [2]
-    elif node.flag("is_training"):  # The mean and the variance are not read, and may be empty.
-        per_channel = [1, 2]
+    elif node.flag("is_training") and node.optional("exponential_avg_factor") in (None, Float.of(1.0)):
+        per_channel = [1, 2]  # The mean and the variance are not read, and may be empty.
     else:
         per_channel = [1, 2, 3, 4]
     for position in per_channel:
@@ -113,6 +119,7 @@ RULES = table(
         "AccumulateNV2": lambda node: merge_dims(node.common_shape(range(len(node.inputs))), node.declared("shape")),
         "BiasAdd BiasAddV1": _bias_add,
         "BiasAddGrad": _bias_gradient,
+        "InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad": _flat_gradient,
         "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx FusedBatchNormGrad FusedBatchNormGradV2"
         " FusedBatchNormGradV3": _batch_norm,
         "Bitcast": _bitcast,
@@ -131,8 +138,8 @@ RULES = table(
         " InplaceUpdate _ParallelConcatUpdate Dequantize QuantizeAndDequantize QuantizeAndDequantizeV2"
         " QuantizeAndDequantizeV3 QuantizeAndDequantizeV4 FakeQuantWithMinMaxArgs UniformQuantize UniformDequantize"
         " UniformRequantize UniformQuantizedClipByValue": "x -> x",
-        "EluGrad InvGrad LeakyReluGrad ReciprocalGrad Relu6Grad ReluGrad RsqrtGrad SeluGrad SigmoidGrad SoftplusGrad"
-        " SoftsignGrad SqrtGrad TanhGrad ApproximateEqual FakeQuantWithMinMaxArgsGradient": "x x -> x",
+        "EluGrad LeakyReluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad ApproximateEqual"
+        " FakeQuantWithMinMaxArgsGradient": "x x -> x",
         "Softmax LogSoftmax": "[*b,n] -> [*b,n]",
         "Cross": "[*b,3] [*b,3] -> [*b,3]",
         "LRN": "[b,h,w,c] -> [b,h,w,c]",

@@ -6,7 +6,7 @@ import math
 
 from irdump.analysis.shapes.facts import MAX_ELEMENTS, Fact, Held, product, scalar, vector, with_elements
 from irdump.analysis.shapes.rules.arithmetic import tracked_float
-from irdump.analysis.shapes.rules.node import Node, Output, table
+from irdump.analysis.shapes.rules.node import MismatchError, Node, Output, table
 from irdump.analysis.shapes.rules.patterns import patterns
 from irdump.ir import DType, Tensor
 from irdump.ir.dims import compatible
@@ -37,7 +37,7 @@ def _placeholder_with_default(node: Node) -> Output:
     """Nothing follows from the default, as anything else may be fed."""
     shape = node.declared("shape")
     if not compatible(shape, node.shape(0)):
-        node.refuse("the default does not fit the attribute 'shape'", 0)
+        raise MismatchError("the default does not fit the attribute 'shape'", [0], runs=True)
     return shape
 
 
