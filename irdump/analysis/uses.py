@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from irdump.analysis.order import topological_order
+from irdump.analysis.traversal import reachable
 from irdump.ir import Operation, Region, Value
 
 
@@ -52,6 +53,16 @@ def needed_by(roots: Iterable[Operation], fed: Container[Value] = ()) -> set[Ope
                 needed.add(source)
                 pending.append(source)
     return needed
+
+
+def needed_through_regions(roots: Iterable[Operation], fed: Container[Operation] = ()) -> set[Operation]:
+    """As `needed_by`, and with what the regions of a needed node use. A `fed` node needs nothing."""
+
+    def sources(op: Operation) -> list[Operation]:
+        inner = [source for region in op.regions for nested in region.walk() for source in nested.sources()]
+        return [] if op in fed else op.sources() + inner
+
+    return set(reachable(roots, sources))
 
 
 def depending_on(roots: Iterable[Operation], region: Region) -> set[Operation]:

@@ -94,6 +94,23 @@ def in_a_branch_that_an_input_chooses(b, x, p):
     return choose(b, p, x)
 
 
+def beside(b, x, p, build):
+    """A branch gives its argument back, and also holds what `build` makes of it."""
+    branch = function(b, "branch", lambda f, a: build(f, a) and f.op("Neg", a))
+    return b.op("If", p, [x], then_branch=branch, else_branch=branch)
+
+
+@graph(DOUBT)
+def in_a_node_that_its_branch_does_not_need(b, x, p):
+    return beside(b, x, p, lambda f, a: f.op("MatMul", a, a, name="bad"))
+
+
+@graph(DOUBT)
+def in_a_call_that_its_branch_does_not_need(b, x, p):
+    callee = square(b)
+    return beside(b, x, p, lambda f, a: f.op(callee, a))
+
+
 @graph()
 def in_a_branch_that_is_never_taken(b, x, p):
     return choose(b, b.op("Equal", b.op("Rank", x), 5), x)

@@ -6,9 +6,10 @@ graph, those that fail at run time whatever the graph declares, and those that f
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from irdump.analysis.effects import Effects
 from irdump.analysis.order import topological_order
 from irdump.analysis.shapes.context import Context
 from irdump.analysis.shapes.control_flow import BRANCHING
@@ -17,7 +18,8 @@ from irdump.analysis.shapes.engine import Engine
 from irdump.analysis.shapes.facts import Dims
 from irdump.analysis.shapes.inputs import fed_shapes
 from irdump.analysis.shapes.visits import Mismatch, Misstatement, Visit, fact_of
-from irdump.ir import Function, Graph, Module, Operation, Value
+from irdump.analysis.uses import needed_through_regions
+from irdump.ir import Function, Graph, Module, Operation, Region, Value
 from irdump.tfg.dialect import MERGE_OPS, NEXT_ITERATION_OPS, SWITCH_OPS
 
 _NEVER, _PERHAPS, _SURELY = range(3)
@@ -71,12 +73,16 @@ def _reachable(engine: Engine) -> Iterator[Finding]:
         (root, None, _SURELY if isinstance(root.region, Graph) else _PERHAPS) for root in reversed(engine.roots)
     ]
     seen: dict[Visit, int] = {}
+    effects = Effects(engine.context.module)
     while pending:
         visit, caller, chance = pending.pop()
         if not visit.has_faults or seen.get(visit, _NEVER) >= chance:
             continue
         seen[visit] = chance
-        reachability = _Reachability(visit, topological_order(visit.region) if engine.context.follows_flow else ())
+        if engine.context.follows_flow:
+            reachability = _Reachability(visit, topological_order(visit.region), _pruned(visit.region, effects))
+        else:
+            reachability = _Reachability(visit, (), ())
         faults: dict[Operation, Mismatch | Misstatement] = {**visit.misstatements, **visit.mismatches}
         for op, fault in faults.items():
             if (own := min(chance, reachability.chance(op))) > _NEVER:
@@ -86,6 +92,13 @@ def _reachable(engine: Engine) -> Iterator[Finding]:
             pending += [(callee, op if isinstance(callee.region, Function) else caller, own) for callee in callees]
 
 
+def _pruned(region: Region, effects: Effects) -> set[Operation]:
+    """The nodes that TensorFlow drops from a function before it runs it: no result and nothing stateful needs them."""
+    if not region.terminator:
+        return set()
+    return set(region) - needed_through_regions([region.terminator, *filter(effects.has_state, region)])
+
+
 class _Reachability:
     """Which nodes of one visit can run, given its Switches and conditions.
 
@@ -93,7 +106,7 @@ class _Reachability:
     behind it only perhaps run.
     """
 
-    def __init__(self, visit: Visit, operations: Iterable[Operation]) -> None:
+    def __init__(self, visit: Visit, operations: Iterable[Operation], pruned: Container[Operation]) -> None:
         self._facts = visit.facts
         self._chances: dict[Operation, int] = {}
         self._from_shapes: set[Operation] = set()
@@ -105,6 +118,8 @@ class _Reachability:
                 self._chances[op] = max(chances, default=_SURELY)
             else:
                 self._chances[op] = min([*chances, *map(self.chance, op.controls)], default=_SURELY)
+            if op in pruned:  # The mismatch is still worth a warning.
+                self._chances[op] = min(self._chances[op], _PERHAPS)
 
     def chance(self, op: Operation) -> int:
         return self._chances.get(op, _SURELY)

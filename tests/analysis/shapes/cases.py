@@ -77,13 +77,13 @@ class Case(NamedTuple):
         attributes = {name: attribute_of(declared[name].type, ast.literal_eval(text)) for name, text in pairs}
         lists = [arg for arg in signature.inputs if arg.number_attr or arg.type_list_attr]
         open_lists = [arg for arg in lists if (arg.number_attr or arg.type_list_attr) not in attributes]
-        spare = len(self.inputs) - sum(arg.count(attributes) for arg in signature.inputs if arg not in open_lists)
+        spare = len(self.inputs) - sum(arg.length(attributes) for arg in signature.inputs if arg not in open_lists)
         for arg in open_lists:
             count = spare // len(open_lists)
             attributes[arg.number_attr or arg.type_list_attr] = count if arg.number_attr else (FLOAT32,) * count
         words = dict(
             zip(
-                [arg.type_attr for arg in signature.inputs for _ in range(arg.count(attributes))][::-1],
+                [arg.type_attr for arg in signature.inputs for _ in range(arg.length(attributes))][::-1],
                 self.inputs[::-1],
                 strict=True,
             )
