@@ -12,7 +12,7 @@ from irdump.tfg.dialect import REF_FLOW_OPS
 from irdump.tfg.names import parse_input
 
 
-class Run(NamedTuple):
+class SessionRun(NamedTuple):
     """One call of a session."""
 
     roots: set[Operation]
@@ -37,13 +37,13 @@ class ModelRuns:
             names += [item.name for item in model.items("table_initializer") if isinstance(item, Element)]
         return self._run(names, []).roots
 
-    def of_signatures(self) -> dict[str, Run]:
+    def of_signatures(self) -> dict[str, SessionRun]:
         return {
             key: self._run((end.tensor for end in one.outputs.values()), (end.tensor for end in one.inputs.values()))
             for key, one in self._model.signatures.items()
         }
 
-    def of_signatures_within(self, feeds: Iterable[str], fetches: Iterable[str]) -> list[Run]:
+    def of_signatures_within(self, feeds: Iterable[str], fetches: Iterable[str]) -> list[SessionRun]:
         """Of those whose inputs are all among the feeds, and whose outputs are all among the fetches."""
         fed, fetched = self._values(feeds), {value.op for value in self._values(fetches)}
         return [run for run in self.of_signatures().values() if run.fed <= fed and run.roots <= fetched]
@@ -63,9 +63,9 @@ class ModelRuns:
                 roots |= named if behind_refs.isdisjoint(named) else set()
         return roots
 
-    def _run(self, wanted: Iterable[str], feeds: Iterable[str]) -> Run:
+    def _run(self, wanted: Iterable[str], feeds: Iterable[str]) -> SessionRun:
         fed = self._values(feeds)
-        return Run({value.op for value in self._values(wanted) - fed}, fed)
+        return SessionRun({value.op for value in self._values(wanted) - fed}, fed)
 
     def _values(self, names: Iterable[str]) -> set[Value]:
         parsed = map(parse_input, names)

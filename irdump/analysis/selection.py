@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
+from irdump.analysis.traversal import reachable
 from irdump.errors import UsageError, quote
 from irdump.ir import Function, Graph, Module, Operation
 from irdump.ir.diagnostics import did_you_mean
@@ -90,9 +91,4 @@ def _neighbourhood(body: Graph | Function, centres: list[Operation], depth: int)
                     (visiting if neighbour.op_type == GET_RESULT else frontier).append(neighbour)
 
     # What is in a region can be shown only inside the operation that holds it.
-    pending = list(reached)
-    for op in pending:
-        if op in holders and holders[op] not in reached:
-            reached.add(holders[op])
-            pending.append(holders[op])
-    return reached
+    return set(reachable(reached, lambda op: [holders[op]] if op in holders else []))

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 
 from irdump.analysis.calls import CallGraph, functions_named_in, nodes_running
+from irdump.analysis.costs.multiply_adds import is_counted
 from irdump.analysis.interface import GRADIENT_NAME, is_optimizer, likely_inputs
-from irdump.analysis.multiply_adds import is_counted
 from irdump.analysis.order import topological_order
 from irdump.analysis.uses import needed_by
 from irdump.ir import Graph, Module, Operation, Region

@@ -10,6 +10,7 @@ import attrs
 
 from irdump.analysis.resources.flow import HandleFlow
 from irdump.analysis.resources.ops import Access
+from irdump.analysis.traversal import reachable
 from irdump.ir import Module, Operation
 from irdump.tfg.outlining import without_regions
 
@@ -67,21 +68,7 @@ class ResourceSource:
 
 def with_included(groups: Iterable[UserGroup]) -> list[UserGroup]:
     """The groups, and all that they include at any depth."""
-    return _reachable(groups, lambda group: group.includes)
-
-
-_Node = typing.TypeVar("_Node")
-
-
-def _reachable(roots: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
-    found = list(dict.fromkeys(roots))
-    seen = set(found)
-    for node in found:
-        for successor in successors(node):
-            if successor not in seen:
-                seen.add(successor)
-                found.append(successor)
-    return found
+    return reachable(groups, lambda group: group.includes)
 
 
 class GroupedUsage:
@@ -113,7 +100,7 @@ class GroupedUsage:
             for included in group.includes:
                 including[included].append(group)
         holding = [group for group in groups if any(map(is_meant, group.users.values()))]
-        found = set(_reachable(holding, including.__getitem__))
+        found = set(reachable(holding, including.__getitem__))
         return {source for source in self.sources if source.group in found}
 
 
@@ -128,7 +115,7 @@ def _groups_by_vertex(flow: HandleFlow) -> dict[int, UserGroup]:
     for vertex, successors in enumerate(flow.successors):
         for successor in successors:
             predecessors[successor].add(vertex)
-    leading_to_users = set(_reachable(flow.users, predecessors.__getitem__))
+    leading_to_users = set(reachable(flow.users, predecessors.__getitem__))
     owners = _owners(flow.successors, len(flow.sources))
     groups = {vertex: UserGroup() for vertex in range(len(flow.sources))}
     for vertex, successor in _edges_breadth_first(flow.successors, groups):
@@ -144,7 +131,7 @@ def _groups_by_vertex(flow: HandleFlow) -> dict[int, UserGroup]:
 
 
 def _edges_breadth_first(successors: Sequence[Sequence[int]], roots: Iterable[int]) -> Iterator[tuple[int, int]]:
-    return ((tail, head) for tail in _reachable(roots, successors.__getitem__) for head in successors[tail])
+    return ((tail, head) for tail in reachable(roots, successors.__getitem__) for head in successors[tail])
 
 
 def _owners(successors: Sequence[Sequence[int]], source_count: int) -> Mapping[int, int]:

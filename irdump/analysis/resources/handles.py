@@ -6,13 +6,14 @@ All calls of a function are taken together. That loses nothing, since a graph is
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
 from irdump.analysis.calls import Call, CallGraph, functions_named_in
 from irdump.analysis.effects import Effects
 from irdump.analysis.resources.ops import handed_on, handle_access, ref_access
 from irdump.analysis.rewritable import is_rewritable
+from irdump.analysis.traversal import reachable
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.types import RESOURCE
 from irdump.tfg import dialect
@@ -67,7 +68,7 @@ class Handles:
 
     def upstream(self, values: Iterable[Value]) -> list[Value]:
         """These, and all that may become one of them, the nearest first."""
-        return _reach(values, self.origins)
+        return reachable(values, lambda value: self.origins.get(value, ()))
 
     def is_source(self, value: Value) -> bool:
         return value not in self.origins
@@ -84,11 +85,14 @@ class Handles:
         seen: set[Value] = set()
         for start in (*map(Value, self.variables), *self.stand_ins):
             if start not in seen:
-                values = _reach([start], self.origins, self._successors)
+                values = reachable([start], self._neighbours)
                 seen.update(values)
                 variables = [value.op for value in values if value.op.op_type in dialect.VARIABLE_OPS]
                 found.append(Group(variables, values, [use for value in values for use in self.uses.get(value, ())]))
         return found
+
+    def _neighbours(self, value: Value) -> list[Value]:
+        return [*self.origins.get(value, ()), *self._successors.get(value, ())]
 
     def _visit(self, op: Operation) -> None:
         if op.op_type in dialect.VARIABLE_OPS:
@@ -159,14 +163,3 @@ class Handles:
 
     def _use(self, op: Operation, value: Value, role: Role) -> None:
         self.uses[value].append(HandleUse(op, value, role))
-
-
-def _reach(starts: Iterable[Value], *edges: Mapping[Value, list[Value]]) -> list[Value]:
-    found = list(dict.fromkeys(starts))
-    seen = set(found)
-    for value in found:
-        for neighbour in (neighbour for each in edges for neighbour in each.get(value, ())):
-            if neighbour not in seen:
-                seen.add(neighbour)
-                found.append(neighbour)
-    return found

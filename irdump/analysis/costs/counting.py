@@ -1,85 +1,36 @@
-"""What a model costs: the multiply-adds of each node, and the weights that it reads.
+"""Adds up costs and weights through calls, branches and loops.
 
-A function is counted for each call, with the shapes and the weights that the call gives it. An input's first
-dimension is taken for the batch, and counts as one if it is unknown.
+A function is counted for each call, with the shapes and the weights that the call gives it.
 """
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-import attrs
-
-from irdump.analysis.frames import Frame, Frames
-from irdump.analysis.multiply_adds import is_counted, is_opaque, multiply_adds
-from irdump.analysis.order import topological_order
+from irdump.analysis.costs.batch import BatchOfOne
+from irdump.analysis.costs.cost import FREE, Cost, total, unknown
+from irdump.analysis.costs.multiply_adds import is_counted, is_opaque, multiply_adds
+from irdump.analysis.costs.trip_counts import for_trips, known_integer, while_trips
+from irdump.analysis.costs.v1_control_flow import under_v1_control_flow
 from irdump.analysis.shapes.context import Context
-from irdump.analysis.shapes.declarations import declared_arguments, declared_results
 from irdump.analysis.shapes.facts import SCALAR, UNKNOWN, Dims
-from irdump.analysis.shapes.rules.node import MismatchError, Node
-from irdump.analysis.shapes.rules.table import rule_for
+from irdump.analysis.shapes.rules.node import Node
 from irdump.analysis.shapes.visitor import Visitor
 from irdump.analysis.shapes.visits import Facts, Request, Visit, fact_of
-from irdump.analysis.trip_counts import for_trips, frame_trips, known_integer, while_trips
+from irdump.analysis.traversal import reachable
+from irdump.analysis.uses import needed_through_regions
 from irdump.analysis.weights import Weight, constant_weight, origin, variable_weight
 from irdump.ir import Graph, Module, Operation, Region, Value
-from irdump.ir.dims import known_dims, merge_dims
 from irdump.tfg import dialect
-from irdump.tfg.names import parse_input
 from irdump.tfg.registry import Registry
-
-Gap: TypeAlias = Literal["unknown shapes", "loops of unknown length", "branches", "unknown ops"]
-"""Why a count is only a lower bound. Such a loop counts once, and of branches the cheapest counts."""
-
-_BATCH_SOURCES = dialect.INPUT_OPS | {"IteratorGetNext", "IteratorGetNextSync", "QueueDequeueUpToV2"}
-
-
-@attrs.frozen
-class Cost:
-    """A number of multiply-adds, which is exact unless it has gaps."""
-
-    multiply_adds: int = 0
-    gaps: frozenset[Gap] = frozenset()
-
-    def times(self, trips: int | None) -> Cost:
-        if self == FREE or trips == 0:
-            return FREE
-        if trips is None:
-            return Cost(self.multiply_adds, self.gaps | {"loops of unknown length"})
-        return Cost(self.multiply_adds * trips, self.gaps)
-
-
-FREE = Cost()
-
-
-def total(costs: Iterable[Cost]) -> Cost:
-    parts = [cost for cost in costs if cost is not FREE]
-    return Cost(sum(cost.multiply_adds for cost in parts), frozenset(gap for cost in parts for gap in cost.gaps))
-
-
-def _unknown(gap: Gap) -> Cost:
-    return Cost(0, frozenset([gap]))
 
 
 def serving_signature(module: Module) -> str | None:
     """The name of the default signature, or else of the first. None if there is none."""
     names = module.model.callable_signatures if module.model else {}
     return "serving_default" if "serving_default" in names else next(iter(names), None)
-
-
-def _needed(ends: Iterable[Operation], fed: Set[Operation] = frozenset()) -> set[Operation]:
-    """As `uses.needed_by`, and with the outer values that the regions of a needed node use."""
-    pending = list(ends)
-    needed = set(pending)
-    for op in pending:
-        inner = [source for region in op.regions for nested in region.walk() for source in nested.sources()]
-        for source in () if op in fed else op.sources() + inner:
-            if source not in needed:
-                needed.add(source)
-                pending.append(source)
-    return needed
 
 
 class _Counted(NamedTuple):
@@ -93,60 +44,29 @@ class Costs:
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._fed: dict[Operation, dict[int, Dims]] = {}
-        self._context = Context(module, self._fed)
+        self._batch = BatchOfOne(module)
+        self._context = Context(module, self._batch.fed)
         self._inference = Visitor(self._context)
         self._is_custom = functools.cache(Registry.of(module).is_custom)
         self._counted: dict[Visit, _Counted] = {}
         self._origins: dict[Value, Value] = {}
         self._held: dict[Region, frozenset[Weight]] = {}
-        self.assumes_batch_of_one = False
+
+    @property
+    def assumes_batch_of_one(self) -> bool:
         """Whether an input of a body that was asked for has an unknown batch size."""
+        return self._batch.is_assumed
 
     def of(self, body: Region) -> Invocation:
         """The graph, or a function that is run by itself. `Invocation.callees` leads to those that it calls."""
-        self._feed_batch_of_one(body)
+        self._batch.feed(body, self._context.producer)
         return Invocation(self, self._inference.visit(Request(body, (UNKNOWN,) * len(body.arguments))), {})
 
     def of_outputs(self, graph: Graph, outputs: Iterable[Operation], fed: Set[Operation] = frozenset()) -> Cost:
         """Of one run of a graph. Only the nodes that the outputs need are looked at."""
-        needed = _needed(outputs, fed)
+        needed = needed_through_regions(outputs, fed)
         run = self.of(Graph(operations=[op for op in graph if op in needed]))
         return total(run.cost(op) for op in run.region if op not in fed)
-
-    def _feed_batch_of_one(self, body: Region) -> None:
-        declared = {Value(op): fact.shape for op, fact in zip(body.arguments, declared_arguments(body), strict=True)}
-        for op in body:
-            if op.op_type in _BATCH_SOURCES:
-                declared |= self._declared(op)
-        members = set(body) if self._signature_inputs else ()
-        for value, dims in self._signature_inputs.items():
-            if value.op in members:
-                declared[value] = merge_dims(declared.get(value), dims)
-        for (op, port), dims in declared.items():
-            if dims and dims[0] is None:
-                self.assumes_batch_of_one = True
-                self._fed.setdefault(op, {})[port] = (1, *dims[1:])
-            elif dims:
-                self._fed.setdefault(op, {})[port] = dims
-
-    def _declared(self, op: Operation) -> dict[Value, Dims | None]:
-        try:
-            results = Node(op, (UNKNOWN,) * len(op.inputs), self._context.producer).apply(rule_for(op.op_type))
-        except MismatchError:
-            return {}
-        recorded = declared_results(op) or results
-        return {
-            value: merge_dims(own.shape, other.shape)
-            for value, own, other in zip(op.results, results, recorded, strict=False)
-        }
-
-    @functools.cached_property
-    def _signature_inputs(self) -> dict[Value, Dims | None]:
-        ends = [end for signature in self._module.signatures.values() for end in signature.inputs.values()]
-        nodes = {op.name: op for op in self._module.graph or ()} if ends else {}
-        names = [(parse_input(end.tensor), known_dims(end.type.shape)) for end in ends]
-        return {Value(nodes[name.node], name.port): dims for name, dims in names if name.node in nodes}
 
     def _regions_run_by(self, op: Operation) -> Sequence[Region | None]:
         """With None for one that cannot be followed. What a dataset runs is no part of the model."""
@@ -191,13 +111,13 @@ class Costs:
                 costs[op] = self._call_cost(visit.facts, op, calls[op])
             elif is_counted(op.op_type):
                 count = self._multiply_adds(visit.facts, op)
-                costs[op] = _unknown("unknown shapes") if count is None else Cost(count)
+                costs[op] = unknown("unknown shapes") if count is None else Cost(count)
             elif is_opaque(op.op_type) or self._is_custom(op.op_type):
-                costs[op] = _unknown("unknown ops")
+                costs[op] = unknown("unknown ops")
         if costs and any(op.op_type in dialect.SWITCH_OPS for op in visit.region):
-            costs = _under_v1_control_flow(visit.region, visit.facts, costs)
+            costs = under_v1_control_flow(visit.region, visit.facts, costs)
         if costs and (terminator := visit.region.terminator):
-            needed = _needed([terminator])
+            needed = needed_through_regions([terminator])
             costs = {op: cost for op, cost in costs.items() if op in needed}
         return _Counted(costs, total(costs.values()))
 
@@ -208,8 +128,8 @@ class Costs:
     def _call_cost(self, facts: Facts, op: Operation, callees: list[Visit]) -> Cost:
         convention = self._context.calls.convention(op)
         if not callees or not convention:
-            return _unknown("unknown ops")
-        recursion = _unknown("loops of unknown length")
+            return unknown("unknown ops")
+        recursion = unknown("loops of unknown length")
         costs = [self._counted[callee].whole if callee in self._counted else recursion for callee in callees]
         if convention.kind == "for":
             return costs[0].times(for_trips(op, facts))
@@ -235,14 +155,11 @@ class Costs:
     def _weights_inside(self, root: Region) -> frozenset[Weight]:
         """Those that it and its callees get from elsewhere than their arguments."""
         if root not in self._held:
-            found: set[Weight | None] = set()
-            pending, seen = [root], {root}
-            for region in pending:
-                for op in filter(None, [*region, region.terminator]):
-                    found.update(self._weight_of(origin(value, self._origins).op) for value in op.inputs)
-                    callees = set(filter(None, self._regions_run_by(op))) - seen
-                    seen |= callees
-                    pending += callees
+            regions = reachable(
+                [root], lambda region: [one for op in region for one in self._regions_run_by(op) if one]
+            )
+            users = (op for region in regions for op in (*region, region.terminator) if op)
+            found = (self._weight_of(origin(value, self._origins).op) for op in users for value in op.inputs)
             self._held[root] = frozenset(filter(None, found))
         return self._held[root]
 
@@ -302,45 +219,3 @@ class Invocation:
             bound = {argument: weight for argument, weight in zip(arguments, passed, strict=False) if weight}
             found.append(Invocation(self._costs, visit, {**self._bound, **bound} if op.regions else bound))
         return found
-
-
-def _under_v1_control_flow(region: Region, facts: Facts, costs: Mapping[Operation, Cost]) -> dict[Operation, Cost]:
-    """Each cost times the trips of the loops around its node. A node in a branch that may be skipped is left out."""
-    frames = Frames(region)
-    trips: dict[Frame | None, tuple[int, bool]] = {None: (1, True)}
-    for frame in frames.loops:
-        (outer, is_exact), own = trips[frame.parent], frame_trips(frame, facts)
-        trips[frame] = (outer, False) if own is None else (outer * own, is_exact)
-    dead, conditional = _v1_branches(region, facts)
-    scaled = {}
-    for op, cost in costs.items():
-        count, is_exact = trips[frames.of(op)]
-        if op in conditional and op not in dead and cost != FREE:
-            scaled[op] = _unknown("branches")
-        elif op not in dead:
-            scaled[op] = cost.times(count).times(1 if is_exact else None)
-    return scaled
-
-
-def _v1_branches(region: Region, facts: Facts) -> tuple[set[Operation], set[Operation]]:
-    """The nodes that never run, and those behind a Switch that may go either way."""
-    dead: set[Operation] = set()
-    taken: dict[Operation, int] = {}
-    depths: dict[Operation, int] = {}
-    for op in topological_order(region):
-        is_dead = [value.op in dead or taken.get(value.op, value.port) != value.port for value in op.inputs]
-        depth = max((depths.get(source, 0) for source in op.sources()), default=0)
-        if op.op_type in dialect.MERGE_OPS:
-            if all(is_dead):
-                dead.add(op)
-            is_loop = any(value.op.op_type in dialect.NEXT_ITERATION_OPS for value in op.inputs)
-            depth -= not is_loop and not any(is_dead)
-        elif any(is_dead) or not dead.isdisjoint(op.controls):
-            dead.add(op)
-        elif op.op_type in dialect.SWITCH_OPS and len(op.inputs) == 2 and op.inputs[1].op.op_type != "LoopCond":
-            if (port := known_integer(facts, op.inputs[1])) is None:
-                depth += 1
-            else:
-                taken[op] = port
-        depths[op] = max(depth, 0)
-    return dead, {op for op, depth in depths.items() if depth}
