@@ -32,7 +32,7 @@ class Kernel(NamedTuple):
     """One implementation of an op, or several that differ only in what they accept."""
 
     constraints: Mapping[str, frozenset[Attribute]]
-    """The values that it accepts, for each attribute that it minds."""
+    """By attribute, the values that it accepts. It takes any value of the others."""
     label: str = ""
     """A kernel that has one serves only the nodes that ask for it in `_kernel`."""
     priority: int = 0
@@ -65,11 +65,9 @@ class Release:
     def ops(self) -> OpList:
         return _ops(self)
 
-    def kernels(self, op_type: str, device_type: DeviceType) -> list[Kernel]:
-        return [
-            Kernel({name: _values(values) for name, values in constraints.items()}, *others)
-            for constraints, *others in self._kernels.get(f"{op_type} {device_type}", ())
-        ]
+    def kernels(self, op_type: str, device_type: DeviceType) -> tuple[Kernel, ...]:
+        key = f"{op_type} {device_type}"
+        return _decoded_kernels(self, key) if key in self._kernels else ()
 
     def first_unknown_field(self, fields: Iterable[str]) -> str | None:
         """Of those that `fields_used` gives. Protobuf skips an unknown field in binary, but refuses it in text."""
@@ -82,6 +80,14 @@ class Release:
 @functools.cache
 def _ops(release: Release) -> OpList:
     return _ops(release.newer).changed(release.changed_ops, release.lacks_ops) if release.newer else shipped_ops("ops")
+
+
+@functools.cache
+def _decoded_kernels(release: Release, key: str) -> tuple[Kernel, ...]:
+    return tuple(
+        Kernel({name: _values(values) for name, values in constraints.items()}, *others)
+        for constraints, *others in release._kernels[key]
+    )
 
 
 def _values(listed: int | list[Attribute]) -> frozenset[Attribute]:

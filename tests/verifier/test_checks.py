@@ -7,7 +7,6 @@ import pytest
 
 import irdump
 from irdump.ir import Module
-from irdump.ir.import_facts import ImportFacts
 from irdump.ir.model import Model, ModelSignature, SignatureTensor
 from irdump.ir.module import OpSources, Unprinted
 from irdump.ir.types import FLOAT32
@@ -63,7 +62,7 @@ def survives_as_text(name):
     is_lossy = (
         module.origin.unprinted != Unprinted()
         or module.origin.whole_output_inputs
-        or module.import_facts != ImportFacts()
+        or any(attrs.astuple(module.import_facts, recurse=False))
         or name == "no name"
     )
     return not is_lossy and not any(one.is_error for one in check_well_formed(module))
