@@ -17,6 +17,7 @@ from irdump.check.runnable import Runnable, session_name
 from irdump.check.sessions import RunError, Setup, SetupRun
 from irdump.check.stored_variables import stored_variables
 from irdump.errors import counted, printable, quote
+from irdump.file_marks import index_path
 from irdump.ir import DType, Graph, Module, Operation, Shape
 from irdump.ir.arrays import Array
 from irdump.ir.dims import fixed_dims
@@ -102,7 +103,7 @@ class InitialState:
         if self._restore:
             return StatePlan(Setup(steps=[self._restore, *steps]), self._restored_in_words())
         if unfilled := self._unfilled(steps):
-            index = f"{printable(self._recipe.checkpoint)}.index"
+            index = printable(index_path(self._recipe.checkpoint))
             reason = "it has no saver" if self._recipe.has_checkpoint else f"there is no {index}"
             raise RunError(
                 f"the SavedModel cannot restore {counted(len(unfilled), 'variable')},"

@@ -10,6 +10,7 @@ import attrs
 from irdump.analysis.references import dangling
 from irdump.check.sessions import RunError
 from irdump.errors import InputError, quote
+from irdump.file_marks import index_path
 from irdump.ir import Module
 from irdump.ir.model import ASSETS_COLLECTION, INIT_SIGNATURE, Model, Saver, Unreadable
 
@@ -40,7 +41,7 @@ def recipe_of(module: Module) -> LoadRecipe | None:
     recipe = LoadRecipe(
         is_saved_model=origin.is_whole_saved_model,
         checkpoint=origin.checkpoint,
-        has_checkpoint=os.path.isfile(f"{origin.checkpoint}.index"),
+        has_checkpoint=os.path.isfile(index_path(origin.checkpoint)),
         saver=model.saver,
         init_op=model.init_op,
         assets={asset.tensor: os.path.join(assets, asset.filename) for asset in model.assets},

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from irdump.errors import IrdumpError, UsageError, printable, quote
-from irdump.file_marks import is_table
+from irdump.file_marks import INDEX_OR_SHARD, INDEX_SUFFIX, OLD_SHARD, index_path, is_table
 from irdump.files.reading import as_text, read_bytes
 from irdump.ir.diagnostics import Diagnostic
 
@@ -18,15 +18,12 @@ TRAINING_GRAPH = "graph.pbtxt"
 
 _HERE = os.path.join(os.curdir, "")
 """The prefix of `.index` in the working directory, since "" stands for no checkpoint."""
-_PART = re.compile(r"(?s)(.*)\.(?:index|data-[0-9]{5}-of-[0-9]{5})")
-_OLD_SHARD = re.compile(r"-[0-9?]{5}-of-[0-9]{5}\Z")
-"""The state file has question marks for the number."""
 _STEP = re.compile(r"-([0-9]+)(?:\.ckpt)?\Z")
 
 
 def prefix_of(path: str) -> str:
     """The prefix of an index or a shard, going by its name. It is "" for any other file."""
-    part = _PART.fullmatch(path)
+    part = INDEX_OR_SHARD.fullmatch(path)
     return (part[1] or _HERE) if part else ""
 
 
@@ -42,11 +39,11 @@ def is_nameless(name: str) -> bool:
 
 def prefix_of_file(path: str) -> str:
     """The prefix of the checkpoint that a file is part of, or ""."""
-    return prefix_of(path) or (_OLD_SHARD.sub("", path) if is_table(path) else "")
+    return prefix_of(path) or (OLD_SHARD.sub("", path) if is_table(path) else "")
 
 
 def is_shard(path: str) -> bool:
-    return bool(prefix_of(path)) and not path.endswith(".index")
+    return bool(prefix_of(path)) and not path.endswith(INDEX_SUFFIX)
 
 
 def checkpoint_files(prefix: str) -> list[str]:
@@ -67,7 +64,7 @@ def _prefix_names(paths: Iterable[str]) -> set[str]:
 
 def is_checkpoint(prefix: str) -> bool:
     """Whether any of its files is there."""
-    return os.path.lexists(f"{prefix}.index") or bool(checkpoint_files(prefix))
+    return os.path.lexists(index_path(prefix)) or bool(checkpoint_files(prefix))
 
 
 def step_of(prefix: str) -> int:
@@ -94,7 +91,7 @@ def latest_checkpoint(folder: str, files: Collection[str]) -> tuple[str, tuple[D
 
     graphs = {file.removesuffix(".meta") for file in files if file.endswith(".meta")}
     paths = [os.path.join(folder, file) for file in files]
-    candidates = _prefix_names(path for path in paths if path.endswith(".index")) or _prefix_names(paths) or graphs
+    candidates = _prefix_names(path for path in paths if path.endswith(INDEX_SUFFIX)) or _prefix_names(paths) or graphs
     if not candidates:
         return "", ()
     step = max(map(step_of, candidates))
@@ -130,7 +127,7 @@ def _recorded_path(state_file: str) -> str:
 
 def _in_folder(recorded: str, folder: str) -> str:
     """The recorded checkpoint, in this folder or below it. The path is often where it was on another machine."""
-    parts = [part for part in re.split(r"[/\\]", _OLD_SHARD.sub("", recorded)) if part not in ("", os.curdir)]
+    parts = [part for part in re.split(r"[/\\]", OLD_SHARD.sub("", recorded)) if part not in ("", os.curdir)]
     if recorded.endswith(("/", "\\")):
         parts.append("")
     if not parts or "\0" in recorded:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple, NoReturn
 
 from irdump.errors import FileAccessError, NotAGraphError, UsageError, printable
+from irdump.file_marks import index_path
 from irdump.files import checkpoints, saved_model
 from irdump.files.archives import enclosing_archive, naming_archives, unpacked
 from irdump.files.folders import folder_entries, graph_paths, visible_entries
@@ -70,7 +71,7 @@ def with_files_beside(located: Located, kind: str) -> Located:
     if kind == "SavedModel" and os.path.lexists(os.path.join(os.path.dirname(file), "variables")):
         return _of_saved_model(file)
     prefix = os.path.splitext(file)[0]
-    return Located(file, prefix) if kind == "MetaGraphDef" and os.path.isfile(f"{prefix}.index") else located
+    return Located(file, prefix) if kind == "MetaGraphDef" and os.path.isfile(index_path(prefix)) else located
 
 
 def of_model_folder(folder: str) -> Located | None:

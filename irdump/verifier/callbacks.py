@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from irdump.analysis.calls import CallGraph, functions_named_in
+from irdump.analysis.named_values import named_values
 from irdump.analysis.uses import needed_by
 from irdump.errors import quote
-from irdump.ir import Diagnostic, Graph, Module, Operation, Value
+from irdump.ir import Diagnostic, Graph, Module, Operation
 from irdump.ir.diagnostics import node_fault
 from irdump.tfg.host_effects import PYTHON_CALLBACKS
-from irdump.tfg.names import parse_input
 from irdump.verifier.subject import Subject
 
 if TYPE_CHECKING:
@@ -40,14 +40,11 @@ def check_callbacks(subject: Subject) -> Iterator[Diagnostic]:
 def _running(module: Module, graph: Graph, model: Model) -> set[Operation]:
     """What the loaders and the signatures run. A model with no signature is called through its objects."""
     nodes = {op.name: op for op in graph}
-
-    def values(names: list[str]) -> set[Value]:
-        return {Value(nodes[node], max(port, 0)) for node, _, port in map(parse_input, names) if node in nodes}
-
-    running = needed_by(value.op for value in values([model.init_op, model.saver.restore_op if model.saver else ""]))
+    of_loaders = named_values(nodes, [model.init_op, model.saver.restore_op if model.saver else ""])
+    running = needed_by(value.op for value in of_loaders)
     for signature in model.callable_signatures.values():
-        fed = values([end.tensor for end in signature.inputs.values()])
-        fetched = values([end.tensor for end in signature.outputs.values()]) - fed
+        fed = set(named_values(nodes, [end.tensor for end in signature.inputs.values()]))
+        fetched = set(named_values(nodes, [end.tensor for end in signature.outputs.values()])) - fed
         running |= needed_by((value.op for value in fetched), fed)
     names = [name for op in running for name in (op.op_type, *functions_named_in(op.attributes))]
     if model.object_graph and not model.callable_signatures:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 from irdump.analysis.calls import CallGraph, functions_named_in
 from irdump.codes import Code
@@ -18,9 +19,12 @@ from irdump.verifier.cycles import cycle_text, find_cycles
 from irdump.verifier.subject import Subject
 
 _NEED_NO_LIBRARY = frozenset({"SymbolicGradient", "RemoteCall"})
-"""The one may name an op, and the other a function of another process."""
+"""SymbolicGradient may name an op, and RemoteCall a function of another process."""
 _CHECKED_CALLS = {op for op, one in CONVENTIONS.items() if one.kind in ("call", "dataset")} - _NEED_NO_LIBRARY
 """control_flow.py checks the rest."""
+
+_Fault: TypeAlias = tuple[Code, str, str, str]
+"""The code, the cause worded to follow the node's name, the attribute at fault, and the advice."""
 
 
 def has_whole_library(subject: Subject) -> bool:
@@ -45,7 +49,7 @@ def _takes_functions(signature: OpSignature) -> bool:
     return signature.name in _CHECKED_CALLS or any("func" in attr.type for attr in signature.attributes.values())
 
 
-def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[Code, str, str, str]]:
+def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[_Fault]:
     for key, attr in signature.attributes.items():
         if "func" not in attr.type or signature.name in _NEED_NO_LIBRARY or not has_whole_library(subject):
             continue
@@ -61,7 +65,7 @@ def _missing_functions(subject: Subject, signature: OpSignature, op: Operation) 
                     yield "missing-function", f"calls {quote(name)}, which is not in the library", key, advice
 
 
-def _call_faults(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[tuple[Code, str, str, str]]:
+def _call_faults(subject: Subject, signature: OpSignature, op: Operation) -> Iterator[_Fault]:
     convention = CONVENTIONS[signature.name]
     (function_key,) = convention.attributes
     attributes = as_exported(signature, op.attributes)
@@ -131,7 +135,8 @@ def _recursion(subject: Subject) -> Iterator[Diagnostic]:
     calls: dict[Function, dict[Function, Operation]] = {}
     for body in subject.bodies:
         if body.function:
-            callers = body.region.operations if len(body.regions) > 1 else [a[0] for a in body.kinds.values()]
+            # A call in a region may not run, so it is left out. Without regions, one node stands for its kind.
+            callers = body.region.operations if len(body.regions) > 1 else [alike[0] for alike in body.kinds.values()]
             calls[body.function] = {callee: op for op in callers if (callee := call_graph.direct_callee(op))}
     for cycle in find_cycles(calls):
         function, callee = cycle[0], cycle[1 % len(cycle)]

@@ -138,8 +138,9 @@ def examine(
     diagnostics += _device_faults(subject, diagnostics, is_well_formed, device, fetches)
     notes = [*module.origin.notes, *(one for one in diagnostics if one.severity == "note")]
     errors = {one.code for one in diagnostics if one.is_error}
-    echoes = [one for one in module.origin.warnings if one.code in errors]  # The loaders mind what a dump does not.
-    diagnostics = [one for one in diagnostics if one.severity != "note" and one not in echoes]
+    # Reading a file only warns of some faults that the rules then report as errors.
+    repeats = [one for one in module.origin.warnings if one.code in errors]
+    diagnostics = [one for one in diagnostics if one.severity != "note" and one not in repeats]
     diagnostics.sort(key=lambda diagnostic: not diagnostic.is_error)
     if diagnostics and not internal:
         from irdump.verifier.fixes.planning import with_fixes  # A sound model does not pay for importing these.
@@ -206,16 +207,16 @@ def _reads_a_duplicate(subject: Subject, fault: Diagnostic) -> bool:
 
 
 def _shape_faults(subject: Subject, input_shapes: Mapping[str, Dims] | None) -> list[Diagnostic]:
-    """Those that are not just the echo of a fault upstream."""
+    """But for those at or downstream of a node that has another error, which may be their cause."""
     from irdump.verifier.shapes import check_shapes
 
     faults = list(check_shapes(subject, input_shapes))
-    spoilt: set[Operation | None] = set(subject.blamed)
-    for body in subject.bodies if faults and spoilt else ():
+    tainted: set[Operation | None] = set(subject.blamed)
+    for body in subject.bodies if faults and tainted else ():
         for op in topological_order(body.region):
-            if any(value.op in spoilt for value in op.inputs):
-                spoilt.add(op)
-    return [fault for fault in faults if fault.operation not in spoilt]
+            if any(value.op in tainted for value in op.inputs):
+                tainted.add(op)
+    return [fault for fault in faults if fault.operation not in tainted]
 
 
 def _spare_unused_functions(subject: Subject, faults: list[Diagnostic]) -> list[Diagnostic]:

@@ -58,7 +58,7 @@ def _gradients(subject: Subject) -> Iterator[tuple[str, str]]:
 def _gradient_faults(subject: Subject) -> Iterator[Diagnostic]:
     assigned: dict[str, str] = {}
     # TensorFlow does not read the gradients of a library that has no functions.
-    minds_absence = subject.functions and has_whole_library(subject) and not subject.internal
+    reads_gradients = subject.functions and has_whole_library(subject) and not subject.internal
     for name, gradient_name in dict.fromkeys(_gradients(subject)):
         function, gradient = subject.functions.get(name), subject.functions.get(gradient_name)
         head = f"function {quote(name)} has the gradient {quote(gradient_name)}"
@@ -67,7 +67,7 @@ def _gradient_faults(subject: Subject) -> Iterator[Diagnostic]:
             yield Diagnostic("gradient", cause, None, function, names_function=True, help="keep one of them")
         elif function and gradient:
             yield from _gradient_fit(head, function, gradient)
-        elif minds_absence:
+        elif reads_gradients:
             absent = gradient_name if function else name
             advice = subject.suggest(absent, "functions", subject.functions) or "restore it, or remove the gradient"
             cause = f"{head}, but the library has no function {quote(absent)}"

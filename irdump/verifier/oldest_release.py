@@ -21,7 +21,7 @@ from irdump.verifier.versions import check_versions
 
 _OF_A_RELEASE = frozenset({"unknown-op", "version", "no-kernel", "xla-module"})
 """These count even if the newest release has them, since an earlier one may not."""
-_PARTICULAR = frozenset({"shared_name", "debug_name", "container", "_class", "_output_shapes"})
+_PER_NODE = frozenset({"shared_name", "debug_name", "container", "_class", "_output_shapes"})
 
 
 @attrs.frozen
@@ -79,11 +79,11 @@ def _input_faults(subject: Subject, release: str) -> Iterator[Diagnostic]:
 
 def _is_any_value(key: str, value: Attribute) -> bool:
     """Whether a release that takes one value of the attribute takes them all."""
-    return key in _PARTICULAR or isinstance(value, Tensor | Shape | FuncRef)
+    return key in _PER_NODE or isinstance(value, Tensor | Shape | FuncRef)
 
 
 def _samples(subject: Subject) -> Iterator[Operation]:
-    """One node, with no inputs, for all that a release cannot tell apart. It has just the attributes in the file."""
+    """One node for each group that every release treats alike. It has no inputs, and only the file's attributes."""
     known = {op_type for name in RELEASES for op_type in release_named(name).ops.names}
     seen: set[Hashable] = set()
     for op, *_ in (alike for body in subject.bodies for (op_type, _), alike in body.kinds.items() if op_type in known):

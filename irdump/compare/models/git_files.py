@@ -11,6 +11,7 @@ from irdump.compare.differences.changes import Diff, ModelChange, Part
 from irdump.compare.models.assets import EXTRA_FOLDER, content_detail
 from irdump.compare.models.comparison import diff_files, open_model
 from irdump.errors import FileAccessError, InputError
+from irdump.file_marks import INDEX_SUFFIX
 from irdump.files import checkpoints
 from irdump.files.archives import is_unpacked
 from irdump.ir import Module
@@ -76,7 +77,7 @@ def _of_bytes(old: Version, new: Version, part: Part) -> Diff:
 def _of_indexes(old: Version, new: Version) -> Diff:
     from irdump.compare.models.weights import compare_indexes
 
-    prefixes = [version.path and version.path.removesuffix(".index") for version in (old, new)]
+    prefixes = [version.path and version.path.removesuffix(INDEX_SUFFIX) for version in (old, new)]
     try:
         return compare_indexes(*prefixes)
     except InputError as error:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import attrs
 
 from irdump.errors import quote
+from irdump.file_marks import index_path
 from irdump.ir.tensors import Tensor
 from irdump.ir.types import STRING, DType, TensorType
 from irdump.model.checkpoint import slices
 from irdump.model.checkpoint.errors import CheckpointError, DamagedTensorError, OldFormatError
-from irdump.model.checkpoint.file_names import index_path
 from irdump.model.checkpoint.index import Entry, Part, read_index
 from irdump.model.checkpoint.inspection import Damage, Inspection, inspect_entries
 from irdump.model.checkpoint.objects import OBJECT_GRAPH_KEY, CheckpointObject, ObjectGraph, decode_object_graph

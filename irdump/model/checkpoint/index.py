@@ -9,7 +9,7 @@ import os
 import attrs
 
 from irdump.errors import printable
-from irdump.file_marks import FETCH_FROM_LFS, LFS_POINTER_START, is_table
+from irdump.file_marks import ANY_SHARD, FETCH_FROM_LFS, LFS_POINTER_START, index_path, is_table, shard_path
 from irdump.ir.attributes import string_from_bytes
 from irdump.ir.types import RESOURCE, STRING, UNKNOWN_DTYPE, VARIANT, DType, TensorType
 from irdump.model.checkpoint import slices
@@ -21,7 +21,6 @@ from irdump.model.checkpoint.errors import (
     OldFormatError,
     TableError,
 )
-from irdump.model.checkpoint.file_names import ANY_SHARD, index_path, shard_path
 from irdump.model.checkpoint.table import MAX_TABLE_BYTES, read_table
 from irdump.protos.messages import DecodeError, Message, model_class
 from irdump.protos.tensors import MalformedError, check_tensor_shape, decode_dtype

@@ -14,7 +14,7 @@ Extents: TypeAlias = Sequence[tuple[int, int] | None]
 Box: TypeAlias = tuple[range, ...]
 """The indices along each axis."""
 
-MAX_ABREAST = 256
+MAX_SIDE_BY_SIDE = 256
 """The limit on slices that share an index of the most divided axis. It keeps the search for overlaps linear."""
 
 RESLICEABLE = frozenset(
@@ -98,12 +98,12 @@ def why_not_disjoint(boxes: Sequence[Box]) -> str:
     if not boxes[0]:
         return "its slices overlap"
     axis = max(range(len(boxes[0])), key=lambda axis: len({box[axis].start for box in boxes}))
-    abreast: list[Box] = []
+    neighbours: list[Box] = []
     for box in sorted(boxes, key=lambda box: box[axis].start):
-        abreast = [other for other in abreast if other[axis].stop > box[axis].start]
-        if any(volume(intersection(box, other)) for other in abreast):
+        neighbours = [other for other in neighbours if other[axis].stop > box[axis].start]
+        if any(volume(intersection(box, other)) for other in neighbours):
             return "its slices overlap"
-        abreast.append(box)
-        if len(abreast) > MAX_ABREAST:
-            return f"over {MAX_ABREAST} of its slices lie side by side, which is the limit"
+        neighbours.append(box)
+        if len(neighbours) > MAX_SIDE_BY_SIDE:
+            return f"over {MAX_SIDE_BY_SIDE} of its slices lie side by side, which is the limit"
     return ""

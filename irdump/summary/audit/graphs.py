@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from irdump.errors import InputError, quote
+from irdump.file_marks import ANY_SHARD
 from irdump.graphdef.importer import import_graph
 from irdump.ir import Function, Graph, Module, Operation
 from irdump.ir.attributes import string_to_bytes
@@ -17,7 +18,6 @@ from irdump.summary.audit.flow import Flow
 from irdump.summary.audit.gaps import module_gaps, node_gaps
 from irdump.summary.audit.own_files import leaves_assets
 from irdump.summary.audit.reach import Reach
-from irdump.summary.audit.strings import SHARD
 from irdump.tfg import dialect, host_effects
 from irdump.tfg.harmless_ops import HARMLESS_OPS, TEST_OPS
 from irdump.tfg.host_effects import HOST_EFFECTS, HostEffect, Kind
@@ -41,7 +41,7 @@ _SAVER_OPS: dict[Phase, frozenset[str]] = {
     "save": host_effects.CHECKPOINT_WRITERS,
     "spare saver": host_effects.CHECKPOINT_READERS | host_effects.CHECKPOINT_WRITERS,
 }
-_is_saver_suffix = re.compile(rf"(_temp(_[0-9a-f]+)?/part|\.part)?({re.escape(SHARD)})?").fullmatch
+_is_saver_suffix = re.compile(rf"(_temp(_[0-9a-f]+)?/part|\.part)?({re.escape(ANY_SHARD)})?").fullmatch
 """What TensorFlow's savers append to a prefix, for the shards that they then merge."""
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 
+from irdump.file_marks import ANY_SHARD
 from irdump.ir import Attribute, Operation, Tensor, Value
 from irdump.ir.attributes import string_from_bytes
 from irdump.ir.types import STRING
@@ -12,7 +13,6 @@ from irdump.summary.audit.findings import COMPUTED, Source
 
 MOST_SOURCES = 64
 """Any more are summed up as computed, which bounds the work on each tensor."""
-SHARD = "-?????-of-?????"
 
 _MOST_PARTS = 8
 _LONGEST_JOIN = 4096
@@ -52,7 +52,7 @@ def joined(op: Operation, parts: Sequence[Collection[Source]]) -> Iterator[Sourc
     """What the op may give, if its `joined_inputs` may be these."""
     separator = op.attributes.get("separator", "") if op.op_type == "StringJoin" else ""
     if op.op_type == "ShardedFilename":
-        parts = [*parts, [Source("constant", SHARD)]]
+        parts = [*parts, [Source("constant", ANY_SHARD)]]
     for count, (first, *rest) in enumerate(itertools.product(*parts)):
         if count == MOST_SOURCES or not isinstance(separator, str):
             yield COMPUTED

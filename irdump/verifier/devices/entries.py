@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Iterator, Sequence
 
 from irdump.analysis.calls import CallGraph
 from irdump.analysis.interface import likely_outputs
+from irdump.analysis.named_values import named_values
 from irdump.analysis.selection import no_such_node
-from irdump.ir import Function, Value
+from irdump.ir import Function
 from irdump.tfg.names import parse_input
 from irdump.verifier.devices.reach import Entry, Reach, object_functions
 from irdump.verifier.subject import Subject
@@ -30,20 +32,15 @@ def reach_of(subject: Subject, fetches: Sequence[str], *, compiles: bool) -> Rea
 
 def _entries(subject: Subject, fetches: Sequence[str], compiles: bool) -> Iterator[Entry]:
     model = subject.module.model
-    nodes = {op.name: op for op in subject.module.graph or ()}
-
-    def values(names: Iterable[str]) -> list[Value]:
-        return [Value(nodes[node], max(port, 0)) for node, _, port in map(parse_input, names) if node in nodes]
-
+    values = functools.partial(named_values, {op.name: op for op in subject.module.graph or ()})
     if model:
         yield Entry(values([model.init_op, model.saver.restore_op if model.saver else ""]))
     if fetches:
         yield Entry(values(fetches), is_compiled=compiles)
     elif model and model.callable_signatures:
         for signature in model.callable_signatures.values():
-            outputs, inputs = (
-                values(end.tensor for end in ends.values()) for ends in (signature.outputs, signature.inputs)
-            )
+            outputs = values(end.tensor for end in signature.outputs.values())
+            inputs = values(end.tensor for end in signature.inputs.values())
             yield Entry(outputs, inputs, compiles)
     else:
         yield Entry(list(object_functions(subject)), is_compiled=compiles)

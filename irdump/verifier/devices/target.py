@@ -20,16 +20,16 @@ from irdump.verifier.devices.entries import reach_of
 from irdump.verifier.devices.walk import TPU_CLUSTER, XLA_CLUSTER, Certainty
 from irdump.verifier.subject import Subject
 
-_ALWAYS_MINDED = LABEL, "data_format", XLA_CLUSTER, TPU_CLUSTER
+_ALWAYS_RELEVANT = LABEL, "data_format", XLA_CLUSTER, TPU_CLUSTER
 
 
 @attrs.define(eq=False)
 class Kind:
-    """The nodes of one op that are alike in all that its kernels mind."""
+    """The nodes of one op that agree in every attribute which decides their kernel."""
 
     signature: OpSignature
     attributes: dict[str, Attribute]
-    """Just those, with their defaults."""
+    """Just those attributes, with their defaults."""
     devices: frozenset[Device]
     """Those that have a kernel for it."""
     groups: list[tuple[list[Operation], Function | None]] = attrs.Factory(list)
@@ -63,11 +63,11 @@ class Target:
     @functools.cached_property
     def kinds(self) -> list[Kind]:
         """Of the release's own ops, but for nodes whose types are not known yet."""
-        minded = functools.cache(self._minded)
+        relevant = functools.cache(self._relevant_attributes)
         kinds: dict[Hashable, Kind | None] = {}
         for body in self.subject.bodies:
             for (op_type, _), alike in body.kinds.items():
-                if names := minded(op_type):
+                if names := relevant(op_type):
                     key = op_type, *map(alike[0].attributes.get, names)
                     if key not in kinds:
                         kinds[key] = self._kind(alike[0], names)
@@ -75,12 +75,12 @@ class Target:
                         kind.groups.append((alike, body.function))
         return list(filter(None, kinds.values()))
 
-    def _minded(self, op_type: str) -> list[str]:
+    def _relevant_attributes(self, op_type: str) -> list[str]:
         if op_type not in self.release.ops.names:
             return []
         kernels = [kernel for device in DEVICES for kernel in kernels_on(self.release, op_type, device)]
         limited = [limit.attribute for limit in XLA_LIMITS.get(op_type, ())]
-        return sorted({*_ALWAYS_MINDED, *limited, *(name for kernel in kernels for name in kernel.constraints)})
+        return sorted({*_ALWAYS_RELEVANT, *limited, *(name for kernel in kernels for name in kernel.constraints)})
 
     def _kind(self, op: Operation, names: list[str]) -> Kind | None:
         signature = self.release.ops.find(op.op_type)

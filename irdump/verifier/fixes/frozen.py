@@ -1,7 +1,6 @@
 """Fixes for the ops that still take a variable which freezing has made a constant.
 
-The variable is then at rest: every read gives its frozen value. An update changes nothing, but still gives what it
-would have stored.
+After the fix, every read gives the frozen value. An update stores nothing, but still gives what it would have stored.
 """
 
 from __future__ import annotations

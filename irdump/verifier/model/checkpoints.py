@@ -12,13 +12,13 @@ import attrs
 
 from irdump.codes import Code
 from irdump.errors import counted, quote
+from irdump.file_marks import index_path
 from irdump.ir import Diagnostic
 from irdump.ir.dims import compatible, shape_text
 from irdump.ir.model import ObjectGraph
 from irdump.ir.types import dtype_text
 from irdump.model.checkpoint.bundle import VALUE_SUFFIX, Checkpoint, CheckpointError
 from irdump.model.checkpoint.errors import OldFormatError
-from irdump.model.checkpoint.file_names import index_path
 from irdump.model.checkpoint.slices import parse_spec
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from irdump.verifier.model.tables import check_tables
@@ -73,9 +73,9 @@ def check_checkpoint(
         subject.skipped.append("checksums and the weights' values")
     yield from _misfits(subject, checkpoint, by_session, by_python)
     yield from check_tables(checkpoint, tables)
-    if spoilt := [checkpoint.tensors[key].name for key in inspection.non_finite]:
-        more = f", as do those of {counted(len(spoilt) - 1, 'other variable')}" if spoilt[1:] else ""
-        message = f"the weights of {quote(spoilt[0])} hold NaN or infinity{more}"
+    if non_finite := [checkpoint.tensors[key].name for key in inspection.non_finite]:
+        more = f", as do those of {counted(len(non_finite) - 1, 'other variable')}" if non_finite[1:] else ""
+        message = f"the weights of {quote(non_finite[0])} hold NaN or infinity{more}"
         advice = "irdump variables --stats shows them; training may have diverged"
         yield Diagnostic("non-finite-weights", message, severity="note", help=advice)
 

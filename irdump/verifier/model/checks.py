@@ -36,9 +36,9 @@ def check_model(subject: Subject, graph: Graph, *, can_follow: bool, checksums: 
     if origin.has_other_meta_graphs:
         subject.skipped.append("other meta graphs")
     if not can_follow:
-        subject.skipped += (
-            ["what the signatures need", "assets"] if origin.is_whole_saved_model else ["what the signatures need"]
-        )
+        subject.skipped.append("what the signatures need")
+        if origin.is_whole_saved_model:
+            subject.skipped.append("assets")
         if origin.checkpoint and model.saver:
             yield from check_checkpoint(subject, None, None, checksums=checksums)
         return

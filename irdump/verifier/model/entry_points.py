@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 import attrs
 
+from irdump.analysis.named_values import named_values
 from irdump.analysis.running import Run, Runs
 from irdump.analysis.signature_runs import Request, SignatureRuns
 from irdump.analysis.uses import Uses, needed_by
@@ -14,7 +15,6 @@ from irdump.errors import quote
 from irdump.ir import Function, Graph, Module, Operation, Value
 from irdump.ir.model import Model
 from irdump.tfg.dialect import PLACEHOLDER_OPS
-from irdump.tfg.names import parse_input
 
 
 @attrs.frozen
@@ -42,8 +42,7 @@ class EntryPoints:
         self._uses = functools.cache(Uses)
 
     def tensor(self, name: str) -> Value | None:
-        node, _, port = parse_input(name)
-        return Value(self._nodes[node], max(port, 0)) if node in self._nodes else None
+        return next(iter(named_values(self._nodes, [name])), None)
 
     @functools.cached_property
     def restore(self) -> EntryPoint | None:

@@ -13,6 +13,7 @@ from irdump.tfg.names import parse_input
 from irdump.verifier.model.loaders import ONLY_PYTHON_FAILS, ONLY_SERVING_FAILS
 from irdump.verifier.subject import Subject
 
+_ONLY_A_SESSION_FAILS = "a Python session's loader fails on this; Serving does not"
 _KEEP_IT = "keep it when you rewrite the graph"
 
 
@@ -72,13 +73,11 @@ def _reference_fault(subject: Subject, model: Model, holder: Holder, lost: list[
 
 
 def _who_fails(model: Model, holder: Holder) -> tuple[str, ...]:
-    """Nothing if both loaders do. Python loads a model that has objects from those, and else as a session does."""
+    """A note, unless both loaders fail. `tf.saved_model.load` uses the object graph if there is one, else the rest."""
     if holder.kind == "object graph":
         return (ONLY_PYTHON_FAILS,)
     if holder.kind == "collection" and holder.key not in (*INIT_COLLECTIONS, ASSETS_COLLECTION):
-        return (
-            "a Python session's loader fails on this; Serving does not" if model.object_graph else ONLY_PYTHON_FAILS,
-        )
+        return (_ONLY_A_SESSION_FAILS if model.object_graph else ONLY_PYTHON_FAILS,)
     return (ONLY_SERVING_FAILS,) if model.object_graph else ()
 
 

@@ -111,7 +111,7 @@ def test_limits(tmp_path, monkeypatch, module, limit, value):
 
 
 def test_the_limit_on_slices_side_by_side(tmp_path, monkeypatch):
-    monkeypatch.setattr(slices, "MAX_ABREAST", 2)
+    monkeypatch.setattr(slices, "MAX_SIDE_BY_SIDE", 2)
     grid = [[(row, 1), (column, 1)] for row in range(4) for column in range(3)]
     bundle = cases.sliced(grid).add_sliced("row", np.arange(50), [[(start, 1)] for start in range(50)])
     (damage,) = Checkpoint(bundle.write(tmp_path / "c")).inspect(["row", "w"], checksums=False).damage
