@@ -12,6 +12,7 @@ from irdump.ir import (
     OPAQUE,
     UNIT,
     Attribute,
+    Attributes,
     Dictionary,
     Function,
     Integer,
@@ -27,6 +28,7 @@ from irdump.ir import (
 from irdump.ir.import_facts import UntypedParameter
 from irdump.ir.operations import ARGUMENT, RETURN
 from irdump.ir.types import DTYPES, INT32
+from irdump.protos import wire
 from irdump.protos.attributes import decode_attribute, decode_entries, decode_full_type
 from irdump.protos.messages import Message, raw_class
 from irdump.protos.node_columns import NodeColumns, read_nodes
@@ -43,18 +45,21 @@ def _is_generic(nodes: list[NodeColumns], kinds: NodeKinds) -> bool:
     return any(isinstance(value, Placeholder) and value.name for value in values)
 
 
-@functools.lru_cache(maxsize=256)
-def _handle_data(*parts: bytes) -> tuple[TensorType, ...]:
-    """A SavedModel passes the same few hundred variables to one function after another."""
-    decoded = map(raw_class("ResourceHandleProto.DtypeAndShape").FromString, parts)
-    return tuple(TensorType(decode_dtype(part.dtype), decode_shape(part.shape).dims) for part in decoded)
-
-
 def _arg_attributes(arg: Message, *, is_generic: bool) -> dict[str, Attribute]:
+    """A SavedModel's functions take hundreds of variables, which differ in little but their names."""
+    name = arg.name.encode()
+    nameless = arg.SerializeToString().removeprefix(b"\n" + wire.encode_varint(len(name)) + name)
+    attributes = dict(_nameless_arg_attributes(nameless, is_generic))
+    if not name:
+        attributes[dialect.ARGUMENT_NAME] = ""
+    return attributes
+
+
+@functools.lru_cache(maxsize=256)
+def _nameless_arg_attributes(data: bytes, is_generic: bool) -> Attributes:
+    arg = raw_class("OpDef.ArgDef").FromString(data)
     texts = ["description", *(["type_attr", "number_attr", "type_list_attr"] if is_generic else [])]
     attributes: dict[str, Attribute] = {f"tfg.{field}": text for field in texts if (text := getattr(arg, field))}
-    if not arg.name:
-        attributes[dialect.ARGUMENT_NAME] = ""
     if arg.is_ref:
         attributes[dialect.IS_REF] = UNIT
     if arg.HasField("experimental_full_type"):
@@ -63,7 +68,9 @@ def _arg_attributes(arg: Message, *, is_generic: bool) -> dict[str, Attribute]:
         attributes["tfg.type"] = DTYPES.get(arg.type) or Undecodable(f"{arg.type} is not a data type")
     if arg.handle_data:
         try:
-            attributes[dialect.HANDLE_DATA] = _handle_data(*[part.SerializeToString() for part in arg.handle_data[:]])
+            attributes[dialect.HANDLE_DATA] = tuple(
+                TensorType(decode_dtype(part.dtype), decode_shape(part.shape).dims) for part in arg.handle_data
+            )
         except MalformedError as error:
             attributes[dialect.HANDLE_DATA] = Undecodable(str(error))
     return attributes
@@ -124,9 +131,9 @@ class FunctionImporter:
             is_generic=is_generic,
             unprinted=_unprinted(signature),
         )
-        own = {entry.key: entry.value.attr for entry in proto.arg_attr}
+        own = {entry.key: entry.value.attr for entry in proto.arg_attr[:]}
         function.arguments = [
-            self._argument(arg, own.get(position)) for position, arg in enumerate(signature.input_arg)
+            self._argument(arg, own.get(position)) for position, arg in enumerate(signature.input_arg[:])
         ]
         function.results = [
             Result(arg.name, self._type(arg), _arg_attributes(arg, is_generic=is_generic))
@@ -140,7 +147,7 @@ class FunctionImporter:
         function = self._function
         self._body.import_nodes(self._nodes)
         returns = {entry.key: entry.value for entry in self._proto.ret}
-        control_returns = {entry.key: entry.value for entry in self._proto.control_ret}
+        control_returns = {entry.key: entry.value for entry in self._proto.control_ret[:]}
         spellings = [returns.get(result.name, "") for result in function.results]
         function.terminator = Operation(
             RETURN,
@@ -160,7 +167,8 @@ class FunctionImporter:
             if self._function.is_generic:
                 attributes["tfg.arg_attrs"] = Dictionary(own)
             else:
-                attributes |= {dialect.USER_PREFIX + key: value for key, value in own.items()}
+                for key, value in own.items():
+                    attributes[dialect.USER_PREFIX + key] = value
         return Operation(ARGUMENT, arg.name, result_types=(self._type(arg),), attributes=attributes)
 
     def _type(self, arg: Message) -> TensorType:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, repeat
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from irdump.graphdef.node_kinds import OPEN, Layout, NodeKinds
 from irdump.graphdef.open_results import OpenResults
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 Locate: TypeAlias = Callable[[Operation, bytes], "Location"]
 """Gives a node's location, from its serialised `experimental_debug_info`."""
+
+_Item = TypeVar("_Item")
 
 _new_tuple = tuple.__new__  # Half the time of calling a NamedTuple.
 
@@ -56,12 +59,11 @@ class NodeImporter:
         no_edges = repeat(())
         ops = list(map(Operation, op_types, batch.names, no_edges, no_edges, result_types, attributes, batch.devices))
         self._layouts.update(zip(ops, layouts, strict=True))
-        for op, debug_info in compress(zip(ops, batch.debug_info, strict=True), batch.debug_info):
+        for op, debug_info in _where_any(ops, batch.debug_info):
             op.location = self._locate(op, debug_info)
-        self._module.import_facts.unusable_attributes.update(compress(zip(ops, unusable, strict=True), unusable))
-        for op, layout in zip(ops, layouts, strict=True):
-            if layout is OPEN:
-                self._open.add(op)
+        self._module.import_facts.unusable_attributes.update(_where_any(ops, unusable))
+        for op in compress(ops, map(operator.is_, layouts, repeat(OPEN))):
+            self._open.add(op)
         return ops
 
     def _link_all(self, inputs: list[tuple[str, ...]]) -> None:
@@ -70,10 +72,10 @@ class NodeImporter:
         self._defined = {op.name: op for op in reversed(members)}
         has_repeats = len(self._defined) < len(members)
         repeated = {op.name for op in members if self._defined[op.name] is not op} if has_repeats else set()
-        first_result = self._first_results(members, repeated).get
+        usual_value = self._usual_values(members, repeated).get
         for op, spellings in zip(self._body.operations, inputs, strict=True):
             if spellings:
-                values = tuple(map(first_result, spellings))
+                values = tuple(map(usual_value, spellings))
                 if all(values):
                     op.inputs = values  # type: ignore[assignment]
                 else:
@@ -81,20 +83,29 @@ class NodeImporter:
             if has_repeats:
                 self._defined[op.name] = op
 
-    def _first_results(self, members: list[Operation], repeated: set[str]) -> dict[str, Value]:
-        """Each first result under its usual spelling, which is how nearly every input is found."""
+    def _usual_values(self, members: list[Operation], repeated: set[str]) -> dict[str, Value]:
+        """Results under their usual spellings, which is how nearly every input is found."""
         names = "".join(self._defined)
         if repeated or ":" in names or "^" in names:
             members = [op for op in members if op.name not in repeated and ":" not in op.name and "^" not in op.name]
-        if not self._function:
-            return {op.name: _new_tuple(Value, (op, 0)) for op in members if op.result_types}
+        if not self._function:  # Many gradient ops have two results.
+            first = {op.name: _new_tuple(Value, (op, 0)) for op in members if op.result_types}
+            first.update({f"{op.name}:1": Value(op, 1) for op in members if len(op.result_types) == 2 and op.name})
+            return first
         layout = self._layouts.get
         return {
             op.name + layout(op, OPEN).first_output: _new_tuple(Value, (op, 0)) for op in members if op.result_types
         }
 
     def _link(self, op: Operation, spellings: Sequence[str], known: Sequence[Value | None]) -> None:
-        """Link any inputs, of which some may be `known` already."""
+        """Link any inputs, of which some are `known` already."""
+        count = known.index(None)
+        awaited = [
+            self._defined.get(one[1:]) if one[:1] == "^" and ":" not in one else None for one in spellings[count:]
+        ]
+        if all(awaited):  # The rest are control inputs, as is usual.
+            op.inputs, op.controls = known[:count], awaited  # type: ignore[assignment]
+            return
         inputs: list[Value] = []
         controls: list[Operation] = []
         for spelling, value in zip(spellings, known, strict=True):
@@ -108,8 +119,6 @@ class NodeImporter:
 
     def find(self, spelling: str) -> Value | Operation | None:
         """The value that an input names, or for a control input the operation."""
-        if spelling[:1] == "^" and ":" not in spelling:
-            return self._defined.get(spelling[1:])
         node, output, port = name = parse_input(spelling)
         op = self._defined.get(node)
         if op is None or port == CONTROL_PORT:
@@ -132,6 +141,11 @@ class NodeImporter:
             if op.op_type in custom and layout.outputs and self._defined[op.name] is op:
                 names = tuple(name for name, ports in layout.outputs.items() for _ in ports)
                 op.attributes = {**op.attributes, dialect.OUTPUT_NAMES: names}
+
+
+def _where_any(ops: list[Operation], column: Sequence[_Item]) -> Iterable[tuple[Operation, _Item]]:
+    """The operations whose item in the column is not empty, each with that item."""
+    return zip(compress(ops, column), filter(None, column), strict=True)
 
 
 def _dangling(spelling: str) -> Value | Operation:

@@ -60,16 +60,23 @@ _NOUNS = {tuple: "list", FullType: "full type", Versions: "version", RegionAttri
 _LIST_ORDER = {field: position for position, field in enumerate(_DECODERS)}
 
 
+def _decode_list(proto: Message) -> Attribute:
+    filled = proto.ListFields()
+    if len(filled) > 1:
+        filled.sort(key=lambda pair: _LIST_ORDER[pair[0].name])
+    decoded: tuple[Attribute, ...] = ()
+    for field, items in filled:
+        decoded += tuple(map(_DECODERS[field.name], items[:]))
+    return decoded
+
+
+_VALUE_DECODERS = _DECODERS | {"list": _decode_list, "placeholder": Placeholder}
+
+
 def _decode(proto: Message) -> Attribute:
-    kind = proto.WhichOneof("value")
-    if kind == "list":
-        filled = proto.list.ListFields()
-        if len(filled) > 1:
-            filled.sort(key=lambda pair: _LIST_ORDER[pair[0].name])
-        return tuple([_DECODERS[field.name](item) for field, items in filled for item in items[:]])
-    if kind == "placeholder":
-        return Placeholder(proto.placeholder)
-    return _DECODERS[kind](getattr(proto, kind)) if kind else UNIT
+    for field, value in proto.ListFields():  # One at most.
+        return _VALUE_DECODERS[field.name](value)
+    return UNIT
 
 
 def decode_attribute(proto: Message) -> Attribute:

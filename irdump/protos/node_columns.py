@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from irdump.protos.messages import raw_class
 
@@ -88,10 +87,16 @@ def _groups(column: Sequence[_Text], mark: _Text, count: int) -> list[tuple[_Tex
         return [()] * count
     if count == 1:
         return [tuple(column[:])]
-    values: Any = iter(column[:])
-    # Each `iter` calls `next` until it meets a mark.
-    groups = list(map(tuple, map(iter, repeat(values.__next__, count), repeat(mark))))
-    if sum(map(len, groups)) != len(column) - (count - 1):
+    groups: list[tuple[_Text, ...]] = []
+    group: list[_Text] = []
+    for value in column[:]:
+        if value == mark:
+            groups.append(tuple(group))
+            group = []
+        else:
+            group.append(value)
+    groups.append(tuple(group))
+    if len(groups) != count:
         raise _AmbiguousMarkError
     return groups
 
@@ -102,6 +107,6 @@ def _last_values(column: Sequence[_Text], mark: _Text, count: int) -> list[_Text
     if len(column) == count - 1:
         return [empty] * count
     values = column[:]
-    if len(values) == 2 * count - 1 and values[1::2].count(mark) == count - 1 == values.count(mark):
-        return list(values[::2])
+    if len(values) == 2 * count - 1 and mark not in (own := list(values[::2])):
+        return own
     return [group[-1] if group else empty for group in _groups(values, mark, count)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 
 from irdump.errors import counted
@@ -26,6 +27,7 @@ _FIELDS = {
     "bool": "bool_val",
 }
 _SMALL_BYTES = 1 << 20
+_name_of, _size_of = operator.attrgetter("name"), operator.attrgetter("size")
 
 
 class MalformedError(ValueError):
@@ -44,8 +46,8 @@ def decode_shape(proto: Message) -> Shape:
     if proto.unknown_rank:
         return Shape(None)
     dims = proto.dim[:]
-    names = tuple([dim.name for dim in dims])
-    return Shape(tuple([dim.size for dim in dims]), names if any(names) else ())
+    names = tuple(map(_name_of, dims))
+    return Shape(tuple(map(_size_of, dims)), names if any(names) else ())
 
 
 def encode_shape(dims: Dims | None, proto: Message, names: Sequence[str] = ()) -> None:

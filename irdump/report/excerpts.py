@@ -56,7 +56,7 @@ class Excerpts:
         """A copy with no large tensors. The printing flag alone would still expand a quantized splat."""
         copy = attrs.evolve(op, attributes={key: _elided(value) for key, value in op.attributes.items()})
         names = self._printer.names
-        names.data[copy], names.control[copy] = names.data[op], names.control[op]
+        names.data[copy], names.control[copy] = names.of_data(op), names.of_control(op)
         self._shown.append(copy)
         return copy
 
@@ -64,7 +64,7 @@ class Excerpts:
         if position is None or position >= len(op.inputs) + len(op.controls):
             return None
         names = self._printer.names
-        spelled = [*map(names.value, op.inputs), *(names.control[source] for source in op.controls)]
+        spelled = [*map(names.value, op.inputs), *(names.of_control(source) for source in op.controls)]
         start = 0 if op.op_type in dialect.TERMINATORS else len(names.definition(op))
         uses = re.compile(rf"{re.escape(spelled[position])}(?![\w$.#-])").finditer(line, start)
         spans = [use.span() for use in uses][spelled[:position].count(spelled[position]) :]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Iterator
 
 from irdump.codes import Code
@@ -23,7 +24,7 @@ _MAYBE_UNDECODABLE = frozenset({Undecodable, Dictionary, dict})
 def check_structure(subject: Subject) -> Iterator[Diagnostic]:
     for body in subject.bodies:
         yield from _Inputs(subject, body).check(body.region, set())
-        for alike in filter(_may_have_faults, body.kinds.values()):
+        for alike in body.kinds.values() if _may_have_faults(body) else ():
             for code, cause, attribute in _faults_of_kind(alike[0]):
                 yield from (
                     Diagnostic(code, f"{op.label} {cause}", op, body.function, attribute=attribute) for op in alike
@@ -39,16 +40,14 @@ def undecodable(attributes: Attributes) -> Iterator[tuple[str, str]]:
             yield from ((key, part.reason) for part in walk_attribute(value) if isinstance(part, Undecodable))
 
 
-def _may_have_faults(alike: list[Operation]) -> bool:
-    """A quick look, since a large graph has tens of thousands of kinds and every dump checks them."""
-    op = alike[0]
-    is_ordinary = op.op_type and op.op_type not in dialect.RESERVED_OP_TYPES and not op.regions
-    attributes = op.attributes
-    return not (
-        is_ordinary
-        and _RESERVED_ATTRIBUTES.isdisjoint(attributes)
-        and _MAYBE_UNDECODABLE.isdisjoint(map(type, attributes.values()))
-    )
+def _may_have_faults(body: BodyIndex) -> bool:
+    """One quick look at all the nodes together, since every dump checks them."""
+    if len(body.regions) > 1 or "" in body.op_types or not body.op_types.isdisjoint(dialect.RESERVED_OP_TYPES):
+        return True
+    mappings = {id(op.attributes): op.attributes for op in body.operations}.values()
+    value_types = {type(value) for attributes in mappings for value in attributes.values()}
+    keys = itertools.chain.from_iterable(mappings)
+    return not (_RESERVED_ATTRIBUTES.isdisjoint(keys) and _MAYBE_UNDECODABLE.isdisjoint(value_types))
 
 
 def _faults_of_kind(op: Operation) -> Iterator[tuple[Code, str, str | None]]:

@@ -32,12 +32,16 @@ class BodyIndex:
         self.regions = region.regions()
         self.operations = region.walk()
         """With nested ones and terminators."""
-        self.kinds: dict[tuple[str, int], list[Operation]] = defaultdict(list)
-        """The operations that share an op type and one attribute mapping. Most rules need look at just the first."""
-        for op in self.operations:
-            self.kinds[op.op_type, id(op.attributes)].append(op)
-        self.op_types = {op_type for op_type, _ in self.kinds}
+        self.op_types = {op.op_type for op in self.operations}
         self._out_of_order: dict[Region, list[Operation]] = {}
+
+    @functools.cached_property
+    def kinds(self) -> dict[tuple[str, int], list[Operation]]:
+        """The operations that share an op type and one attribute mapping. Most rules need look at just the first."""
+        kinds = defaultdict(list)
+        for op in self.operations:
+            kinds[op.op_type, id(op.attributes)].append(op)
+        return kinds
 
     def kinds_of(self, op_types: Iterable[str]) -> list[list[Operation]]:
         """Costs next to nothing if the body has none of these ops."""

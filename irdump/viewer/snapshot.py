@@ -67,7 +67,7 @@ def snapshot(module: Module, verdict: Verdict) -> Json:
         },
         # The page reads the other nodes' value names off their lines.
         "spellings": {
-            number: [listing.names.data[op], listing.names.control[op]]
+            number: [listing.names.of_data(op), listing.names.of_control(op)]
             for op, number in numbers.items()
             if op.op_type == ARGUMENT or op not in listing.line_of
         },

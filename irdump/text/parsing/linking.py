@@ -148,8 +148,8 @@ class Linker:
             # The control of `%x` is `%x.ctl`. Where names clash, the printer may give the two different suffixes.
             printed = ValueNames(Module(None, [region]), PrintFlags())
             for argument, op in zip(data, region.arguments, strict=True):
-                if printed.data[op] == argument.name:
-                    scope.values.setdefault(printed.control[op], op)
+                if printed.of_data(op) == argument.name:
+                    scope.values.setdefault(printed.of_control(op), op)
             for argument, op in zip(data, region.arguments, strict=True):
                 scope.values.setdefault(f"{argument.name}.ctl", op)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping
 
 from irdump.ir import (
@@ -59,6 +60,7 @@ class AttributePrinter:
     def __init__(self, flags: PrintFlags) -> None:
         self._flags = flags
         self._hex_digits = HexDigits()
+        self._key_literal = functools.cache(key_literal)
         # By identity, which is quick and tells 1 from true. Holding the value keeps its id from being reused.
         self._entries: dict[tuple[str, int], tuple[str, Attribute]] = {}
 
@@ -66,6 +68,8 @@ class AttributePrinter:
         match value:
             case str():
                 return string_literal(value)
+            case tuple():
+                return f"[{', '.join([self.text(item, in_list=True) for item in value])}]"
             case DType() | TensorType():
                 return value.spelling
             case Shape():
@@ -74,8 +78,6 @@ class AttributePrinter:
                 return "true" if value else "false"
             case int():
                 return str(value) if in_list else f"{value} : i64"
-            case tuple():
-                return f"[{', '.join([self.text(item, in_list=True) for item in value])}]"
             case Tensor():
                 return "".join(tensor_pieces(value, self._flags, self._hex_digits))
             case Float():
@@ -105,9 +107,11 @@ class AttributePrinter:
         return "unit" if value is UNIT else str(value)
 
     def entry(self, key: str, value: Attribute) -> str:
+        if type(value) is str:  # Most are names, which do not come again.
+            return f"{self._key_literal(key)} = {string_literal(value)}"
         known = self._entries.get((key, id(value)))
         if known is None:
-            text = key_literal(key) if value is UNIT else f"{key_literal(key)} = {self.text(value)}"
+            text = self._key_literal(key) if value is UNIT else f"{self._key_literal(key)} = {self.text(value)}"
             known = self._entries[key, id(value)] = text, value
         return known[0]
 
@@ -121,7 +125,7 @@ class AttributePrinter:
             value = attributes[key]
             if entry := known.get((key, id(value))):
                 texts.append(entry[0])
-            elif _is_large(value):
+            elif type(value) is not str and _is_large(value):
                 return None
             else:
                 texts.append(self.entry(key, value))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -36,6 +37,7 @@ class CustomForm(Form):
     def __init__(self, names: ValueNames, attributes: AttributePrinter) -> None:
         super().__init__(names, attributes)
         self._generic = GenericForm(names, attributes)
+        self._device_field = functools.cache(lambda device: f" device({name_literal(device)})")
         self._op_names: dict[str, str | None] = {}
         self._dictionaries: dict[int, str | None] = {}
         """By the identity of the attributes, which the module keeps alive."""
@@ -54,7 +56,7 @@ class CustomForm(Form):
         visibility = f"{properties.pop(dialect.VISIBILITY)} " if dialect.VISIBILITY in properties else ""
         indent = " " * (len(f"  tfg.func {visibility}@(") + len(string_to_bytes(function.name)))
         arguments = f", \n{indent}".join(
-            f"{self._names.data[arg]}: {arg.result_types[0]}{dictionary(forms.with_name(arg.name, arg.attributes))}"
+            f"{self._names.of_data(arg)}: {arg.result_types[0]}{dictionary(forms.with_name(arg.name, arg.attributes))}"
             for arg in function.arguments
         )
         generic = "generic " if function.is_generic else ""
@@ -70,12 +72,8 @@ class CustomForm(Form):
 
     def plain_lines(self, operations: Sequence[Operation]) -> list[str]:
         # This loop prints nearly every line of a dump, so it does without calls.
-        data, control, dictionaries, op_names = (
-            self._names.data,
-            self._names.control,
-            self._dictionaries,
-            self._op_names,
-        )
+        data, control, dictionaries = self._names.data, self._names.control, self._dictionaries
+        op_names = self._op_names
         names = "".join([op.name for op in operations])
         names_are_plain = names.isprintable() and '"' not in names and "\\" not in names
         lines = []
@@ -84,31 +82,36 @@ class CustomForm(Form):
             dictionary = dictionaries.get(id(op.attributes))
             if dictionary is None:
                 dictionary = self._plain_dictionary(op.attributes)
-            name, results = op.name, op.result_types
-            if not op_name or dictionary is None or not name or not names_are_plain or len(op.inputs) > _MOST_INPUTS:
+            name, inputs, results = op.name, op.inputs, op.result_types
+            if not op_name or dictionary is None or not name or len(inputs) > _MOST_INPUTS:
                 lines.append("")
                 continue
             operands = types = ""
-            for value in op.inputs:
-                source_types = value[0].result_types
-                if len(source_types) == 1 and not value[1]:
-                    operand, spelling = data[value[0]], source_types[0].spelling
+            for value in inputs:
+                source = value.op
+                if len(source.result_types) == 1 and not value.port and source in data:
+                    operand, spelling = data[source], source.result_types[0].spelling
                 else:
                     operand, spelling = self._names.value(value), value.type.spelling
-                operands, types = (f"{operands}, {operand}", f"{types}, {spelling}") if types else (operand, spelling)
-            opening, closing = ("(", ")") if types else ("", "")
+                if types:
+                    operands, types = f"{operands}, {operand}", f"{types}, {spelling}"
+                else:
+                    operands, types = operand, spelling
+            head = f"{op_name}({operands})" if inputs else op_name
             if op.controls:
-                closing += self._controls(op)
+                head += self._controls(op)
             if op.device:
-                closing += f" device({name_literal(op.device)})"
-            if len(results) == 1:
+                head += self._device_field(op.device)
+            if not names_are_plain:
+                name = name_literal(name)[1:-1]
+            if len(results) == 1 and op in data:
                 lines.append(
-                    f'{data[op]}, {control[op]} = {op_name}{opening}{operands}{closing} name("{name}"){dictionary}'
+                    f'{data[op]}, {control[op]} = {head} name("{name}"){dictionary}'
                     f" : ({types}) -> ({results[0].spelling})"
                 )
             else:
-                start, end = self._names.definition(op), self._signature(types, forms.type_list(results))
-                lines.append(f'{start}{op_name}{opening}{operands}{closing} name("{name}"){dictionary}{end}')
+                signature = self._signature(types, forms.type_list(results) if results else "")
+                lines.append(f'{self._names.definition(op)}{head} name("{name}"){dictionary}{signature}')
         return lines
 
     def operation(self, op: Operation, function: Function | None) -> Parts:
@@ -146,9 +149,8 @@ class CustomForm(Form):
         others = {key: value for key, value in attributes.items() if key != dialect.ASSIGNED_DEVICE}
         return f" assigned_device({name_literal(assigned)})", self._dictionary(others)
 
-    @staticmethod
-    def _fields(op: Operation, assigned: str) -> str:
-        device = f" device({name_literal(op.device)})" if op.device else ""
+    def _fields(self, op: Operation, assigned: str) -> str:
+        device = self._device_field(op.device) if op.device else ""
         return f"{device}{assigned} name({name_literal(op.name)})" if op.name else f"{device}{assigned}"
 
     @staticmethod
@@ -165,8 +167,7 @@ class CustomForm(Form):
         return f"({self._values(values)})" if values else ""
 
     def _controls(self, op: Operation) -> str:
-        control = self._names.control
-        return f" [{', '.join([control[source] for source in op.controls])}]" if op.controls else ""
+        return f" [{', '.join(map(self._names.of_control, op.controls))}]" if op.controls else ""
 
     def _terminator(self, op: Operation, function: Function | None) -> Parts:
         inputs, controls = op.inputs, self._controls(op)
@@ -177,7 +178,7 @@ class CustomForm(Form):
         elif op.op_type == RETURN and op.controls:
             named = zip(op.controls, forms.control_return_attributes(function, op), strict=True)
             listed = (
-                self._names.control[source] + self._attributes.optional_dictionary(name) for source, name in named
+                self._names.of_control(source) + self._attributes.optional_dictionary(name) for source, name in named
             )
             controls = f" [{', '.join(listed)}]"
         types = self._signature(forms.type_list(value.type for value in inputs), "")

@@ -68,7 +68,7 @@ class GenericForm(Form):
 
         names = self._names
         is_dialect_op = op.op_type in dialect.WITHOUT_CONTROL_RESULT
-        operands = ", ".join([*map(names.value, op.inputs), *(names.control[source] for source in op.controls)])
+        operands = ", ".join([*map(names.value, op.inputs), *(names.of_control(source) for source in op.controls)])
         op_name = string_literal(op.op_type if is_dialect_op else f"tfg.{op.op_type}")
         parts: list[str | Region | Streamed] = [f"{names.definition(op)}{op_name}({operands})"]
         parts.append(self._properties(properties, spelled))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -129,23 +130,31 @@ class Printer:
         for start in range(0, len(operations), _LINES_A_CHUNK):
             batch = operations[start : start + _LINES_A_CHUNK]
             lines = self._form.plain_lines(batch)
-            if is_bare and all(lines):
-                yield f"{indent}{separator.join(lines)}\n"
-                continue
-            for op, line in zip(batch, lines, strict=True):
-                if op in self._comments:
-                    yield from self._comment_lines(op, indent)
-                tail = f"{self._location(op.location)}{self._users.of_operation(op) if self._users else ''}\n"
-                if not line:
-                    yield from self._write([indent, *self._form.operation(op, self._function), tail], indent)
+            done = 0
+            for is_plain, group in itertools.groupby(lines, bool):
+                run = list(group)
+                if is_plain and is_bare:
+                    yield f"{indent}{separator.join(run)}\n"
                 else:
-                    yield f"{indent}{line}{tail}"
+                    for op, line in zip(batch[done : done + len(run)], run, strict=True):
+                        yield from self._operation(op, line, indent)
+                done += len(run)
+
+    def _operation(self, op: Operation, plain_line: str, indent: str) -> Iterator[str]:
+        yield from self._comment_lines(op, indent)
+        tail = f"{self._location(op.location)}{self._users.of_operation(op) if self._users else ''}\n"
+        if plain_line:
+            yield f"{indent}{plain_line}{tail}"
+        else:
+            yield from self._write([indent, *self._form.operation(op, self._function), tail], indent)
 
     def _block_header(self, region: Region, indent: str) -> Iterator[str]:
+        if isinstance(region, Function) and not self._flags.generic and not self._users:
+            return  # Its signature has the arguments.
         values: list[Value | Operation] = [part for arg in region.arguments for part in (Value(arg), arg)]
         if not isinstance(region, Function):
             values = values[::2] + values[1::2]
-        names = [self.names.value(v) if isinstance(v, Value) else self.names.control[v] for v in values]
+        names = [self.names.value(v) if isinstance(v, Value) else self.names.of_control(v) for v in values]
         if values and (self._flags.generic or not isinstance(region, Function)):
             typed = (f"{name}: {self._block_argument(value)}" for name, value in zip(names, values, strict=True))
             yield f"{indent}^bb0({', '.join(typed)}):\n"

@@ -58,6 +58,6 @@ class UserComments:
     def _listed(self, value: Value | Operation) -> str:
         names, spellings = self._names, []
         for user in dict.fromkeys(reversed(self._users[value])):
-            results = [names.value(r) if isinstance(r, Value) else names.control[r] for r in self._results(user)]
+            results = [names.value(r) if isinstance(r, Value) else names.of_control(r) for r in self._results(user)]
             spellings += results or [names.ids[user]]
         return ", ".join(spellings)

@@ -31,10 +31,9 @@ def _defines_nothing(op: Operation) -> bool:
     return op.op_type in dialect.TERMINATORS or (op.op_type == GET_RESULT and not op.result_types)
 
 
-class _Names(dict[Operation, str]):
-    def __missing__(self, op: Operation) -> str:
-        """An input of a broken graph that is defined nowhere."""
-        return sanitize(f"undefined.{op.name.removeprefix('^') if op.op_type == UNRESOLVED else op.name}")
+def _undefined(op: Operation) -> str:
+    """The name of an input of a broken graph that is defined nowhere."""
+    return sanitize(f"undefined.{op.name.removeprefix('^') if op.op_type == UNRESOLVED else op.name}")
 
 
 class _Counters:
@@ -45,8 +44,8 @@ class ValueNames:
     """The names of all values. `data` has the name of an operation's result group, and `control` of its control."""
 
     def __init__(self, module: Module, flags: PrintFlags) -> None:
-        self.data = _Names()
-        self.control = _Names()
+        self.data: dict[Operation, str] = {}
+        self.control: dict[Operation, str] = {}
         self.ids: dict[Operation, str] = {}
         """What `--mlir-print-value-users` calls the operations that define no value, such as terminators."""
         self._flags = flags
@@ -74,23 +73,30 @@ class ValueNames:
 
     def value(self, value: Value) -> str:
         """How a use spells it."""
-        op = value.op
+        op, port = value
         if self._flags.generic:
             is_grouped = op.op_type not in (ARGUMENT, GET_RESULT, UNRESOLVED)
         else:
             is_grouped = len(op.result_types) > 1
-        return f"{self.data[op]}#{value.port}" if is_grouped or value.port else self.data[op]
+        name = self.of_data(op)
+        return f"{name}#{port}" if is_grouped or port else name
+
+    def of_data(self, op: Operation) -> str:
+        return self.data.get(op) or _undefined(op)
+
+    def of_control(self, op: Operation) -> str:
+        return self.control.get(op) or _undefined(op)
 
     def definition(self, op: Operation) -> str:
         """What comes before the op's name on its line."""
         count = len(op.result_types)
         if op.op_type in dialect.WITHOUT_CONTROL_RESULT:
-            return f"{self.data[op]} = " if count else ""
+            return f"{self.of_data(op)} = " if count else ""
         if not count:
-            return f"{self.control[op]} = "
+            return f"{self.of_control(op)} = "
         if self._flags.generic:
-            return f"{self.data[op]}:{count + 1} = "
-        return f"{self.data[op]}{f':{count}' if count > 1 else ''}, {self.control[op]} = "
+            return f"{self.of_data(op)}:{count + 1} = "
+        return f"{self.of_data(op)}{f':{count}' if count > 1 else ''}, {self.of_control(op)} = "
 
     def _release(self, region: Region) -> None:
         for op in (*region.arguments, *region.operations):
@@ -128,7 +134,7 @@ class ValueNames:
                 self.ids[op] = self._numbered()
 
     def _name_arguments(self, region: Region) -> None:
-        unnamed: list[tuple[_Names, Operation]] = []
+        unnamed: list[tuple[dict[Operation, str], Operation]] = []
         for argument in region.arguments:
             has_name = argument.name or argument.attributes.get(dialect.ARGUMENT_NAME) == ""
             if has_name and isinstance(region, Function) and not self._flags.generic:
