@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import sys
@@ -13,8 +14,9 @@ from irdump.protos.messages import MAX_BYTES
 
 STANDARD_INPUT = "-"
 
+_LARGE_BYTES = 1 << 20
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_TEXT_START = re.compile(rb"[a-z_]{4,} ?[{:]|# |// ")
+_TEXT_START = re.compile(rb"[a-z_]{4,} ?[{:]|# |// |#loc|\"builtin\.module")
 """No serialised graph starts like this."""
 _ASCII_START = re.compile(r"[\t-~]{8}")
 
@@ -38,7 +40,6 @@ def _read_limited(stream: BinaryIO, file: str) -> bytes:
 
 def _decompress(data: bytes, file: str) -> bytes:
     import gzip
-    import io
     import zlib
 
     try:
@@ -71,6 +72,22 @@ def read_bytes(path: str) -> bytes:
     except OSError as error:
         raise FileAccessError.of("open", file, error) from None
     return _decompress(data, file) if data.startswith(b"\x1f\x8b") else data
+
+
+def read_large_text(path: str) -> str | None:
+    """`as_text` of a large file that is plainly text, without holding its bytes too. None for any other file."""
+    try:
+        if path == STANDARD_INPUT or not _LARGE_BYTES < os.path.getsize(path) <= MAX_BYTES:
+            return None
+        with open(path, "rb") as binary, io.TextIOWrapper(binary, "utf-8", "surrogateescape") as stream:
+            if not _TEXT_START.match(binary.peek()):
+                return None
+            text = ""
+            for block in iter(lambda: stream.read(max(1 << 16, binary.tell() // 64)), ""):
+                text += block  # CPython grows the string in place, where `join` would need twice the memory.
+            return text
+    except OSError as error:
+        raise FileAccessError.of("open", display_name(path), error) from None
 
 
 def _is_binary(data: bytes, encoding: str) -> bool:

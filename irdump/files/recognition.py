@@ -9,7 +9,7 @@ import attrs
 
 from irdump.errors import InputError, NotAGraphError
 from irdump.files import not_graphs
-from irdump.files.reading import as_text, display_name, read_bytes
+from irdump.files.reading import as_text, display_name, read_bytes, read_large_text
 from irdump.ir.diagnostics import Diagnostic, did_you_mean
 from irdump.protos import wire
 from irdump.protos.messages import DecodeError, Message, message_class, raw_class, sample
@@ -72,7 +72,10 @@ _KINDS: dict[str, Callable[[Message], bool]] = {
 
 def recognise(path: str) -> Content:
     """Read a file. Raises NotAGraphError if it is something else, and InputError if it is a damaged graph."""
-    file, data = display_name(path), read_bytes(path)
+    file = display_name(path)
+    if text := read_large_text(path):
+        return _recognise_text(text, file)
+    data = read_bytes(path)
     # A binary graph comes first, because its lengths and names can look like the signature of anything.
     starts_as_graph = data[:1] in _FIRST_BYTES
     fitting = _binary_graph(data, file) if starts_as_graph else None
@@ -87,11 +90,11 @@ def recognise(path: str) -> Content:
             raise refusal or _damage(data, file)
         return fitting
     del data
-    not_graphs.refuse_by_signature(text[:1024].encode(errors="replace") if text[:1024].strip() else b"-", file)
     return _recognise_text(text, file)
 
 
 def _recognise_text(text: str, file: str) -> Content:
+    not_graphs.refuse_by_signature(text[:1024].encode(errors="replace") if text[:1024].strip() else b"-", file)
     text = _DEBUG_STRING_MARKER.sub("", text) if text.startswith("go") else text
     opening = _FIRST_FIELD.match(text)
     first_field = (opening and opening[1]) or ""

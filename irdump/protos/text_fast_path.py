@@ -28,8 +28,9 @@ _FIELD = re.compile(
 """Matches anywhere: a separator, a name, a colon, and a value that is a plain string or a word, as far as they go."""
 _ITEM = re.compile(rf"{GAP}({_WORD})?+{GAP}")
 _MORE_LINES = re.compile(rf"(\w++): {_WORD}(?:\s++\1: {_WORD}){{0,4096}}+")
-_BALANCED = re.compile(r"[{<]" + r"(?:[^{}<>]++|[{<]" * 6 + r"[^{}<>]*+" + r"[}>])*+" * 6 + r"[}>]")
-"""A guess at where a message ends, which serves only to look it up among those that have been read."""
+_INSIDE = r"(?:[^{}<>]++|[{<]" * 6 + r"[^{}<>]*+" + r"[}>])*+" * 6
+_TO_CLOSER = re.compile(rf"{_INSIDE}[}}>]")
+"""A guess at where a message ends, which serves only to look up the rest of it among those that have been read."""
 
 
 class _WholeTextError(Exception):
@@ -64,6 +65,8 @@ class _Fields(dict[str, _Field]):
 
     def __init__(self, descriptor: Any) -> None:
         self.descriptor = descriptor
+        self.endings: dict[str, tuple[bytes, list[str]]] = {}
+        """By the text of a message from its first repeated message on: the bytes, and the `once` of its fields."""
 
     def __missing__(self, name: str) -> _Field:
         field = self[name] = _Field(self.descriptor.fields_by_name[name])
@@ -92,7 +95,7 @@ class Encoder:
         fields = self._types.get(descriptor) or self._types.setdefault(descriptor, _Fields(descriptor))
         parts: list[bytes] = []
         seen: dict[str, Span] = {}
-        last = start, start
+        last, ending, before_ending = (start, start), None, 0
         while True:
             found: Any = _FIELD.match(text, position)
             separator, name, colon, string, word = found.groups()
@@ -107,6 +110,12 @@ class Encoder:
                 self._refuse(descriptor, [(first, len(text))])
             if field.once in seen:
                 self._check_repeat(descriptor, seen[field.once], first)
+            if field.message_type and depth and not field.once and not before_ending and parts:
+                # Nodes differ in their names and inputs, but seldom in the attributes that follow.
+                ending, before_ending = _TO_CLOSER.match(text, first, first + _LONGEST_REMEMBERED), len(parts)
+                known = ending and fields.endings.get(ending[0])
+                if ending and known and ending[0][-1] == closer and seen.keys().isdisjoint(known[1]):
+                    return b"".join(parts) + known[0], ending.end()
             try:
                 if string is not None and colon and field.is_string:
                     data = string.encode()
@@ -131,6 +140,9 @@ class Encoder:
                 seen[field.once] = last
         end = found.end()
         if text[end : end + 1] == closer:
+            if ending and ending.end() == end + 1:
+                once = [name for name, (first, _) in seen.items() if first >= ending.start()]
+                fields.endings[ending[0]] = b"".join(parts[before_ending:]), once
             return b"".join(parts), end + 1
         if end < len(text):
             self._refuse(descriptor, [(end, len(text))])
@@ -144,10 +156,10 @@ class Encoder:
             if field.is_text:
                 data.decode()
             return field.tag + encode_varint(len(data)) + data, end
-        guess = _BALANCED.match(text, position, position + _LONGEST_REMEMBERED) if depth else None
-        if guess and (encoded := field.messages.get(guess[0])):
-            return encoded, guess.end()
         closer = _CLOSERS.get(text[position : position + 1])
+        guess = _TO_CLOSER.match(text, position + 1, position + _LONGEST_REMEMBERED) if depth else None
+        if guess and guess[0][-1] == closer and (encoded := field.messages.get(guess[0])):
+            return encoded, guess.end()
         if not (closer and field.message_type) or field.message_type.full_name == "google.protobuf.Any":
             raise UnusualError
         if depth > _DEEPEST:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import functools
 import math
 import re
@@ -20,8 +21,6 @@ _is_bare_identifier = re.compile(BARE_IDENTIFIER).fullmatch
 _BYTE_ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 0x20 <= byte < 0x7F or byte == ord('"')}
 _BYTE_ESCAPES[ord("\\")] = "\\\\"
 _UNSAFE_IN_NAME = re.compile('["\\\\\x00-\x1f\x7f-\x9f\udc80-\udcff]')
-_NAMED_ESCAPES = {rb"\\": rb"\5C", rb"\n": rb"\0A", rb"\t": rb"\09", rb"\"": rb"\22"}
-"""The backslash is first, so that each that is left starts an escape."""
 _BLOCK_BYTES = 1 << 16
 
 
@@ -63,15 +62,20 @@ def key_literal(key: str) -> str:
     return key if (key.isidentifier() and key.isascii()) or _is_bare_identifier(key) else string_literal(key)
 
 
+def _from_hex_escapes(data: bytes) -> bytes:
+    return codecs.escape_decode(data.replace(b"\\", b"\\x"))[0]
+
+
 def unquote(literal: str) -> bytes:
     """The bytes of a string literal. Raises ValueError at an unknown escape."""
     data = string_to_bytes(literal[1:-1])
     if b"\\" not in data:
         return data
-    for escape, in_hex in _NAMED_ESCAPES.items():
-        data = data.replace(escape, in_hex)
+    data = rb"\5C".join(data.split(rb"\\"))  # Each backslash that is left starts an escape.
+    with contextlib.suppress(ValueError):  # The printer writes no other named escape.
+        return _from_hex_escapes(data)
     try:
-        return codecs.escape_decode(data.replace(b"\\", b"\\x"))[0]
+        return _from_hex_escapes(data.replace(rb"\n", rb"\0A").replace(rb"\t", rb"\09").replace(rb"\"", rb"\22"))
     except ValueError:
         raise ValueError(r"unknown escape in a string: use \\, \", \n, \t, or \ and two hex digits") from None
 

@@ -86,6 +86,23 @@ def test_reads_and_refuses_edited_text_as_the_grammar_does(random):
         assert_agrees(edited)
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ('{a = "x", b = ["y"]}', '{a = "}", b = [""]}'),
+        ('{a = "x"}', '{a = "\\41"}'),
+        ('{"a" = "x"}', '{"b" = "y"}'),
+        ('{a = #s, "b" = 1}', '{a = #s, "c" = 1}'),
+        ('{a = dense<"x"> : tensor<!tf_type.string>}', '{a = dense<"y"> : tensor<!tf_type.string>}'),
+        ("{a = 1}", "{a = 1 : i32}"),
+        ("{a = 1}", "{b = {a = (f32) -> f32}}"),
+        ("", "\n: () -> (tensor<f32>)"),
+    ],
+)
+def test_a_node_takes_nothing_from_one_that_only_looks_like_it(first, second):
+    assert_agrees('#s = "s"\n' * ("#s" in first) + GRAPH % f"%a = A {first}\n%b = A {second}\n%c = A")
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("flags", FORMS, ids=["custom", "generic", "comments", "local scope"])
 def test_more_functions_are_no_more_work_for_lark(flags, layout):

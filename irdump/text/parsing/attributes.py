@@ -49,6 +49,9 @@ class DenseArray(tuple[object, ...]):
     """A dense array. The generic form has one for `operandSegmentSizes`, which the IR does not store."""
 
 
+GENERIC_ONLY = frozenset({FunctionType, DenseArray})
+
+
 def text_of(token: str) -> str:
     """The text of a string, a symbol or a bare name."""
     spelling = token.removeprefix("@")
@@ -186,7 +189,7 @@ class AttributeActions:
     def nesting(self, whole: T, parts: Iterable[object], near: str) -> T:
         parts = list(parts)
         for part in parts:
-            if isinstance(part, Dictionary) and any(isinstance(v, FunctionType | DenseArray) for v in part.values()):
+            if isinstance(part, Dictionary) and not GENERIC_ONLY.isdisjoint(map(type, part.values())):
                 raise TfgSyntaxError("a function type or a dense array cannot stand inside an attribute", near)
         return self.extents.checked(whole, parts, near)
 

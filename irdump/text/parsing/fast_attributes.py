@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import lark
 
@@ -18,7 +18,7 @@ from irdump.ir import UNIT, Dictionary, Tensor, TensorType
 from irdump.ir.types import STRING
 from irdump.text.literals import BARE_IDENTIFIER, STRING_LITERAL
 from irdump.text.parsing import tensors
-from irdump.text.parsing.attributes import text_of
+from irdump.text.parsing.attributes import GENERIC_ONLY, text_of
 from irdump.text.parsing.operations import OperationActions
 from irdump.text.parsing.syntax import FunctionType, TfgSyntaxError
 
@@ -62,6 +62,17 @@ def word_at(word: str, line: int) -> str:
     return lark.Token("", word, line=line)
 
 
+class _Template(NamedTuple):
+    """A dictionary in whose text each string is the value of one of `string_keys`, alone or as a list of one."""
+
+    entries: Dictionary
+    string_keys: list[str]
+
+
+def _is_one_string(value: object) -> bool:
+    return isinstance(value[0] if type(value) is tuple and len(value) == 1 else value, str)
+
+
 def _brackets(shape: tuple[int, ...]) -> str:
     """A nested list of this shape without spaces, and with a line break for each element."""
     spelling = "\n"
@@ -78,6 +89,7 @@ class FastAttributes:
         self._actions = actions
         self._parse_part = parse_part
         self._attributes: dict[str, Any] = {}
+        self._dictionaries: dict[tuple[str, ...], _Template] = {}
         self._types: dict[str, Any] = {}
 
     def mark(self, position: int) -> tuple[str, int]:
@@ -124,6 +136,29 @@ class FastAttributes:
         return types, self.expect(")", position)
 
     def dictionary(self, start: int, depth: int = 0) -> tuple[Dictionary, int]:
+        """Most differ from an earlier one only in their strings, and are copies of it with those put in."""
+        end = self._text.find("}", start, start + LONGEST_REMEMBERED) + 1
+        guess = self._text[start:end]
+        pieces = [] if "\\" in guess or "\n" in guess else guess.split('"')
+        outline, strings = tuple(pieces[::2]), pieces[1::2]
+        if (alike := self._dictionaries.get(outline)) and len(strings) == len(alike.string_keys):
+            made = Dictionary(alike.entries) if strings else alike.entries
+            for key, string in zip(alike.string_keys, strings, strict=True):
+                made[key] = string if isinstance(made[key], str) else (string,)
+        else:
+            made, actual_end = self._entries(start, depth)
+            string_keys = [key for key, value in made.items() if _is_one_string(value)]
+            if pieces and actual_end == end and len(string_keys) == len(strings) and not self._actions.aliases:
+                self._dictionaries[outline] = _Template(made, string_keys)
+            end = actual_end
+        if depth and not GENERIC_ONLY.isdisjoint(map(type, made.values())):
+            raise unusual()
+        # An operation's own dictionary nests in nothing, so if it is short, only aliases can take it past a limit.
+        if depth or end - start > LONGEST_REMEMBERED or self._actions.aliases:
+            self._actions.nesting(made, made.values(), "")
+        return made, end
+
+    def _entries(self, start: int, depth: int) -> tuple[Dictionary, int]:
         text, known, made = self._text, self._attributes, Dictionary()
         position = self.expect("{", start)
         if text.startswith("}", position):
@@ -139,7 +174,7 @@ class FastAttributes:
                 value = known.get(leaf) if has_value else UNIT
             if value is None:
                 position = entry.start(4) if leaf else position
-                is_function_type = not depth and text[position : position + 1] == "("
+                is_function_type = text.startswith("(", position)
                 value, position = self.function_type(position) if is_function_type else self.attribute(position, depth)
             key = text_of(key) if key[0] == '"' else key
             if key in made:
@@ -150,9 +185,6 @@ class FastAttributes:
                 mark, position = self.mark(position)
         if mark != "}":
             raise unusual()
-        # An operation's own dictionary nests in nothing, so if it is short, only aliases can take it past a limit.
-        if depth or position - start > LONGEST_REMEMBERED or self._actions.aliases:
-            self._actions.nesting(made, made.values(), "")
         return made, position
 
     def attribute(self, start: int, depth: int) -> tuple[Any, int]:

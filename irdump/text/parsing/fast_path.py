@@ -41,7 +41,8 @@ _REST = rf"(.{{0,{LONGEST_REMEMBERED}}}+)"
 
 _node = re.compile(
     rf"{_RESULTS}((?>{BARE_OP_TYPE}))(?:\(({_USES})?+\))?+(?:{SPACE}\[({_USES})\])?+"
-    rf'(?:{SPACE}device\("({PLAIN_CONTENT})"\))?+(?:{SPACE}name\(({STRING_LITERAL})\))?+{_REST}(\n{_GAP}{_NEXT})?+'
+    rf'(?:{SPACE}device\("({PLAIN_CONTENT})"\))?+(?:{SPACE}name\("({STRING_LITERAL[1:-1]})"\))?+'
+    rf"{_REST}(\n{_GAP}{_NEXT})?+"
 ).match
 _generic = re.compile(rf'(?:{_RESULTS})?+"(tfg\.[A-Za-z0-9_]++)"\(({_USES})?+\)(?={_REST})').match
 _return = re.compile(rf"return(?:\(({_USES})\)|(?=\s))( \[)?+").match
@@ -51,6 +52,7 @@ _argument = re.compile(rf"{_GAP}({_NAME}):").match
 _function_part = re.compile(rf"{_GAP}(-> \(|attributes |\^[A-Za-z0-9_$.-]++\(|[{{,)]|){_GAP}").match
 _alias = re.compile(rf"{_GAP}(#[A-Za-z_][A-Za-z0-9_$.-]*+) = loc\(").match
 _to_next = re.compile(rf"{_GAP}{_NEXT}").match
+_to_brace = re.compile(rf"{SPACE}(?={{)").match
 _to_delimiter = re.compile(rf"{_GAP}(?=[,)])").match
 _NOT_NODES = {*dialect.RESERVED_OP_TYPES, "module", "builtin.module"}
 _NAME_ENTRY = f'{dialect.NAME} = "'
@@ -87,6 +89,7 @@ class FastPath:
         self._actions = actions
         self._parts = FastAttributes(text, actions, parse_part)
         self._tails: dict[str, _Tail] = {}
+        self._op_types: dict[str, str] = {}
         self._signatures: dict[str, FunctionType] = {}
         self._generic_nodes: dict[tuple[str, str, str], Statement] = {}
         self._odd_statement = -1
@@ -147,7 +150,7 @@ class FastPath:
             return [], position, line
         if unfinished := self._unfinished_bodies.pop(position, None):
             return unfinished
-        text, tails = self._text, self._tails
+        text, tails, op_types = self._text, self._tails, self._op_types
         run: list[Statement] = []
         try:
             while True:
@@ -157,24 +160,32 @@ class FastPath:
                     statement, position, line = self._other_statement(position, line, in_function)
                     run.append(statement)
                     continue
-                first, count, second, op_type, inputs, controls, device, name, rest, gap = found.groups()
+                first, count, second, op_name, inputs, controls, device, name, rest, gap = found.groups("")
                 if gap and (tail := tails.get(rest)):
                     location, end, next_line = None, found.end(), line + gap.count("\n")
                 else:
                     tail, end = self._tail(rest, found.start(9))
                     location, end, next_line = self._ending(end, line)
                 attributes, input_types, result_types = tail
-                uses, op_type = _uses(inputs), op_type.removeprefix("tfg.")
-                if len(uses) != len(input_types) or op_type in _NOT_NODES:
+                uses = inputs.replace(" ", "").split(",") if inputs else ()
+                if len(uses) != len(input_types):
                     raise unusual()
-                op = Operation(op_type, text_of(name) if name else "", (), (), result_types, attributes, device or "")
-                run.append(
-                    Statement(op, line, _results(first, count, second), uses, input_types, _uses(controls), location)
-                )
+                op_type = op_types.get(op_name) or self._op_type(op_name)
+                name = text_of(f'"{name}"') if "\\" in name else name
+                op = Operation(op_type, name, (), (), result_types, attributes, device)
+                results = ((first, 1), (second, 1)) if second and not count else _results(first, count, second)
+                run.append(Statement(op, line, results, uses, input_types, controls and _uses(controls), location))
                 position, line = end, next_line
         except TfgSyntaxError:
             self._odd_statement = position
         return run, position, line
+
+    def _op_type(self, op_name: str) -> str:
+        op_type = op_name.removeprefix("tfg.")
+        if not op_type or op_type in _NOT_NODES:
+            raise unusual()
+        self._op_types[op_name] = op_type
+        return op_type
 
     def _other_statement(self, position: int, line: int, in_function: bool) -> Read:
         text, end_line = self._text, line
@@ -206,10 +217,8 @@ class FastPath:
         return location, self._parts.expect(")", position)
 
     def _optional_dictionary(self, position: int) -> tuple[Attributes | None, int]:
-        if self._text.startswith(" {", position):
-            return self._parts.dictionary(position + 1)
-        mark, after = self._parts.mark(position)
-        return self._parts.dictionary(after - 1) if mark == "{" else (None, position)
+        brace = _to_brace(self._text, position)
+        return self._parts.dictionary(brace.end()) if brace else (None, position)
 
     def _signature(self, start: int, guess: str) -> tuple[FunctionType, int]:
         """A `: signature`, if there is one. `guess` is the text from `start` on that it probably has."""

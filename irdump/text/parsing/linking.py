@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from typing import cast
 
 from irdump.errors import counted, quote
 from irdump.ir import Function, Graph, Module, Operation, Region, TensorType, Value
@@ -66,6 +67,10 @@ class _Scope:
             raise TfgSyntaxError(f"{name} is defined twice", name, line, see=first)
         self.values[str(name)] = value
 
+    def control(self, name: str, line: int) -> Operation:
+        found = self.values.get(name)
+        return found if type(found) is Operation else cast(Operation, self.use(name, CONTROL, line))
+
     def use(self, name: str, wanted: TensorType, line: int) -> Value | Operation:
         found = self.find(name)
         group = str(name).partition("#")[0]
@@ -83,6 +88,17 @@ class _Scope:
 
 def _line_of(value: Value | Operation) -> int:
     return value.op.line if isinstance(value, Value) else value.line
+
+
+def _define_implied_controls(function: Function, arguments: dict[Operation, str], scope: _Scope) -> None:
+    """The control of `%x` is `%x.ctl`. Where names clash, the printer may give the two different suffixes."""
+    if not all(op.name.isidentifier() and name[1:] == op.name for op, name in arguments.items()):
+        printed = ValueNames(Module(None, [function]), PrintFlags())
+        for op, name in arguments.items():
+            if printed.of_data(op) == name:
+                scope.values.setdefault(printed.of_control(op), op)
+    for op, name in arguments.items():
+        scope.values.setdefault(name + ".ctl", op)
 
 
 class Linker:
@@ -140,18 +156,13 @@ class Linker:
                 where = "right after it" if isinstance(region, Function) else "after all the data arguments"
                 raise _error(owner, f"needs a control argument for each data argument, {where}")
         region.arguments = [self._argument(argument, owner) for argument in data]
-        for argument, op in zip(data, region.arguments, strict=True):
-            scope.define(argument.name, Value(op), op.line)
+        named = {op: argument.name for argument, op in zip(data, region.arguments, strict=True)}
+        for op, name in named.items():
+            scope.define(name, Value(op), op.line)
         for control, op in zip(controls, region.arguments, strict=False):
             scope.define(control.name, op, op.line)
         if isinstance(region, Function) and block.has_implied_controls:
-            # The control of `%x` is `%x.ctl`. Where names clash, the printer may give the two different suffixes.
-            printed = ValueNames(Module(None, [region]), PrintFlags())
-            for argument, op in zip(data, region.arguments, strict=True):
-                if printed.of_data(op) == argument.name:
-                    scope.values.setdefault(printed.of_control(op), op)
-            for argument, op in zip(data, region.arguments, strict=True):
-                scope.values.setdefault(f"{argument.name}.ctl", op)
+            _define_implied_controls(region, named, scope)
 
     def _argument(self, argument: Argument, owner: Statement) -> Operation:
         line = getattr(argument.name, "line", owner.line)
@@ -173,8 +184,10 @@ class Linker:
             if data_count == control_count == 1 and data not in values and control not in values and data != control:
                 values[data], values[control] = _new_tuple(Value, (op, 0)), op
                 return op
+        if not results:
+            return op
         defined: list[Value | Operation] = [*op.results, op] if is_node else [*op.results]
-        if results and (named := sum(count for _, count in results)) != len(defined):
+        if (named := sum(count for _, count in results)) != len(defined):
             control_note = ", the last of them its control" if is_node else ""
             raise _error(statement, f"has {counted(len(defined), 'result')}{control_note}, but names {named:,}")
         remaining = iter(defined)
@@ -191,9 +204,9 @@ class Linker:
                 if type(found) is not Value or found[0].result_types[found[1]] is not wanted:
                     found = scope.use(name, wanted, op.line)
                 inputs.append(found)
-            op.inputs = inputs  # type: ignore[assignment]  # `use` has checked the kinds, here and below.
+            op.inputs = inputs  # type: ignore[assignment]  # `use` has checked the kinds.
         if statement.controls:
-            op.controls = [scope.use(name, CONTROL, op.line) for name in statement.controls]  # type: ignore[misc]
+            op.controls = [scope.control(name, op.line) for name in statement.controls]
         if statement.blocks:
             op.regions = tuple(Region() for _ in statement.blocks)
             for region, block in zip(op.regions, statement.blocks, strict=True):

@@ -9,16 +9,16 @@ from irdump.errors import counted, quote
 from irdump.ir import UNIT, Attributes, Dictionary, Function, Graph, Module, Operation, Result, TensorType, Versions
 from irdump.ir.operations import GET_RESULT, RETURN
 from irdump.ir.types import CONTROL
-from irdump.text.parsing.attributes import DenseArray
+from irdump.text.parsing.attributes import GENERIC_ONLY
 from irdump.text.parsing.syntax import Argument, Block, FunctionType, Statement, TfgSyntaxError
 from irdump.tfg import dialect
 
 
 def plain(attributes: Attributes | None, near: str) -> Attributes:
     """The attributes, which must hold no function type or dense array: only the generic form uses those."""
-    for key, value in (attributes or {}).items():
-        if isinstance(value, FunctionType | DenseArray):
-            raise TfgSyntaxError(f"the attribute {quote(key)} cannot be a function type or a dense array", near)
+    if attributes and not GENERIC_ONLY.isdisjoint(map(type, attributes.values())):
+        key = next(key for key, value in attributes.items() if type(value) in GENERIC_ONLY)
+        raise TfgSyntaxError(f"the attribute {quote(key)} cannot be a function type or a dense array", near)
     return attributes or Dictionary()
 
 
