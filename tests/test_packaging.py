@@ -3,6 +3,7 @@
 import tomllib
 
 from tests.support import ROOT
+from tests.tools.check_installs import commands_left_out
 
 SETUPTOOLS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
 
@@ -17,3 +18,7 @@ def test_every_data_file_is_listed():
     listed = {path for pattern in patterns for path in ROOT.glob(pattern)}
     files = {path for path in (ROOT / "irdump").rglob("*") if path.is_file() and path.suffix not in (".py", ".pyc")}
     assert not files - listed
+
+
+def test_the_check_of_installs_runs_every_command():
+    assert commands_left_out() == []
