@@ -15,7 +15,7 @@ from irdump.protos.messages import message_class
 from tests import whole_models
 from tests.compare import model_pairs
 from tests.compare.model_pairs import LARGE, editing
-from tests.support import run
+from tests.support import EXAMPLES, run
 
 SHARD = "variables/variables.data-00000-of-00001"
 NESTED = whole_models.FOLDER / "v1_nested"
@@ -435,3 +435,9 @@ def test_a_linked_folder_of_assets_is_compared_even_with_a_cycle(models, tmp_pat
         (linked / "again").symlink_to(linked)
         (shutil.copytree(models / "heads", tmp_path / side) / "assets/sub").symlink_to(linked)
     assert parts(diff(tmp_path / "old", tmp_path / "new")) == [("changed", "asset", "sub/more.txt")]
+
+
+def test_a_bare_graph_and_a_bare_checkpoint_are_not_called_equal():
+    done = run("diff", EXAMPLES / "dense.pbtxt", EXAMPLES / "diverged/model.ckpt")
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert "nothing to compare; graphs were not compared: the new side has none; weights" in done.stderr

@@ -12,6 +12,7 @@ import attrs
 from irdump.compare.differences.changes import Diff, ModelChange
 from irdump.compare.differences.comparison import GraphComparison
 from irdump.compare.differences.consequences import consequences
+from irdump.errors import UsageError
 from irdump.files import loading
 from irdump.files.archives import as_shown
 from irdump.files.checkpoints import is_checkpoint
@@ -36,8 +37,8 @@ def diff(
     """What changed from `old` to `new`: two modules, which may be broken, or the paths of models or checkpoints.
 
     `ignore` holds names of attributes, with shell wildcards, and any of `device`, `version`, `signature`, `weights`,
-    `assets`, `tags`, `saver`, `collections` and `objects`. With `signature`, just what that one reaches is compared;
-    raises UsageError if neither side has it.
+    `assets`, `tags`, `saver`, `collections` and `objects`. With `signature`, just what that one reaches is compared.
+    Raises UsageError if neither side has that signature, or if one is only a checkpoint and the other only a graph.
     """
     compare = diff_modules if isinstance(old, Module) or isinstance(new, Module) else diff_files
     old, new = (side if isinstance(side, Module) else open_model(os.fspath(side)) for side in (old, new))
@@ -102,6 +103,8 @@ class _ModelComparison:
             graphs = GraphComparison(self._old, self._new, self._ignore)
             self._found = graphs.result()
         self._compare_weights(graphs)
+        if not graphs and "weights" in self._found.not_compared:
+            raise UsageError(f"there is nothing to compare; {'; '.join(self._found.notes)}")
         if graphs:
             self._compare_assets()
             self._compare_surroundings(graphs)
