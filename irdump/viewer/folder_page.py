@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import attrs
 
 from irdump.analysis.shapes import apply_shapes
 from irdump.compare.differences import wording
 from irdump.compare.differences.changes import Change, Diff
-from irdump.compare.history.timeline import Step, Timeline, Trace
-from irdump.compare.history.tracing import DumpFolder
-from irdump.compare.history.wording import describe_gap
+from irdump.compare.history.grouping import Group
+from irdump.compare.history.timeline import Step, Timeline
+from irdump.compare.history.tracing import DumpFolder, timeline_of
+from irdump.compare.history.wording import describe_fusion, describe_gap
 from irdump.errors import counted, printable
 from irdump.ir import Module
 from irdump.verifier.checks import examine, verify
@@ -27,55 +28,56 @@ _DETAILS_A_CHANGE = 50
 
 @attrs.frozen
 class FolderPage:
-    """`warnings` are on the page too."""
-
     html: str
     warnings: list[str]
+    """They are on the page too."""
+    is_complete: bool
+    """Whether every dump could be read."""
 
 
-def folder_page(trace: Trace, load: Callable[[str], Module], *, shapes: bool = False) -> FolderPage:
-    page = Page()
-    dumps = DumpFolder(trace.folder, load, graph="", ignore=())
-    groups = {group.name: group for group in dumps.groups}
+def folder_page(folder: str, load: Callable[[str], Module], *, shapes: bool = False) -> FolderPage:
+    page, dumps = Page(), DumpFolder(folder, load, graph="", ignore=())
     timelines, tracks = [], {}
-    for timeline in trace.timelines:
-        steps = dumps.steps(groups[timeline.name]) if timeline.name in groups else ()
-        checked, followed = _follow(timeline, steps, Tracks(trace.order), shapes)
-        timelines.append(checked)
-        tracks[timeline.name] = page.add(followed)
+    for group in dumps.groups:
+        timeline, followed = _follow(dumps, group, shapes)
+        if timeline.steps:
+            timelines.append(timeline)
+            tracks[timeline.name] = page.add(followed)
     wanted = _by_importance(timelines)
     room = page.size + _IR_BYTES
     snapshots: dict[str, str] = {}
     for step in wanted:
         if page.size < room:
             snapshots[step.path] = page.add(_snapshot(load(step.path), shapes))
-    warnings = [trace.order.warning] if trace.order.warning else []
-    warnings += [f"{os.path.basename(skipped.path)} is skipped: {skipped.reason}" for skipped in trace.skipped]
+    warnings = [dumps.order.warning] if dumps.order.warning else []
+    warnings += [f"{os.path.basename(skipped.path)} is skipped: {skipped.reason}" for skipped in dumps.survey.skipped]
     if left_out := len(wanted) - len(snapshots):
         warnings.append(f"to keep the page small, it has the changes but not the IR of {counted(left_out, 'dump')}")
     warnings = [printable(warning) for warning in warnings]
-    folder = {
-        "order": printable(trace.order.description),
+    manifest = {
+        "order": printable(dumps.order.description),
         "warnings": warnings,
         "graphs": [
-            timeline_data(timeline, trace.folder, snapshots, page) | {"tracks": tracks[timeline.name]}
+            timeline_data(timeline, folder, snapshots, page) | {"tracks": tracks[timeline.name]}
             for timeline in timelines
         ],
     }
-    return FolderPage(page.html(title_of(trace.folder), {"folder": folder}), warnings)
+    return FolderPage(page.html(title_of(folder), {"folder": manifest}), warnings, not dumps.survey.skipped)
 
 
-def _follow(
-    timeline: Timeline, dumps: Iterable[tuple[Step, Module]], tracks: Tracks, shapes: bool
-) -> tuple[Timeline, list[Track]]:
-    """What needs the modules, which a trace does not keep: the errors with `shapes`, and the nodes' tracks."""
-    numbers = {step.path: number for number, step in enumerate(timeline.steps)}
+def _follow(dumps: DumpFolder, group: Group, shapes: bool) -> tuple[Timeline, list[Track]]:
+    """A timeline keeps no module, so the nodes' tracks and the errors with `shapes` are taken as the modules go by."""
+    tracks = Tracks(dumps.order)
     errors: dict[str, int] = {}
-    for step, module in dumps:
-        if step.path in numbers:  # The program may still be writing the folder.
-            tracks.add(numbers[step.path], step, module)
+
+    def watched() -> Iterator[tuple[Step, Module]]:
+        for number, (step, module) in enumerate(dumps.steps(group)):
+            tracks.add(number, step, module)
             if shapes and not step.is_unchanged:
                 errors[step.path] = sum(fault.is_error for fault in verify(module, internal=True))
+            yield step, module
+
+    timeline = timeline_of(group, watched())
     return _with_errors(timeline, errors) if shapes else timeline, tracks.tracks
 
 
@@ -123,28 +125,31 @@ def timeline_data(timeline: Timeline, folder: str, snapshots: dict[str, str], pa
         }
         for step in timeline.steps
     ]
-    diffs = [_diff(step.diff or Diff()) for step in timeline.steps]
+    diffs = [_diff(step) for step in timeline.steps]
     gap = describe_gap(timeline.gap) if timeline.gap else None
     return {"name": printable(timeline.name), "steps": steps, "gap": gap, "diffs": page.add(diffs)}
 
 
-def _diff(diff: Diff) -> Json:
+def _diff(step: Step) -> Json:
+    diff = step.diff or Diff()
     *beside_the_graph, _ = wording.report(attrs.evolve(diff, changes=(), consequences=()))
     notes = [printable(line) for line in beside_the_graph]
     if (surplus := len(diff.changes) - _CHANGES_A_STEP) > 0:
         notes.append(f"and {counted(surplus, 'more change')}, which irdump diff lists")
     return {
-        "changes": [_change(change) for change in diff.changes[:_CHANGES_A_STEP]],
+        "changes": [_change(change, step) for change in diff.changes[:_CHANGES_A_STEP]],
         # The map counts these too.
-        "unlisted": [_change(attrs.evolve(change, details=())) for change in diff.changes[_CHANGES_A_STEP:]],
+        "unlisted": [_change(attrs.evolve(change, details=()), step) for change in diff.changes[_CHANGES_A_STEP:]],
         "notes": notes,
     }
 
 
-def _change(change: Change) -> Json:
+def _change(change: Change, step: Step) -> Json:
     details = list(wording.detail_lines(change.details[:_DETAILS_A_CHANGE]))
     if (surplus := len(change.details) - _DETAILS_A_CHANGE) > 0:
         details.append(f"and {surplus:,} more")
+    if change.node is not None and (fusion := step.fusions_by_node.get((change.function, change.node))):
+        details.insert(0, describe_fusion(fusion, change.node))
     return {
         "kind": change.kind,
         "function": change.function and printable(change.function),

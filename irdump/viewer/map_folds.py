@@ -144,7 +144,8 @@ def _fold_suppliers(order: list[Operation], folds: dict[Operation, int], kept: s
     for op in reversed(order):
         bits = folds.get(op, 0)
         if op in wanted and op not in used and op not in kept and not bits & ~CONSTANTS:
-            bits = folds[op] = bits | GRADIENTS if wanted[op] & GRADIENTS else SETUP
+            # Opening the setup shows its constants too. Those of the gradients stay folded.
+            bits = folds[op] = (bits | GRADIENTS) if wanted[op] & GRADIENTS else SETUP
         if bits & ~CONSTANTS:
             for source in op.sources():
                 wanted[source] = wanted.get(source, 0) | bits

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
+from irdump.compare.history.survey import main_nodes
 from irdump.compare.history.timeline import Order, Step, Timeline
 from irdump.compare.models.comparison import diff_files
 from irdump.errors import printable
@@ -27,8 +28,7 @@ def pair_page(old: Module, new: Module, input_shapes: Mapping[str, Dims] | None 
         snapshots[name] = page.add(snapshot)
         errors = sum(fault["severity"] == "error" for fault in snapshot["diagnostics"])
         breaks = bool(errors and steps and not steps[0].error_count)
-        nodes = sum(len(body.operations) for body in ([module.graph] if module.graph else module.functions))
-        steps.append(Step(name, name, "", nodes, diff, errors, breaks=breaks))
+        steps.append(Step(name, name, "", len(main_nodes(module)), diff, errors, breaks=breaks))
         tracks.add(len(steps) - 1, steps[-1], module)
     timeline = timeline_data(Timeline("both", tuple(steps)), os.curdir, snapshots, page)
     timeline["tracks"] = page.add(tracks.tracks)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
-from irdump.compare.differences.changes import Diff
+from irdump.compare.differences.changes import Diff, removed_functions, renamed_functions
 from irdump.compare.history.story import Event, Story, former_place, replacements_in
 from irdump.compare.history.timeline import Order, Step
 from irdump.compare.history.wording import event_lines
@@ -42,10 +42,7 @@ class Tracks:
                     self._living[function, op.name] = self.tracks[-1], op.op_type
 
     def _apply(self, number: int, step: Step, diff: Diff) -> None:
-        of_functions = [change for change in diff.changes if change.node is None and change.function is not None]
-        new_names: dict[str | None, str | None] = dict(diff.renumbered)
-        new_names |= {renamed.old: renamed.new for change in of_functions if (renamed := change.detail("name"))}
-        removed = {change.function for change in of_functions if change.kind == "removed"}
+        new_names, removed = renamed_functions(diff), removed_functions(diff)
         before, after = {}, {}
         for (function, node), (track, op) in self._living.items():
             before[new_names.get(function, function), node] = track, op

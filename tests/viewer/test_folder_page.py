@@ -1,7 +1,10 @@
+from unittest import mock
+
 import pytest
 
+from irdump.compare.history import tracing
 from irdump.viewer import folder_page
-from tests.support import run
+from tests.support import DATA, run
 from tests.viewer.pages import MODEL, blocks, write_dumps
 
 EDITED = MODEL.replace('"Neg"', '"Exp"').replace('"Abs"', '"Sin"')
@@ -38,6 +41,20 @@ def test_each_step_has_its_changes_and_equal_dumps_are_stored_once(folder):
     changes = data[graph["diffs"]][2]["changes"]
     assert [(change["node"], change["op"]) for change in changes] == [("net/a/left", "Exp"), ("net/a/right", "Sin")]
     assert str(folder) not in str(data)
+
+
+def test_each_pair_of_dumps_is_compared_once(folder):
+    with mock.patch.object(tracing, "diff_graphs", wraps=tracing.diff_graphs) as compared:
+        view(folder)
+    assert compared.call_count == 3
+
+
+def test_the_changes_say_what_was_fused():
+    data = blocks(run("view", DATA / "fusion_dumps", "-o", "-").stdout)
+    diffs = [diff for graph in data["manifest"]["folder"]["graphs"] for diff in data[graph["diffs"]]]
+    said = {(change["node"], *change["details"][:1]) for diff in diffs for change in diff["changes"]}
+    assert ("relu/BiasAdd", "fused into _FusedMatMul 'relu/Relu'") in said
+    assert ("relu/Relu", "took in MatMul 'relu/MatMul', BiasAdd 'relu/BiasAdd'") in said
 
 
 def test_past_the_size_limit_the_ir_stays_where_the_graph_breaks(folder, monkeypatch):

@@ -75,13 +75,10 @@ def command(
         return
     if input_shapes:
         raise UsageError("--input-shape is for one graph, and a dump folder holds several")
-    from irdump.compare import trace
     from irdump.viewer.folder_page import folder_page
 
-    load_dump = options.of_found_files(load)
-    found = trace(file, load=load_dump)
-    page = folder_page(found, load_dump, shapes=shapes)
+    page = folder_page(file, options.of_found_files(load), shapes=shapes)
     for warning in page.warnings:
         output.warn_of(warning)
     output.write([page.html], target)
-    output.finish(1 if found.skipped else 0)
+    output.finish(0 if page.is_complete else 1)

@@ -130,3 +130,13 @@ class Diff:
         from irdump.compare.differences.wording import report
 
         return "\n".join(report(self))
+
+
+def renamed_functions(diff: Diff) -> dict[str | None, str | None]:
+    """The new name of each function that was renamed or renumbered."""
+    renames = (change.detail("name") for change in diff.changes if change.node is None)
+    return {**dict(diff.renumbered), **{rename.old: rename.new for rename in renames if rename}}
+
+
+def removed_functions(diff: Diff) -> set[str | None]:
+    return {change.function for change in diff.changes if change.node is None and change.kind == "removed"}

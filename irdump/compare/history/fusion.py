@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from irdump.analysis.order import topological_order
-from irdump.compare.differences.changes import Change, Diff
+from irdump.compare.differences.changes import Change, Diff, renamed_functions
 from irdump.compare.history.timeline import Fusion, Member
 from irdump.ir import Function, Module, Operation, Region
 from irdump.tfg.names import parse_input
@@ -28,12 +28,10 @@ _MOST_MEMBERS = 256
 def find_fusions(old: Module, new: Module, diff: Diff) -> tuple[Fusion, ...]:
     """`diff` is from `old` to `new`."""
     changes: dict[str | None, list[Change]] = defaultdict(list)
-    old_names: dict[str | None, str | None] = {after: before for before, after in diff.renumbered}
+    old_names = {after: before for before, after in renamed_functions(diff).items()}
     for change in diff.changes:
         if change.node is not None:
             changes[change.function].append(change)
-        elif renamed := change.detail("name"):
-            old_names[renamed.new] = renamed.old
     old_bodies, new_bodies = _bodies(old), _bodies(new)
     found: list[Fusion] = []
     for function, listed in changes.items():

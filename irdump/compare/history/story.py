@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 import attrs
 
 from irdump.analysis.selection import no_such_node
-from irdump.compare.differences.changes import Change, Detail, Diff
+from irdump.compare.differences.changes import Change, Detail, Diff, removed_functions, renamed_functions
 from irdump.compare.history.timeline import Fusion, Order, Skipped, Step
 from irdump.compare.history.tracing import DumpFolder
 from irdump.errors import printable
@@ -108,9 +108,7 @@ class _Follower:
                 yield Event(step, "present" if step.diff is None else "added", *place, op)
 
     def _changes(self, step: Step, diff: Diff) -> Iterator[Event]:
-        of_functions = [change for change in diff.changes if change.node is None and change.function is not None]
-        new_names: dict[str | None, str | None] = dict(diff.renumbered)
-        new_names |= {renamed.old: renamed.new for change in of_functions if (renamed := change.detail("name"))}
+        new_names, removed = renamed_functions(diff), removed_functions(diff)
         before = {(new_names.get(function, function), node): op for (function, node), op in self._followed.items()}
         self._shadowed = {(new_names.get(function, function), node) for function, node in self._shadowed}
         in_functions = {(node, op) for (function, node), op in before.items() if function is not None}
@@ -138,7 +136,6 @@ class _Follower:
                     yield Event(step, "changed", *place, op, change.details)
         # A pass may fuse a node and leave it, unused, for a later one to remove.
         yield from (Event(step, "changed", *place, op) for place, op in before.items() if place in step.fusions_by_node)
-        removed = {change.function for change in of_functions if change.kind == "removed"}
         yield from (Event(step, "removed", *place, op) for place, op in before.items() if place[0] in removed)
         self._followed = {place: op for place, op in before.items() if place[0] not in removed} | arrived
 

@@ -18,7 +18,7 @@ from irdump.files import checkpoints
 from irdump.files.archives import archive_format
 from irdump.files.saved_model import model_file
 from irdump.files.suffixes import has_graph_suffix
-from irdump.ir import Module
+from irdump.ir import Module, Operation
 
 _KEPT_BYTES = 16 << 20
 """Modules stay loaded until their files add up to this size, so that a folder of small graphs is read only once."""
@@ -77,9 +77,14 @@ class Dump:
         return self.contents is not _UNKNOWN
 
 
-def _contents_of(module: Module) -> Contents:
+def main_nodes(module: Module) -> list[Operation]:
+    """Those of the graph, or of the functions if there is no graph."""
     bodies = [module.graph] if module.graph else module.functions
-    nodes = [op for body in bodies for op in body.operations]
+    return [op for body in bodies for op in body.operations]
+
+
+def _contents_of(module: Module) -> Contents:
+    nodes = main_nodes(module)
     names = array.array("q", sorted({hash(op.name or op.op_type) for op in nodes}))
     function = None if module.graph else next((function.name for function in module.functions), "")
     return Contents(names, sum(hash((op.name, op.op_type)) for op in nodes), function)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import attrs
 
@@ -15,7 +15,7 @@ from irdump.compare.history.dump_names import PipelineStage
 from irdump.compare.history.fusion import find_fusions
 from irdump.compare.history.grouping import Group, group_dumps
 from irdump.compare.history.ordering import order_dumps
-from irdump.compare.history.survey import Dump, Survey
+from irdump.compare.history.survey import Dump, Survey, main_nodes
 from irdump.compare.history.timeline import Fusion, Step, Timeline, Trace
 from irdump.errors import FileAccessError, InputError, NotAGraphError, UsageError, printable, quote
 from irdump.files import loading
@@ -55,8 +55,7 @@ class DumpFolder:
                 label = _either([_pass_name(b, a) for a, b in itertools.pairwise([before[0], *gap, dump])])
                 changes = Diff() if module is before[1] else diff_graphs(before[1], module, self._ignore)
                 fusions = find_fusions(before[1], module, changes)
-            node_count = sum(len(body.operations) for body in ([module.graph] if module.graph else module.functions))
-            unread = tuple(missing.path for missing in gap)
+            node_count, unread = len(main_nodes(module)), tuple(missing.path for missing in gap)
             yield Step(dump.path, label, dump.name.stage_text, node_count, changes, gap=unread, fusions=fusions), module
             before, gap = (dump, module), []
 
@@ -107,11 +106,12 @@ def _with_library(dump: Dump, module: Module, earlier: list[Function]) -> Module
     return attrs.evolve(module, functions=[f for f in functions.values() if f in used or f.name in staying])
 
 
-def _timeline(folder: DumpFolder, group: Group) -> Timeline:
+def timeline_of(group: Group, dumps: Iterable[tuple[Step, Module]]) -> Timeline:
+    """Verifies the group's `steps`."""
     steps: list[Step] = []
     errors: list[str] = []
     verified = None
-    for step, module in folder.steps(group):
+    for step, module in dumps:
         was_valid = not errors
         if module is not verified:
             verified = module
@@ -139,5 +139,5 @@ def trace(
     listed as skipped, and as a gap in its timeline. Raises InputError if none can, and FileAccessError.
     """
     dumps = DumpFolder(os.fspath(folder), load, graph, ignore)
-    timelines = [timeline for group in dumps.groups if (timeline := _timeline(dumps, group)).steps]
+    timelines = [timeline for group in dumps.groups if (timeline := timeline_of(group, dumps.steps(group))).steps]
     return Trace(os.fspath(folder), dumps.order, tuple(timelines), tuple(dumps.survey.skipped))

@@ -47,6 +47,11 @@ def _fused_node(fusion: Fusion) -> str:
     return f"{printable(fusion.op)} {quote(fusion.node)}"
 
 
+def describe_fusion(fusion: Fusion, node: str) -> str:
+    """As it concerns this node: the fused one, or a member."""
+    return f"took in {_members(fusion)}" if node == fusion.node else f"fused into {_fused_node(fusion)}"
+
+
 def _step_summary(step: Step) -> str:
     if not step.diff:
         return f"first {'readable ' * bool(step.gap)}dump"
@@ -117,7 +122,7 @@ def event_lines(event: Event, story: Story) -> Iterator[str]:
     fusion = event.fusion
     if fusion and fusion.node != event.node:
         named = f"{subject}{where}: " if event.node != story.node or where else ""
-        yield f"{named}fused into {_fused_node(fusion)}"
+        yield f"{named}{describe_fusion(fusion, event.node)}"
         yield from wording.detail_lines([detail for detail in event.details if detail.kind == "op"])
         return
     if event.kind == "changed":
@@ -133,7 +138,7 @@ def event_lines(event: Event, story: Story) -> Iterator[str]:
         how = f"in the first {'readable ' * bool(event.step.gap)}dump" if event.kind == "present" else event.kind
         yield f"{how} as {subject}{where}"
     if fusion:
-        yield f"took in {_members(fusion)}"
+        yield describe_fusion(fusion, event.node)
 
 
 def story_lines(story: Story) -> Iterator[str]:
