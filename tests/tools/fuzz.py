@@ -14,7 +14,7 @@ import tempfile
 import atheris
 
 with atheris.instrument_imports(include=["irdump"]):
-    from irdump.errors import IrdumpError
+    from irdump.errors import IrdumpError, ParseError
     from irdump.file_marks import TABLE_END
     from irdump.graphdef.exporter import export_bytes
     from irdump.model.checkpoint import values  # noqa: F401 (imported lazily, which would leave it uninstrumented)
@@ -24,6 +24,7 @@ with atheris.instrument_imports(include=["irdump"]):
     from irdump.text.parsing.parser import parse_text
     from irdump.text.printing.printer import Printer
     from irdump.verifier.well_formed import check_well_formed
+    from tests import edits
     from tests.model.checkpoint import damaged, writer
     from tests.protos import text_readers
 
@@ -40,8 +41,8 @@ def printed(module, flags=FLAGS):
 def outcome(text, fast_path):
     try:
         module = parse_text(text, "", fast_path=fast_path)
-    except IrdumpError:
-        return None, None
+    except ParseError as error:
+        return None, (error.line, error.cause)
     return module, printed(module)
 
 
@@ -97,7 +98,10 @@ def seeds(target):
     if target == "index":
         return index_seeds()
     if target == "text":
-        return [path.read_text() for path in DATA.glob("*/**/*.mlir")]
+        modules = [module for module in edits.sound_modules() if len(str(module)) < 1500]
+        forms = [FLAGS, PrintFlags(generic=True), PrintFlags(debug_info=True, local_scope=True, value_users=True)]
+        written = [path.read_text() for path in DATA.glob("*/**/*.mlir")]
+        return written + [printed(module, flags) for module in modules for flags in forms]
     graphs = [GraphDef.FromString(parse_text_proto("GraphDef", path.read_text())) for path in DATA.glob("edge/valid/*")]
     return [format_text_proto(GraphDef(node=[node])) for graph in graphs for node in graph.node] + list(
         map(format_text_proto, graphs)
