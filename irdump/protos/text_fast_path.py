@@ -27,6 +27,7 @@ _FIELD = re.compile(
 )
 """Matches anywhere: a separator, a name, a colon, and a value that is a plain string or a word, as far as they go."""
 _ITEM = re.compile(rf"{GAP}({_WORD})?+{GAP}")
+_MORE_ITEMS = re.compile(rf"(?:\s*+{_WORD},){{1,4096}}+")
 _MORE_LINES = re.compile(rf"(\w++): {_WORD}(?:\s++\1: {_WORD}){{0,4096}}+")
 _INSIDE = r"(?:[^{}<>]++|[{<]" * 6 + r"[^{}<>]*+" + r"[}>])*+" * 6
 _TO_CLOSER = re.compile(rf"{_INSIDE}[}}>]")
@@ -58,6 +59,9 @@ class _Field:
         """What may appear only once in a message: the field or its oneof."""
         self.messages: dict[str, bytes] = {}
         """Those that it has had, by their text."""
+
+    def encode_words(self, words: list[str]) -> bytes:
+        return self.tag + self.tag.join(map(self.encode_word, words))
 
 
 class _Fields(dict[str, _Field]):
@@ -176,7 +180,7 @@ class Encoder:
         if lines := _MORE_LINES.match(self._text, first):
             words, end = lines[0].split()[1::2], lines.end()
         try:
-            return field.tag + field.tag.join(map(field.encode_word, words)), end
+            return field.encode_words(words), end
         except (ValueError, OverflowError):
             return self._unusual_field(field.owner, first, end)
 
@@ -185,6 +189,9 @@ class Encoder:
         text = self._text
         encoded = bytearray()
         while True:
+            while items := _MORE_ITEMS.match(text, position):
+                encoded += field.encode_words(items[0].replace(",", " ").split())
+                position = items.end()
             item: Any = _ITEM.match(text, position)
             if item[1]:
                 encoded += field.tag + field.encode_word(item[1])

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import math
 import re
+from collections.abc import Iterator
 
 from irdump.ir import DType
 from irdump.ir.attributes import string_to_bytes
@@ -21,7 +22,9 @@ _is_bare_identifier = re.compile(BARE_IDENTIFIER).fullmatch
 _BYTE_ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 0x20 <= byte < 0x7F or byte == ord('"')}
 _BYTE_ESCAPES[ord("\\")] = "\\\\"
 _UNSAFE_IN_NAME = re.compile('["\\\\\x00-\x1f\x7f-\x9f\udc80-\udcff]')
-_BLOCK_BYTES = 1 << 16
+_ESCAPE_START = re.compile(r"\\(?<!\\\\)")
+_BLOCK_BYTES = 1 << 15
+"""A long string is converted in blocks, so that the steps between take no fresh memory."""
 
 
 @functools.cache
@@ -31,19 +34,22 @@ def _escape_columns() -> list[bytes]:
     return [spellings[column::3] for column in range(3)]
 
 
-def _escaped(block: bytes) -> str:
-    """Several times quicker than `str.translate`, but for a short block."""
-    spelled = bytearray(3 * len(block))
-    for column, table in enumerate(_escape_columns()):
-        spelled[column::3] = block.translate(table)
-    return spelled.translate(None, b"\0").decode()
+def bytes_literal_pieces(data: bytes) -> Iterator[str]:
+    """Several times quicker than `str.translate`, but for a short string."""
+    yield '"'
+    for start in range(0, len(data), _BLOCK_BYTES):
+        block = data[start : start + _BLOCK_BYTES]
+        spelled = bytearray(3 * len(block))
+        for column, table in enumerate(_escape_columns()):
+            spelled[column::3] = block.translate(table)
+        yield spelled.translate(None, b"\0").decode()
+    yield '"'
 
 
 def bytes_literal(data: bytes) -> str:
     if len(data) < 64:
         return f'"{data.decode("latin-1").translate(_BYTE_ESCAPES)}"'
-    blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
-    return "".join(['"', *map(_escaped, blocks), '"'])
+    return "".join(bytes_literal_pieces(data))
 
 
 def string_literal(text: str) -> str:
@@ -66,18 +72,25 @@ def _from_hex_escapes(data: bytes) -> bytes:
     return codecs.escape_decode(data.replace(b"\\", b"\\x"))[0]
 
 
-def unquote(literal: str) -> bytes:
-    """The bytes of a string literal. Raises ValueError at an unknown escape."""
-    data = string_to_bytes(literal[1:-1])
-    if b"\\" not in data:
-        return data
-    data = rb"\5C".join(data.split(rb"\\"))  # Each backslash that is left starts an escape.
+def _unescaped(text: str) -> bytes:
+    data = rb"\5C".join(string_to_bytes(text).split(rb"\\"))  # Each backslash that is left starts an escape.
     with contextlib.suppress(ValueError):  # The printer writes no other named escape.
         return _from_hex_escapes(data)
     try:
         return _from_hex_escapes(data.replace(rb"\n", rb"\0A").replace(rb"\t", rb"\09").replace(rb"\"", rb"\22"))
     except ValueError:
         raise ValueError(r"unknown escape in a string: use \\, \", \n, \t, or \ and two hex digits") from None
+
+
+def unquote(literal: str) -> bytes:
+    """The bytes of a string literal. Raises ValueError at an unknown escape."""
+    if "\\" not in literal:
+        return string_to_bytes(literal[1:-1])
+    blocks, start = [], 1
+    while escape := _ESCAPE_START.search(literal, start + _BLOCK_BYTES):
+        blocks.append(_unescaped(literal[start : escape.start()]))
+        start = escape.start()
+    return b"".join([*blocks, _unescaped(literal[start:-1])])
 
 
 def _digits(magnitude: float, precision: int) -> tuple[str, int]:

@@ -114,7 +114,9 @@ def test_more_functions_are_no_more_work_for_lark(flags, layout):
     assert tokens_for_lark(text(9)) == tokens_for_lark(text(3))
 
 
-@pytest.mark.parametrize("odd_line", ["%x =\n NoOp", "NoOp", "%x = NoOp {a = 1; b = 2}", "%x = NoOp [%nowhere]"])
+@pytest.mark.parametrize(
+    "odd_line", ["%x =\n NoOp", "NoOp", "%x = NoOp {a = 1; b = 2}", "%x = NoOp [%nowhere]", "% x = NoOp"]
+)
 def test_an_odd_line_costs_only_its_own_reading(odd_line):
     assert_agrees(nodes(6, odd_line))
     assert tokens_for_lark(nodes(60, odd_line)) == tokens_for_lark(nodes(6, odd_line))
@@ -176,6 +178,12 @@ def test_a_string_is_spelled_a_byte_at_a_time_and_reads_back(data):
     for repeated in data, data * 70:
         assert bytes_literal(repeated)[1:-1] == "".join(bytes_literal(bytes([byte]))[1:-1] for byte in repeated)
         assert unquote(bytes_literal(repeated)) == repeated
+
+
+@pytest.mark.parametrize("unit", [b"\\", b"\\\0", b"a\\\\41", b"\xff"])
+def test_a_string_of_many_blocks_reads_back(unit):
+    for lead in b"", b"a", b"ab":
+        assert unquote(bytes_literal(lead + unit * 50_000)) == lead + unit * 50_000
 
 
 def test_named_escapes_are_read_from_the_left():

@@ -247,7 +247,7 @@ class FastAttributes:
             end = text.find('"', start + 1) + 1 or start
             tensor_type, after = self._dense_type(end)
             if tensor_type.dtype is not STRING:
-                return tensors.hex_tensor(text[start + 3 : end - 1], tensor_type, ""), after
+                return tensors.hex_tensor(text, start + 3, end - 1, tensor_type, ""), after
         if text.startswith('"', start):
             end = self._string_end(start)
             tensor_type, after = self._dense_type(end)

@@ -31,7 +31,7 @@ Read: TypeAlias = tuple[Any, int, int]
 """What has been read, the offset after it, and the line of that offset."""
 
 _GAP = r"[ \t\r\n\f]*+(?://.*+[ \t\r\n\f]*+)*+"
-_NEXT = r'(?=[%}^"#]|return|yield|condition|tfg\.)'
+_NEXT = r'(?=[%^][A-Za-z0-9_$.-]|\}|return|yield|condition|tfg\.|"tfg\.\w++"|#[A-Za-z_])'
 """What shows that a statement has ended, since it cannot be a further part of one."""
 _NAME = r"%[A-Za-z0-9_$.-]++"
 _USE = rf"{_NAME}(?:#[0-9]++)?+"

@@ -28,7 +28,8 @@ _WORDS = {
 }
 _OPERATIONS = "OP_NAME MODULE GRAPH FUNCTION RETURN YIELD CONDITION GET_RESULT"
 _OPERATIONS += " IF_REGION CASE_REGION WHILE_REGION FOR_REGION"
-_PRETTY_LOCATION = re.compile(r"^#loc\d* = (?!loc\()|\[unknown\] *$|^ at \S", re.MULTILINE)
+_PRETTY_LOCATIONS = r"#loc(?<!.#loc)\d* = (?!loc\()", r"(?m)\[unknown\] *$", r"\n at \S"
+"""Each starts with fixed text, which makes the search through a large file quick."""
 
 
 def _expected(terminals: Iterable[str], parser: lark.Lark) -> str:
@@ -67,7 +68,7 @@ def from_lark(
         line, column = token.end_line or 1, token.end_column or 1
     source = _line(text, line)
     rest = source[column - 1 :]
-    if _PRETTY_LOCATION.search(text):
+    if any(re.search(pattern, text) for pattern in _PRETTY_LOCATIONS):
         cause = "the text has pretty locations, which cannot be parsed, by MLIR either"
         advice = "dump it again with --mlir-print-debuginfo in place of --mlir-pretty-debuginfo"
     elif token is not None and token.type == "$END":

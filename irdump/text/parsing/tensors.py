@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import binascii
 import contextlib
+import io
 import math
 import struct
 from typing import Any, NamedTuple
@@ -11,12 +12,15 @@ from typing import Any, NamedTuple
 from irdump.errors import InputError, counted, quote
 from irdump.ir import DType, Tensor, TensorType
 from irdump.ir.tensors import component_type, float_to_bits, pack_bits
-from irdump.ir.types import BOOL, FLOAT32, STRING
+from irdump.ir.types import BOOL, STRING
 from irdump.protos.messages import raw_class
 from irdump.protos.tensors import MalformedError, check_tensor_shape, decode_tensor
 from irdump.text.literals import unquote
 from irdump.text.parsing.syntax import TfgSyntaxError
 from irdump.text.printing.tensors import MANGLED_PREFIX, prints_as_proto
+
+_BLOCK_DIGITS = 1 << 16
+_STRUCT_CODES = {"f16": "e", "f32": "f", "f64": "d", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "ui8": "B"}
 
 
 class Elements(NamedTuple):
@@ -76,16 +80,20 @@ def elided_tensor(tensor_type: Any, near: str) -> Tensor:
     return Tensor(tensor_type.dtype, shape, is_elided=True)
 
 
-def _from_hex(digits: str, near: str) -> bytes:
+def _from_hex(text: str, start: int, end: int, near: str) -> bytes:
+    """In blocks, so that the digits of a large constant are never copied whole."""
+    data = io.BytesIO()
     try:
-        return binascii.a2b_hex(digits)
+        for block in range(start, end, _BLOCK_DIGITS):
+            data.write(binascii.a2b_hex(text[block : min(block + _BLOCK_DIGITS, end)]))
     except ValueError:
         raise TfgSyntaxError('expected "0x" and then pairs of hex digits', near) from None
+    return data.getvalue()
 
 
-def hex_tensor(digits: str, tensor_type: Any, near: str) -> Tensor:
-    """From the digits after the `0x` of a dense constant."""
-    shape, data = static_shape(tensor_type, near), _from_hex(digits, near)
+def hex_tensor(text: str, start: int, end: int, tensor_type: Any, near: str) -> Tensor:
+    """From the digits after the `0x` of a dense constant, which are `text[start:end]`."""
+    shape, data = static_shape(tensor_type, near), _from_hex(text, start, end, near)
     dtype = tensor_type.dtype
     if prints_as_proto(dtype) or dtype is STRING:
         raise TfgSyntaxError(f"a constant of {dtype} has no dense form in hex", near)
@@ -106,7 +114,7 @@ def dense_tensor(elements: Any, tensor_type: Any, near: str) -> Tensor:
             f"a constant of {dtype} has no dense form; it is written as #tf_type<tensor_proto : ...>", near
         )
     if isinstance(elements, str) and elements.startswith('"0x') and dtype is not STRING:
-        return hex_tensor(elements[3:-1], tensor_type, near)
+        return hex_tensor(elements, 3, len(elements) - 1, tensor_type, near)
     if isinstance(elements, Elements):
         if elements.shape != shape:
             cause = f"the dense constant lists elements of shape {list(elements.shape)}, but its type is {tensor_type}"
@@ -130,9 +138,9 @@ def dense_tensor(elements: Any, tensor_type: Any, near: str) -> Tensor:
 
 
 def _packed(tokens: list[Any], dtype: DType) -> bytes:
-    if dtype is FLOAT32:
-        with contextlib.suppress(ValueError, TypeError, OverflowError):  # Weights are decimals, nearly always.
-            return struct.pack(f"<{len(tokens)}f", *map(float, tokens))
+    if code := _STRUCT_CODES.get(dtype.spelling):
+        with contextlib.suppress(ValueError, TypeError, OverflowError, struct.error):  # Most are decimals that fit.
+            return struct.pack(f"<{len(tokens)}{code}", *map(float if dtype.kind == "float" else int, tokens))
     return pack_bits([scalar_bits(token, dtype) for token in tokens], dtype.size)
 
 
@@ -141,7 +149,7 @@ def proto_tensor(token: str, tensor_type: Any) -> Tensor:
     from irdump.protos.text_proto import parse_text_proto
 
     shape = static_shape(tensor_type, token)
-    text = _from_hex(token[1:-1].removeprefix("0x"), token).decode("utf-8", "replace")
+    text = _from_hex(token, 3 if token.startswith('"0x') else 1, len(token) - 1, token).decode("utf-8", "replace")
     if not text.startswith(MANGLED_PREFIX):
         raise TfgSyntaxError(f"a tensor_proto must be the hex of `{MANGLED_PREFIX}` and a TensorProto in text", token)
     try:
