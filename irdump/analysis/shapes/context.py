@@ -26,7 +26,7 @@ _NAMING_ATTRIBUTES = COLOCATION, "shared_name", "debug_name"
 
 @attrs.define
 class Plan:
-    """How to evaluate a node. It is shared by the nodes that have the same op, attributes and result types."""
+    """How to evaluate a node. Nodes share it if they have the same op and result types, and alike attributes."""
 
     rule: Rule
     demands: Sequence[Demand]

@@ -39,10 +39,13 @@ class Propagation:
         plans, fed, whole_list_users = context.plans, context.fed, context.whole_list_users
         for op in self._schedule.operations(self._state, self._give_up_on_loops):
             plan = plans.get((op.op_type, id(op.attributes), id(op.result_types))) or context.plan(op)
-            try:
-                inputs = tuple([facts[source][port] for source, port in op.inputs])
-            except LookupError:
-                inputs = tuple([fact_of(facts, value) for value in op.inputs])
+            known_inputs = []
+            for value in op.inputs:  # This is `fact_of`, without a call for each edge.
+                try:
+                    known_inputs.append(facts[value.op][value.port])
+                except LookupError:
+                    known_inputs.append(UNKNOWN)
+            inputs = tuple(known_inputs)
             if stale:
                 self._inherit_faults(op)
             if op in whole_list_users:
