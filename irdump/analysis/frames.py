@@ -68,13 +68,16 @@ class Frames:
         users: dict[Operation, list[Operation]] = defaultdict(list)
         waiting: dict[Operation, int] = {}
         for op in region.operations:
-            sources = [source for source in op.sources() if source in members and not is_back_edge(source, op)]
+            sources = [source for source in op.sources() if source in members]
+            if op.op_type in MERGE_OPS:
+                sources = [source for source in sources if not is_back_edge(source, op)]
             waiting[op] = len(sources)
             for source in sources:
                 users[source].append(op)
         ready = [op for op, count in waiting.items() if not count]
         for op in ready:
-            self._place(op)
+            if not self._place_with_sources(op):
+                self._place(op)
             for user in users.get(op, ()):
                 waiting[user] -= 1
                 if not waiting[user]:
@@ -84,6 +87,22 @@ class Frames:
             if op.op_type in MERGE_OPS and self.is_certain(op):
                 back_edges = [(n, source) for n, source in enumerate(op.sources()) if is_back_edge(source, op)]
                 self._compare(op, back_edges, self.of(op))
+
+    def _place_with_sources(self, op: Operation) -> bool:
+        """The fast path, for a node that opens no frame and whose sources surely agree on one."""
+        if self._guessed or op.op_type in MERGE_OPS or op.op_type in ENTER_OPS:
+            return False
+        frames = set()
+        for source in op.sources():
+            if source.op_type == UNRESOLVED:
+                return False
+            frames.add(self.of_results(source))
+        if len(frames) > 1:
+            return False
+        frame = self._frames[op] = next(iter(frames), None)
+        if frame:
+            frame.operations.append(op)
+        return True
 
     def _place(self, op: Operation) -> None:
         sources = op.sources()
