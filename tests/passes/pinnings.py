@@ -26,7 +26,7 @@ class Functional(Nesting):
         return [tf.switch_case(index, [lambda: self.expression(values, flags, depth)] * 2)]
 
 
-class Tangle:
+class Unstructured:
     """Any Switches, Merges and control edges, with effects, so that a fetch may well be dead."""
 
     def __init__(self, seed):
@@ -75,8 +75,9 @@ def compute(graph_def, program, feeds):
         tf.import_graph_def(graph_def, name="")
         session.run("init")
         results = []
+        runs = [[name] for name in program.fetches] if isinstance(program, Unstructured) else [program.fetches]
         for feed in feeds:
-            for fetches in [[name] for name in program.fetches] if isinstance(program, Tangle) else [program.fetches]:
+            for fetches in runs:
                 try:
                     results += session.run(fetches, feed)
                 except tf.errors.InvalidArgumentError as error:
@@ -118,7 +119,7 @@ def check(kind, seed):
     module = PassManager([pin_inputs(pins)]).run(irdump.import_graph(graph), endpoints).module
     assert not PassManager(["fold-conditions"]).run(module, endpoints).changed
     results = [module]
-    if kind is not Tangle:
+    if kind is not Unstructured:
         assert not conditions_on(module, {name.removesuffix(":0") for name in pins})
         results.append(PassManager(["functionalize"]).run(module, endpoints).module)
     unpinned = [{name: value for name, value in feed.items() if name not in pins} for feed in feeds]
@@ -131,4 +132,4 @@ def check(kind, seed):
 
 
 if __name__ == "__main__":
-    sys.exit(seeded_runs.main(check, [Nesting, Functional, Wiring, Tangle]))
+    sys.exit(seeded_runs.main(check, [Nesting, Functional, Wiring, Unstructured]))

@@ -155,7 +155,7 @@ def test_a_recursive_function_ends():
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize(("kind", "count"), [("Nesting", 2), ("Functional", 2), ("Wiring", 10), ("Tangle", 30)])
+@pytest.mark.parametrize(("kind", "count"), [("Nesting", 2), ("Functional", 2), ("Wiring", 10), ("Unstructured", 30)])
 def test_tensorflow_computes_the_same_after_a_pin(kind, count):
     from tests.passes import pinnings
 

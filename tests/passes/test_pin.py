@@ -121,3 +121,10 @@ def test_devices_are_cleared_in_functions_too():
     builder.op("f", builder.constant(1.0), device="/GPU:0", _mlir_assigned_device="/device:GPU:0")
     assert str(builder.module).count("GPU") == 3
     assert "GPU" not in str(apply(["clear-devices"], builder.module))
+
+
+def test_an_input_inside_a_loop_is_refused():
+    builder = irdump.Builder()
+    builder.op("PlaceholderWithDefault", builder.op("Enter", 1.0, frame_name="loop"), name="x", shape=[])
+    with pytest.raises(RefusalError, match="'x' cannot be pinned, because it is inside the loop 'loop'"):
+        apply([pin_inputs({"x": 2})], builder.module)

@@ -10,8 +10,9 @@ import attrs
 
 from irdump.analysis.effects import Effects
 from irdump.analysis.frames import Frames
+from irdump.analysis.uses import needed_by
 from irdump.errors import UsageError, quote
-from irdump.ir import Module, Operation, Shape, Tensor, Value
+from irdump.ir import Module, Operation, Region, Shape, Tensor, Value
 from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.dims import known_dims
 from irdump.ir.types import Dims
@@ -102,13 +103,12 @@ def _tensor(module: Module, op: Operation, name: str, given: Any) -> Tensor:
     from irdump.analysis.input_values import array_dtype, given_array  # These import numpy.
     from irdump.ir.arrays import from_array
 
-    assert module.graph, "the node is in it"
     dtype = Value(op).dtype
     if len(op.result_types) != 1 or Effects(module).is_ref(Value(op)):
         raise RefusalError(f"{op.label} is a {op.op_type}, for which no constant can stand", op)
     if array_dtype(dtype) is None or dtype.kind == "narrow":
         raise RefusalError(f"{op.label} is {dtype.name}, and no value of that type can be given", op)
-    if frame := Frames(module.graph).of_results(op):
+    if frame := Frames(Region(list(needed_by([op])))).of_results(op):
         raise RefusalError(f"{op.label} cannot be pinned, because it is inside the loop {quote(frame.name)}", op)
     return from_array(given_array(given, name, dtype, _declared_shape(module, op)), dtype)
 

@@ -3,6 +3,7 @@
 import pathlib
 
 import tensorflow as tf
+from google.protobuf import text_format
 
 
 def _read(source):
@@ -10,7 +11,7 @@ def _read(source):
 
 
 def text_proto(source, out):
-    out.write_text(str(_read(source)))
+    out.write_text(text_format.MessageToString(_read(source)))
 
 
 def with_one_node_changed(source, out):
