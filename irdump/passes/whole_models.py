@@ -56,7 +56,7 @@ def refuse_computed_inputs(module: Module, inputs: Iterable[Operation]) -> None:
         for key, run in runs.items():
             if any(value.op in upstream for value in run.fed) and op in needed_by(run.roots, run.fed):
                 cause = f"the signature {quote(key)} computes {op.label} from its own inputs, and would change too"
-                raise RefusalError(cause, op, help="drop that signature first: --signature names those to keep")
+                raise RefusalError(cause, op, help="drop that signature in an earlier run, with --signature")
 
 
 def require_loadable(result: Module, original: Module) -> None:

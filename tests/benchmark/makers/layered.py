@@ -8,7 +8,7 @@ WIDTH = 8
 
 
 def v1_model(layers, out):
-    """Ref variables, devices, summaries, v1 conditionals and v1 loops: about 100 nodes a layer."""
+    """Ref variables, devices, summaries, v1 conditionals and v1 loops: about 90 nodes a layer."""
     v1.disable_control_flow_v2()
     with tf.Graph().as_default(), v1.Session(config=v1.ConfigProto(allow_soft_placement=True)) as session:
         first = x = v1.placeholder(tf.float32, [None, WIDTH], name="x")
