@@ -8,6 +8,8 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
+import attrs
+
 from irdump.analysis.calls import CallGraph
 from irdump.analysis.references import resolve
 from irdump.graphdef.exporter import export_bytes
@@ -32,13 +34,15 @@ def grappler(module: Module, endpoints: Endpoints, *, functions: bool = True) ->
     kept |= {op.name for op in protection.kept.intersection(op for op in named if isinstance(op, Operation))}
     after = _optimise(tf, before, _feeds(module.graph, endpoints, protection.replaceable), sorted(kept))
     optimised = import_graph_def(raw_class("GraphDef").FromString(after), module.op_sources)
-    # Grappler drops the functions that only a model's objects call, and may change what their loader looks up.
-    spared = CallGraph(module).reachable(target for target in named if isinstance(target, Function))
+    # Grappler drops registered gradients and the functions of a model's objects, or changes what their loader looks up.
+    calls, gradients = CallGraph(module), module.origin.unprinted.registered_gradients
+    roots = [*named, *(calls.functions.get(name) for name, _ in gradients)]
+    spared = calls.reachable(root for root in roots if isinstance(root, Function))
     originals = {one.name: one for one in (spared if functions else module.functions) if isinstance(one, Function)}
     library = optimised.functions_by_name() | originals
     module.graph, module.functions, module.graph_position = optimised.graph, [library[f] for f in sorted(library)], 0
     module.import_facts.add(optimised.import_facts)
-    module.origin.unprinted = optimised.origin.unprinted
+    module.origin.unprinted = attrs.evolve(optimised.origin.unprinted, registered_gradients=gradients)
     module.origin.node_debug_info = optimised.origin.node_debug_info
     module.origin.whole_output_inputs |= optimised.origin.whole_output_inputs
     return export_bytes(module) != before

@@ -98,7 +98,7 @@ class PassManager:
             if earlier and each.name != "rename":  # Under a key, that pass may leave another signature.
                 follow_removals(module, earlier)
             if earlier and earlier.is_kept_whole:
-                mend_or_refuse(module, earlier, faults.module, faults.known_losses)
+                mend_or_refuse(module, earlier, faults.known_losses)
         except RefusalError as refusal:
             refusal.cause = f"{each.name}: {refusal.cause}"
             raise

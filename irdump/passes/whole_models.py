@@ -12,7 +12,6 @@ from irdump.analysis.uses import needed_by
 from irdump.errors import quote
 from irdump.ir import Diagnostic, Module, Operation
 from irdump.ir.model import ASSETS_COLLECTION, INIT_COLLECTIONS, Model, Reference
-from irdump.ir.module import Unprinted
 from irdump.passes.interface import RefusalError
 from irdump.verifier.checks import verify
 
@@ -25,10 +24,10 @@ def kept_whole(module: Module) -> Module:
     return attrs.evolve(module, model=attrs.evolve(module.model, is_kept_whole=True))
 
 
-def mend_or_refuse(module: Module, earlier: Model, original: Module, lacked: set[Reference]) -> None:
+def mend_or_refuse(module: Module, earlier: Model, lacked: set[Reference]) -> None:
     """After a pass: drop the collections' items that have lost a node, and refuse any other loss.
 
-    `earlier` is the model before this pass, and `lacked` are the names that the `original` module never had.
+    `earlier` is the model before this pass, and `lacked` are the names that the module never had.
     """
     model = module.model
     if model is None or _loaded_parts(model) != _loaded_parts(earlier):
@@ -38,14 +37,6 @@ def mend_or_refuse(module: Module, earlier: Model, original: Module, lacked: set
         if reference.holder.kind != "collection" or reference.holder.key in _LOADED_COLLECTIONS:
             raise RefusalError(f"the result has lost {quote(reference.name)}, which its {reference.holder} needs")
     module.model = model.without(lost) if lost else model
-    _keep_gradients(module, original)
-
-
-def _keep_gradients(module: Module, original: Module) -> None:
-    """Grappler drops the registrations of custom gradients, whose functions Python's loader still looks for."""
-    present = module.functions_by_name()
-    registered = tuple(one for one in original.origin.unprinted.registered_gradients if one[0] in present)
-    module.origin.unprinted = module.origin.unprinted.joined(Unprinted(registered_gradients=registered))
 
 
 def refuse_computed_inputs(module: Module, inputs: Iterable[Operation]) -> None:

@@ -3,10 +3,11 @@ import pytest
 import irdump
 from irdump.execution.grappler import grappler
 from irdump.execution.state import GraphExecutionState
+from irdump.ir.module import Unprinted
 from irdump.passes import PassManager, RefusalError
 from irdump.tfg.builder import Builder
 from tests.passes import programs
-from tests.passes.graphs import apply, kinds
+from tests.passes.graphs import apply, kinds, unary_function
 
 pytestmark = pytest.mark.tensorflow
 
@@ -31,6 +32,16 @@ def test_functions_can_be_left_as_they_are():
     originals = module.functions_by_name()
     assert result.is_optimized
     assert all(kinds(function) == kinds(originals[function.name]) for function in result.module.functions)
+
+
+def test_a_registered_gradient_stays_with_its_function():
+    b = Builder()
+    unary_function(b, "gradient")
+    b.op("Mul", 6, 7, name="answer")
+    b.module.origin.unprinted = Unprinted(registered_gradients=(("gradient", "Custom"),))
+    module = apply([grappler], b.module)
+    assert module.origin.unprinted.registered_gradients == (("gradient", "Custom"),)
+    assert [function.name for function in module.functions] == ["gradient"]
 
 
 def test_refuses_what_grappler_cannot_take():
