@@ -1,7 +1,7 @@
 """Recognises an archive, and keeps the temporary folders into which archives are unpacked.
 
-Below its temporary folder, an archive is unpacked at the path that it was named by. So a member's path is the one to
-show, such as `m.zip/variables`, once that folder is cut off its front, however a message has quoted or escaped it.
+`m.zip` is unpacked into the folder `TEMPORARY/m.zip`. Cutting `TEMPORARY/` out of any message then gives the names to
+show, such as `m.zip/variables`, however the message has quoted or escaped them.
 """
 
 from __future__ import annotations
@@ -17,11 +17,13 @@ from irdump.errors import FileAccessError, InputError, IrdumpError
 
 Format: TypeAlias = Literal["zip", "tar", "tar.gz"]
 
+GZIP_START = b"\x1f\x8b"
 KERAS_START = rb"(?s)PK\x03\x04.{26}(?:metadata|config)\.json"
 _TAR_HEADER_BYTES = 512
 
 _temporary_folders: list[str] = []
-_fronts: list[str] = []
+_prefixes: list[str] = []
+"""What `as_shown` cuts off the paths of unpacked files."""
 _unpacked: dict[object, str] = {}
 
 
@@ -36,7 +38,7 @@ def archive_format(path: str) -> Format | None:
         return None
     if start.startswith(b"PK\x03\x04"):
         return "zip" if path.lower().endswith(".zip") or not re.match(KERAS_START, start) else None
-    if start.startswith(b"\x1f\x8b"):
+    if start.startswith(GZIP_START):
         return "tar.gz" if _is_tar(_inflated(start)) else None
     return "tar" if _is_tar(start) else None
 
@@ -97,32 +99,32 @@ def _unpack(archive: str, weights: bool) -> str:
     _temporary_folders.append(temporary)
     atexit.register(_remove, temporary)
     name = os.path.splitdrive(os.path.normpath(archive))[1]
-    room_to_climb = ["up"] * name.split(os.sep).count(os.pardir)
-    front = temporary if name.startswith(os.sep) else os.path.join(temporary, *room_to_climb, "")
-    _fronts.append(front)
+    padding = ["up"] * name.split(os.sep).count(os.pardir)  # So that `../m.zip` stays inside the temporary folder.
+    prefix = temporary if name.startswith(os.sep) else os.path.join(temporary, *padding, "")
+    _prefixes.append(prefix)
     try:
         os.mkdir(temporary, 0o700)
-        os.makedirs(front, exist_ok=True)
-        os.makedirs(front + name, exist_ok=True)
-        unpack(archive, front + name, weights=weights)
+        os.makedirs(prefix, exist_ok=True)
+        os.makedirs(prefix + name, exist_ok=True)
+        unpack(archive, prefix + name, weights=weights)
     except OSError as error:
         _remove(temporary)
         raise FileAccessError.of("unpack", f"{as_shown(archive)} in the temporary folder ($TMPDIR)", error) from None
     except BaseException:
         _remove(temporary)
         raise
-    return front + name
+    return prefix + name
 
 
 def as_shown(text: str) -> str:
     """A path or a message, with each unpacked file named by its archive and its place in that."""
-    for front in _fronts:
-        text = text.replace(front, "")
+    for prefix in _prefixes:
+        text = text.replace(prefix, "")
     return text
 
 
 def is_unpacked(path: str) -> bool:
-    return path.startswith(tuple(_fronts))
+    return path.startswith(tuple(_prefixes))
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ import sys
 from typing import BinaryIO
 
 from irdump.errors import FileAccessError, InputError
-from irdump.files.archives import as_shown
+from irdump.files.archives import GZIP_START, as_shown
 from irdump.protos.messages import MAX_BYTES
 
 STANDARD_INPUT = "-"
@@ -71,7 +71,7 @@ def read_bytes(path: str) -> bytes:
                 data = stream.read() if size else _read_limited(stream, file)
     except OSError as error:
         raise FileAccessError.of("open", file, error) from None
-    return _decompress(data, file) if data.startswith(b"\x1f\x8b") else data
+    return _decompress(data, file) if data.startswith(GZIP_START) else data
 
 
 def read_large_text(path: str) -> str | None:

@@ -9,11 +9,13 @@ import random
 import shutil
 import signal
 import stat
+import struct
 import subprocess
 import sys
 import tarfile
 import tempfile
 import zipfile
+import zlib
 
 import pytest
 
@@ -183,6 +185,77 @@ def test_links_and_devices_lead_nowhere_but_to_files_in_the_archive(tmp_path):
     assert [(path.name, path.read_text()) for path in outside.iterdir()] == [("kept", "as it was")]
 
 
+GRAPH = "v1_nested/saved_model.pb"
+TORN = FILES[GRAPH][:100]
+
+
+def append(archive, name, data=None, **fields):
+    with tarfile.open(archive, "a") as packed:
+        packed.addfile(tar_header(name, size=len(data or b""), **fields), io.BytesIO(data or b""))
+
+
+def test_a_chain_of_links_is_followed_in_any_order():
+    links = {GRAPH: "../first", "first": "second", "loop": "loop"}
+    headers = [tar_header(name, type=tarfile.SYMTYPE, linkname=target) for name, target in links.items()]
+    pack("m.tar", {name.replace(GRAPH, "second"): data for name, data in FILES.items()}, *headers)
+    assert said("dump", "m.tar") == said("dump", MODEL)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [{"type": tarfile.SYMTYPE, "linkname": "../torn"}, {"type": tarfile.LNKTYPE, "linkname": "torn"}, {"type": b"Z"}],
+    ids=["link", "hard link", "unknown type"],
+)
+def test_the_last_member_of_a_name_counts_whatever_its_type(last):
+    pack("m.tar", FILES | {"torn": TORN})
+    append("m.tar", GRAPH, None if "linkname" in last else TORN, **last)
+    assert "the file is truncated" in said("verify", "m.tar", status=1)
+
+
+def test_a_hard_link_keeps_the_bytes_of_a_file_that_is_then_replaced():
+    """So it is with tar. tarfile writes through the link, so an audit cannot speak for both."""
+    pack("m.tar", {name.replace(GRAPH, "blob"): data for name, data in FILES.items()})
+    append("m.tar", GRAPH, type=tarfile.LNKTYPE, linkname="blob")
+    assert "is a link" not in run("audit", "m.tar").stdout
+    append("m.tar", "blob", TORN)
+    assert said("dump", "m.tar") == said("dump", MODEL)
+    assert f"'{GRAPH}' is a link" in said("audit", "m.tar", status=1)
+
+
+@pytest.mark.parametrize(("second", "is_ambiguous"), [(GRAPH, True), ("other", False)])
+def test_a_zip_member_that_pythons_name_differently_is_not_audited(second, is_ambiguous):
+    member = zipfile.ZipInfo("other")
+    member.extra = struct.pack("<HHBL", 0x7075, 5 + len(second), 1, zlib.crc32(b"other")) + second.encode()
+    pack("m.zip", FILES | {member: FILES[GRAPH]})
+    assert ("'other' has a second name" in run("audit", "m.zip").stdout) == is_ambiguous
+
+
+def test_a_zip_name_in_utf_8_needs_no_mark():
+    pack("m.zip", {"XX.pb": FILES[GRAPH]})
+    write("m.zip", pathlib.Path("m.zip").read_bytes().replace(b"XX.pb", "é.pb".encode()))
+    assert "m.zip/é.pb" in said("info", "m.zip")
+
+
+@pytest.mark.parametrize("archive", FORMS)
+def test_too_long_a_name_is_the_archive_s_fault(archive):
+    pack(archive, {"x" * 300: b""})
+    assert "has too long a name" in said("info", archive, status=1)
+
+
+def test_a_sparse_map_that_is_cut_short():
+    header = bytearray(tar_header("sparse", type=tarfile.GNUTYPE_SPARSE).tobuf(tarfile.GNU_FORMAT))
+    header[482], header[148:156] = 1, b" " * 8  # The map goes on in the next block, and the checksum is blank.
+    header[148:155] = b"%06o\0" % sum(header)
+    write("m.tar", bytes(header))
+    assert "truncated or damaged" in said("verify", "m.tar", status=1)
+
+
+def test_the_headers_of_one_member_are_bounded_together():
+    name = tar_header("long", size=1 << 19, type=tarfile.GNUTYPE_LONGNAME).tobuf(tarfile.GNU_FORMAT) + bytes(1 << 19)
+    write("m.tar.gz", gzip.compress(name * 3 + tar_header("file").tobuf(), 1))
+    assert "a header claims more than 1 MiB" in said("verify", "m.tar.gz", status=1)
+
+
 def test_a_link_in_a_zip_file_is_not_taken_for_its_target_s_name():
     link = zipfile.ZipInfo("v1_nested/saved_model.pb")
     link.external_attr = stat.S_IFLNK << 16
@@ -195,7 +268,7 @@ def test_a_link_in_a_zip_file_is_not_taken_for_its_target_s_name():
     ("header", "words"),
     [
         (tar_header("zeros", size=1 << 32), "expands more than 100 times and past 1 GiB"),
-        (tar_header("pax", size=1 << 32, type=tarfile.XHDTYPE), "a header claims 4,294,967,296 bytes"),
+        (tar_header("pax", size=1 << 32, type=tarfile.XHDTYPE), "a header claims more than 1 MiB"),
         (tar_header("a/" * 65), "more than 64 folders deep"),
     ],
     ids=["size", "header", "depth"],
