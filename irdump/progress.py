@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any, TypeAlias
 
@@ -20,7 +20,7 @@ _advance: ContextVar[Advance | None] = ContextVar("advance", default=None)
 
 @contextlib.contextmanager
 def task(title: str, byte_count: int) -> Iterator[None]:
-    """The block will `advance` by about this many bytes. It must not write to the terminal."""
+    """The block will `advance` by about this many bytes."""
     show = display.get()
     with show(title, byte_count) if show else contextlib.nullcontext() as advance_display:
         token = _advance.set(advance_display)
@@ -34,6 +34,13 @@ def advance(byte_count: int) -> None:
     """Count bytes towards the innermost task, if there is one."""
     if advance_display := _advance.get():
         advance_display(byte_count)
+
+
+def counting(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Each block will `advance` the task once it has been used."""
+    for block in blocks:
+        yield block
+        advance(len(block))
 
 
 class _CountedFile(io.FileIO):

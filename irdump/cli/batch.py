@@ -17,7 +17,7 @@ import click
 
 from irdump.cli import options, output
 from irdump.cli.signals import stopping_cleanly
-from irdump.cli.streams import say
+from irdump.cli.streams import ERASE_LINE, say
 from irdump.errors import FileAccessError, IrdumpError, NotAGraphError, counted, printable
 from irdump.files.found_models import as_found
 from irdump.files.locating import Located
@@ -28,8 +28,6 @@ from irdump.report.rendering import render
 Dump: TypeAlias = Callable[[Located], tuple[Module, list[Diagnostic], Iterator[str]]]
 Outcome: TypeAlias = tuple[Literal["converted", "skipped", "failed"], int, str]
 """What became of a file, the exit status for that, and what to say."""
-
-_CLEAR_LINE = "\r\033[K"
 
 
 def _convert(dump: Dump, source: str, target: str) -> Outcome:
@@ -83,7 +81,7 @@ def convert_folder(folder: str, target: str, suffix: str, kind: str | None, dump
         for future in [pool.submit(_convert, dump, *paths) for paths in targets.items()]:
             outcome, file_status, said = future.result()
             if said:
-                say(said if bar.hidden else _CLEAR_LINE + said)
+                say(said if bar.hidden else ERASE_LINE + said)
             outcomes[outcome] += 1
             status = max(status, file_status)
             bar.update(1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import os
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,9 +14,16 @@ import click
 from irdump.cli import output, streams
 from irdump.cli.signals import INTERRUPTED
 from irdump.errors import FileAccessError, IrdumpError, UsageError, printable, quote
-from irdump.files.archives import removing_unpacked
+from irdump.files.archives import enclosing_archive, removing_unpacked
 
 _COMMANDS = "irdump.cli.commands"
+_BY_JOB = {
+    "Look at a model": ["dump", "info", "view", "variables", "resources"],
+    "Find and mend faults": ["verify", "fix", "audit"],
+    "Change a model": ["freeze", "opt", "export"],
+    "Compare and run models": ["diff", "check"],
+    "Follow what TensorFlow does": ["capture", "trace", "nodes", "cache"],
+}
 
 
 @contextlib.contextmanager
@@ -55,7 +63,7 @@ def _show_version(ctx: click.Context, _parameter: click.Parameter, is_asked: boo
 
 
 def _write_help_as_a_result(command: click.Command, ctx: click.Context) -> None:
-    """So that a full disk or a closed pipe is met as for any other result."""
+    """A full disk or a closed pipe is then handled as it is for any other output."""
     if option := command.get_help_option(ctx):
         option.callback = _show_help
     if isinstance(command, click.Group):
@@ -63,13 +71,27 @@ def _write_help_as_a_result(command: click.Command, ctx: click.Context) -> None:
             _write_help_as_a_result(subcommand, ctx)
 
 
+def _show_progress(ctx: click.Context, args: list[str]) -> None:
+    """A dump reads no weights, so unless it unpacks an archive it does not pay for the import."""
+    can_erase = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    if can_erase and (args[0] != "dump" or any(map(enclosing_archive, args[1:]))):
+        from irdump.cli.progress_bar import showing_progress
+
+        ctx.with_resource(showing_progress())
+
+
 class _Commands(click.Group):
     """Imports only the command that is run, because start-up time counts."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        import pkgutil
+        return sorted(name for names in _BY_JOB.values() for name in names)
 
-        return sorted(module.name for module in pkgutil.iter_modules(importlib.import_module(_COMMANDS).__path__))
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for job, names in _BY_JOB.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(job):
+                formatter.write_dl([(f"{each.name:{width}}", each.get_short_help_str()) for each in commands])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         try:
@@ -102,6 +124,7 @@ class _Commands(click.Group):
             close = difflib.get_close_matches(args[0], self.list_commands(ctx), n=1)
             meant = f"irdump dump {args[0]}" if os.path.exists(args[0]) else "".join(close)
             ctx.fail(f"there is no command {quote(args[0])}" + (f"; did you mean {quote(meant)}?" if meant else ""))
+        _show_progress(ctx, args)
         return super().resolve_command(ctx, args)
 
 
@@ -115,7 +138,7 @@ class _Commands(click.Group):
     help="Show the version and exit.",
 )
 def main() -> None:
-    """Show what is in a TensorFlow graph and what is wrong with it, with no TensorFlow installed.
+    """Show what is in a TensorFlow model and what is wrong with it, with no TensorFlow installed.
 
     FILE is a GraphDef, a SavedModel, a MetaGraphDef, a FunctionDef or TFG text, or - for standard input. It may also be
     a training folder, a checkpoint's prefix, a folder of numbered versions, or a .tar.gz or .zip of a model. The exit
@@ -123,6 +146,8 @@ def main() -> None:
     cannot be opened or written.
 
     \b
-    Example:
+    Examples:
       irdump dump saved_model_dir
+      irdump verify saved_model_dir
+      irdump COMMAND --help
     """

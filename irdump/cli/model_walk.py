@@ -13,15 +13,9 @@ from irdump.files.checkpoints import prefix_of_file
 from irdump.files.folders import is_plain_folder
 from irdump.files.found_models import found_models
 from irdump.files.locating import Located
-from irdump.files.not_graphs import MissingContentError
+from irdump.files.not_graphs import is_lost_graph
 from irdump.files.reading import display_name
-from irdump.files.suffixes import has_graph_suffix
 from irdump.report.tally import FileTally
-
-
-def is_lost_graph(error: NotAGraphError) -> bool:
-    """Whether the file is named as a graph, and is empty, a Git LFS pointer or the like."""
-    return isinstance(error, MissingContentError) and (has_graph_suffix(error.file) or error.file.endswith(".meta"))
 
 
 @attrs.frozen
@@ -61,7 +55,8 @@ class ModelWalk:
             return self.report_on(located)
         except IrdumpError as error:
             if isinstance(error, NotAGraphError) and error.file == path and self.may_skip(error):
-                return self.tally.skipped(path, error, is_checkpoint=bool(prefix_of_file(located.graph)))
+                is_checkpoint = bool(prefix_of_file(located.graph))
+                return self.tally.skipped(path, error, is_checkpoint=is_checkpoint, is_lost_graph=is_lost_graph(error))
             return self._refused(path, error)
 
     def _refused(self, path: str, error: IrdumpError) -> list[str]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 import gc
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import attrs
 import click
 
 from irdump.cli import output
+from irdump.errors import printable
 from irdump.files.archives import is_unpacked
 from irdump.files.loading import load_located
 from irdump.files.locating import Located, locate
@@ -57,6 +58,11 @@ def protect_inputs(targets: Iterable[str | None], kind: str | None = None, found
         refuse_to_replace(_input_paths(click.get_current_context()), files, kind, found)
 
 
+def refuse_two_standard_inputs(*paths: str | None) -> None:
+    if paths.count("-") > 1:
+        raise click.UsageError("only one of the two graphs can come from standard input")
+
+
 def kind_printed_with(flags: PrintFlags) -> str | None:
     """TFG, unless the text leaves out part of the graph or cannot be read back."""
     is_partial = flags.elide_larger_than is not None or flags.skip_regions or flags.pretty_debug_info
@@ -77,14 +83,31 @@ def _with_options(command: Command, *options: Callable[[Command], Command]) -> C
     return command
 
 
-def _load(source: str | Located, *, weights: bool, **asked: Any) -> Module:
-    module = load_located(locate(source, weights=weights) if isinstance(source, str) else source, **asked)
-    if not weights and is_unpacked(module.origin.checkpoint):
-        module.origin.checkpoint = module.origin.assets = ""
-    return module
+class _Loader:
+    """Loads a command's inputs. It crosses to the workers that convert a folder."""
+
+    def __init__(self, *, weights: bool, has_use_for_tags: bool, **asked: Any) -> None:
+        self._weights = weights
+        self._asked = asked
+        self._may_warn_of_tags = bool(asked["tags"]) and not has_use_for_tags
+
+    def __call__(self, source: str | Located) -> Module:
+        located = locate(source, weights=self._weights) if isinstance(source, str) else source
+        module = load_located(located, **self._asked)
+        origin = module.origin
+        if not self._weights and is_unpacked(origin.checkpoint):
+            origin.checkpoint = origin.assets = ""
+        if self._may_warn_of_tags and not module.model:
+            self._may_warn_of_tags = False  # Once is enough for a report on many files.
+            output.warn_of(
+                printable(f"--tags has no effect on {origin.file}: only a SavedModel or a meta graph has tags")
+            )
+        return module
 
 
-def load_options(command: Command, *, weights: bool = True, release: str | None = None) -> Command:
+def load_options(
+    command: Command, *, weights: bool = True, release: str | None = None, has_tags: bool = True
+) -> Command:
     """How to read a graph. The command gets `load`, a function from a path to a module.
 
     It also heeds `checkpoint_option`, `debug_info_option`, `no_builtin_ops_option` and `runtime_option`.
@@ -93,17 +116,17 @@ def load_options(command: Command, *, weights: bool = True, release: str | None 
     @functools.wraps(command)
     def with_loader(
         *,
-        tags: list[str],
         op_defs: tuple[str, ...],
+        tags: Sequence[str] = (),
         checkpoint: str | None = None,
         debug_info: str | None = None,
         no_builtin_ops: bool = False,
         runtime: str | None = release,
         **others: Any,
     ) -> Any:
-        loader = functools.partial(
-            _load,
+        loader = _Loader(
             weights=weights,
+            has_use_for_tags=bool(others.get("into")),  # They then pick the meta graph to replace.
             tags=tags,
             debug_info=debug_info,
             op_defs=op_defs,
@@ -113,13 +136,11 @@ def load_options(command: Command, *, weights: bool = True, release: str | None 
         )
         return command(load=loader, **others)
 
-    return _with_options(
-        with_loader,
-        click.option(
-            "--tags", multiple=True, callback=comma_separated, metavar="TAG,...", help="Pick a SavedModel's meta graph."
-        ),
-        click.option("--op-defs", multiple=True, type=INPUT, metavar="FILE", help="An OpList with more op signatures."),
+    tags_option = list_option("--tags", metavar="TAG,...", help="Pick a SavedModel's meta graph.")
+    op_defs_option = click.option(
+        "--op-defs", multiple=True, type=INPUT, metavar="FILE", help="An OpList with more op signatures."
     )
+    return _with_options(with_loader, *([tags_option] if has_tags else []), op_defs_option)
 
 
 graph_load_options = functools.partial(load_options, weights=False)
@@ -169,7 +190,7 @@ def collecting(load: Load) -> Load:
 
 
 def of_found_files(load: Load) -> Callable[[str], Module]:
-    """For the files of a dump folder, among which an archive or a part of a checkpoint is just no graph."""
+    """For the files of a dump folder. An archive or a checkpoint among them is not opened as a model."""
     from irdump.files.found_models import as_found
 
     load = collecting(load)

@@ -12,7 +12,7 @@ import click
 
 from irdump.cli.streams import say, writing_stdout
 from irdump.color import wants_color
-from irdump.errors import FileAccessError, IrdumpError, UsageError, VerificationError, printable
+from irdump.errors import FileAccessError, IrdumpError, UsageError, VerificationError, counted, printable
 from irdump.files.archives import as_shown
 from irdump.files.writing import encoded, write_file
 from irdump.ir import Diagnostic, Module
@@ -96,6 +96,24 @@ def warn(module: Module, diagnostics: Sequence[Diagnostic]) -> None:
     """Show diagnostics on stderr."""
     if diagnostics:
         say(_rendered(module, diagnostics))
+
+
+def require_well_formed(module: Module) -> None:
+    """Show an input's warnings, or raise VerificationError with the commands that help."""
+    from irdump.verifier.well_formed import check_well_formed
+
+    diagnostics = check_well_formed(module)
+    if any(diagnostic.is_error for diagnostic in diagnostics):
+        raise not_well_formed(module, diagnostics)
+    warn(module, diagnostics)
+
+
+def not_well_formed(module: Module, diagnostics: Sequence[Diagnostic], way_out: str = "") -> VerificationError:
+    """For an input. `way_out` follows the count of its errors."""
+    errors = counted(sum(diagnostic.is_error for diagnostic in diagnostics), "error")
+    headline = f"{errors}; {way_out}" if way_out else f"the graph has {errors}"
+    advice = "irdump verify lists every fault, and says which of them irdump fix can mend"
+    return VerificationError(module, diagnostics, f"{headline}\n  help: {advice}")
 
 
 def warn_of(message: str) -> None:

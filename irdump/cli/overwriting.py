@@ -19,14 +19,13 @@ from irdump.files.suffixes import has_graph_suffix
 
 _FileId: TypeAlias = tuple[int, int]
 
-_MODEL_FILES = *saved_model.MODEL_FILES, saved_model.CHUNKED_FILE, "fingerprint.pb", "keras_metadata.pb"
-_MODEL_FOLDERS = "variables", "assets", "assets.extra", "debug"
+_GRAPH_FILES = *saved_model.MODEL_FILES, saved_model.CHUNKED_FILE
 
 
 def refuse_to_replace(
     inputs: Iterable[str], targets: Iterable[str], kind: str | None, found: Iterable[str] | None
 ) -> None:
-    """Raises UsageError. If the targets get whole graphs of a `kind`, they may replace inputs of that kind.
+    """Raises UsageError. With a `kind`, each target is a whole graph of that kind, and may replace such an input.
 
     `found` are the paths that are read in an input folder, or None for all.
     """
@@ -107,9 +106,11 @@ def _files_beside(graph_file: str) -> Iterator[str]:
     """The other files of the SavedModel or the checkpoint that this file is the graph of."""
     for path in {graph_file, os.path.realpath(graph_file)}:
         folder, name = os.path.split(path)
-        if name in (*saved_model.MODEL_FILES, saved_model.CHUNKED_FILE):
-            yield from (os.path.join(folder, other) for other in _MODEL_FILES if other != name)
-            for subfolder in _MODEL_FOLDERS:
+        if name in _GRAPH_FILES:
+            yield from (
+                os.path.join(folder, other) for other in (*_GRAPH_FILES, *saved_model.SIDE_FILES) if other != name
+            )
+            for subfolder in saved_model.FOLDERS:
                 for parent, _, files in os.walk(os.path.join(folder, subfolder)):
                     yield from (os.path.join(parent, file) for file in files)
         elif name.endswith(".meta"):

@@ -13,6 +13,23 @@ import click
 from irdump.errors import FileAccessError
 from irdump.files.archives import as_shown
 
+ERASE_LINE = "\r\033[K"
+_SHOW_CURSOR = "\033[?25h"
+
+
+class _ProgressLine:
+    """The terminal's last line, which a progress bar may hold until there is something to say."""
+
+    is_drawn = False
+
+    def erase(self) -> None:
+        if self.is_drawn:
+            self.is_drawn = False
+            say(ERASE_LINE + _SHOW_CURSOR)
+
+
+progress_line = _ProgressLine()
+
 
 def fill_closed() -> None:
     """Python has None for a closed stream. Put one there that fails with EBADF, and keeps files off its descriptor."""
@@ -41,6 +58,7 @@ def writing_stdout() -> Iterator[None]:
 
 def say(text: str) -> None:
     """Write to stderr. A failure has nowhere to be reported, and does not stop the command."""
+    progress_line.erase()
     try:
         click.echo(as_shown(text), err=True, nl=False, color=True)
     except OSError:

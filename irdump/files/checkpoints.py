@@ -17,7 +17,7 @@ TRAINING_GRAPH = "graph.pbtxt"
 """What an Estimator or a MonitoredTrainingSession calls the graph that it writes beside its checkpoints."""
 
 _HERE = os.path.join(os.curdir, "")
-"""The prefix of `.index` in the working directory, since "" stands for no checkpoint."""
+"""The prefix of a file named just `.index` in the working directory. It cannot be "", which means no checkpoint."""
 _STEP = re.compile(r"-([0-9]+)(?:\.ckpt)?\Z")
 
 

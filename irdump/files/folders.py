@@ -20,7 +20,7 @@ def folder_entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def visible_entries(folder: str) -> list[os.DirEntry[str]]:
-    """Without the hidden ones. The files of a checkpoint such as `.index` and `.meta` count, but not one by itself."""
+    """Without the hidden ones. Files named just `.index`, `.meta` and so on are kept if there are several."""
     entries = folder_entries(folder)
     nameless = {entry.name for entry in entries if is_nameless(entry.name) and os.path.isfile(entry.path)}
     kept = nameless if len(nameless) > 1 else set()

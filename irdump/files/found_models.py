@@ -14,7 +14,7 @@ from irdump.files.versions import version_notes
 
 
 def as_found(path: str) -> Located:
-    """What a path from `graph_paths` is by itself. Unlike one that is named, it leads to no other graph."""
+    """A path from `graph_paths`, taken as it is. Unlike `locate`, this looks for no graph beside it."""
     return of_model_folder(path) or Located(path)
 
 
@@ -34,7 +34,7 @@ def found_models(folder: str) -> Iterator[tuple[str, Located]]:
 
 
 def _pairs(folder: str, paths: Sequence[str]) -> dict[str, list[Located]]:
-    """For the paths of one folder: each graph with its checkpoints, and each file of those checkpoints with nothing."""
+    """Within one folder, maps each graph to its pairings with checkpoints, and those checkpoints' files to none."""
     names = {os.path.basename(path): path for path in paths if os.path.isfile(path)}
     graphs = {name: path for name, path in names.items() if name.endswith(".meta") or name == TRAINING_GRAPH}
     if not graphs:

@@ -28,7 +28,7 @@ def with_graph_replaced(
 ) -> tuple[bytes, list[str]]:
     """The serialised SavedModel, with a well-formed module as the graph of the meta graph that has these tags.
 
-    Also the warnings that the user must see.
+    It also returns the warnings that the user must see.
     """
     proto = raw_class("SavedModel").FromString(content.data)
     meta_graph = saved_model.pick_meta_graph(proto.meta_graphs[:], tags, content.file)
@@ -53,7 +53,7 @@ def with_graph_replaced(
 
 
 def _losses(model: Model, old: Module, new: Module) -> list[Resolved]:
-    """What the old graph lacked too is not the new one's fault."""
+    """The model's references that the old graph resolves and the new one does not."""
     lacking = {resolved.reference for resolved in dangling(model, old)}
     return [resolved for resolved in dangling(model, new) if resolved.reference not in lacking]
 

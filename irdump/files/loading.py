@@ -121,7 +121,10 @@ def _recognise(located: Located) -> Content:
     import shlex
 
     prefix = display_name(located.checkpoint)
-    advice = f"name its .meta file or its SavedModel; irdump variables {shlex.quote(prefix)} lists the weights"
+    advice = (
+        "name its .meta file or its SavedModel; "
+        f"irdump variables {shlex.quote(prefix)} lists the weights, and with --stats checks them"
+    )
     raise NotAGraphError("this is a checkpoint, which holds weights and no graph", file=prefix, help=advice)
 
 

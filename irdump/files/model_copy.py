@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 
+from irdump import progress
 from irdump.errors import FileAccessError, UsageError, printable
 from irdump.files import saved_model
 from irdump.files.archives import naming_archives, unpacked
@@ -22,6 +23,8 @@ from irdump.files.saving import as_text_proto
 from irdump.files.writing import Partial, mode_of, write_file, writing_folder
 from irdump.ir import Module
 from irdump.ir.module import Origin
+
+_LARGE_FILE_BYTES = 1 << 24
 
 
 @naming_archives()
@@ -82,8 +85,8 @@ def write_into_saved_model(
 
 def require_free_folder(target: str, model_file: str) -> None:
     """Raises UsageError unless a copy of the SavedModel whose graph is in `model_file` can go to `target`."""
-    target = os.path.abspath(target)
-    if os.path.lexists(target) and (not os.path.isdir(target) or folder_entries(target)):
+    path = os.path.abspath(target)
+    if os.path.lexists(path) and (not os.path.isdir(path) or folder_entries(path)):
         raise UsageError(f"{printable(target)} exists already; name a new or empty folder")
     if os.path.realpath(target).startswith(os.path.join(os.path.realpath(os.path.dirname(model_file)), "")):
         raise UsageError(f"{printable(target)} is inside the SavedModel that it would be a copy of")
@@ -94,19 +97,24 @@ def _copy_saved_model(
 ) -> None:
     """Copy the folder of `file`, with `data` in its place. A `checkpoint` from elsewhere replaces the model's own."""
     require_free_folder(target, file)
-    folder, target = os.path.dirname(file) or os.curdir, os.path.abspath(target)
+    folder = os.path.dirname(file) or os.curdir
     own_checkpoint = os.path.join(folder, "variables", "variables")
     has_other_checkpoint = checkpoint and os.path.realpath(checkpoint) != os.path.realpath(own_checkpoint)
     # The fingerprint is a hash of the old graph, and TensorFlow loads a model without one.
-    replaced = {os.path.basename(file), *saved_model.MODEL_FILES, *(() if is_unchanged else ["fingerprint.pb"])}
+    replaced = {
+        os.path.basename(file),
+        *saved_model.MODEL_FILES,
+        *(() if is_unchanged else [saved_model.FINGERPRINT_FILE]),
+    }
     name = "saved_model.pbtxt" if is_text else "saved_model.pb"
+    left_out = replaced | {"variables"} if has_other_checkpoint else replaced
     try:
-        with writing_folder(target, _folder_mode(folder), last=name) as partial:
-            _copy_entries(folder, partial, leave_out=replaced | {"variables"} if has_other_checkpoint else replaced)
+        with writing_folder(os.path.abspath(target), _folder_mode(folder), last=name) as partial:
+            copies = list(_copy_folders(folder, partial, left_out))
             if has_other_checkpoint:
                 os.mkdir(os.path.join(partial, "variables"))
-                for part, copy in _checkpoint_copies(checkpoint, os.path.join(partial, "variables", "variables")):
-                    shutil.copy(part, copy)
+                copies += _checkpoint_copies(checkpoint, os.path.join(partial, "variables", "variables"))
+            _copy_files(copies)
             with open(os.path.join(partial, name), "xb") as stream:
                 stream.write(data)
             shutil.copymode(file, stream.name)
@@ -130,12 +138,11 @@ def _write_with_checkpoint(target: str, data: bytes, checkpoint: str) -> None:
         raise UsageError(f"the output's checkpoint would replace the checkpoint {printable(prefix)}; name another file")
     try:
         with contextlib.ExitStack() as stack:
-            copies = {}
-            for part, copy in () if is_in_place else _checkpoint_copies(checkpoint, prefix):
-                copies[copy] = stack.enter_context(Partial(os.path.dirname(target)))
-                shutil.copy(part, copies[copy].path)
+            copies = [] if is_in_place else _checkpoint_copies(checkpoint, prefix)
+            partials = {copy: stack.enter_context(Partial(os.path.dirname(target))) for _, copy in copies}
+            _copy_files([(part, partials[copy].path) for part, copy in copies])
             write_file(target, [data])
-            for copy, partial in copies.items():
+            for copy, partial in partials.items():
                 partial.publish(copy)
     except OSError as error:
         raise FileAccessError.of("write", target, error) from None
@@ -146,18 +153,42 @@ def _folder_mode(original: str) -> int:
     return mode_of(original) | 0o700
 
 
-def _copy_entries(source: str, target: str, leave_out: Collection[str] = ()) -> None:
-    """Copy with modes. shutil.copytree would go on past a failure, and make read-only folders."""
+@contextlib.contextmanager
+def _copying(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileAccessError.of("copy", path, error) from None
+
+
+def _copy_folders(source: str, target: str, left_out: Collection[str] = ()) -> Iterator[tuple[str, str]]:
+    """Make the subfolders, and give each file with the path for its copy.
+
+    shutil.copytree would go on past a failure, and make read-only folders.
+    """
     for entry in folder_entries(source):
-        if entry.name in leave_out:
+        if entry.name in left_out:
             continue
         copy = os.path.join(target, entry.name)
-        try:
+        with _copying(entry.path):
             if entry.is_dir():
                 os.mkdir(copy)
                 os.chmod(copy, _folder_mode(entry.path))
-                _copy_entries(entry.path, copy)
+                yield from _copy_folders(entry.path, copy)
             else:
-                shutil.copy(entry.path, copy)
-        except OSError as error:
-            raise FileAccessError.of("copy", entry.path, error) from None
+                yield entry.path, copy
+
+
+def _copy_files(copies: Sequence[tuple[str, str]]) -> None:
+    """With their modes. shutil.copy tells nothing of its progress, so a large file is copied in blocks."""
+    sizes = {file: os.path.getsize(file) for file, _ in copies if os.path.isfile(file)}
+    with progress.task("copying the model", sum(sizes.values())):
+        for file, copy in copies:
+            with _copying(file):
+                if sizes.get(file, 0) < _LARGE_FILE_BYTES:
+                    shutil.copy(file, copy)
+                    progress.advance(sizes.get(file, 0))
+                else:
+                    with progress.open_counted(file) as source, open(copy, "wb") as stream:
+                        shutil.copyfileobj(source, stream)
+                    shutil.copymode(file, copy)

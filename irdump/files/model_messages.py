@@ -27,7 +27,7 @@ def meta_graph_bytes(module: Module) -> bytes:
 
 
 def saved_model_bytes(module: Module) -> bytes:
-    """Likewise. Any other meta graphs are read from the module's file again."""
+    """Of such a module too. Any other meta graphs are read from the module's file again."""
     assert module.model, "the caller has checked"
     file, message = module.origin.file, raw_class("SavedModel")
     if not module.origin.has_other_meta_graphs:

@@ -9,7 +9,9 @@ import re
 from irdump.errors import NotAGraphError
 from irdump.file_marks import FETCH_FROM_LFS, LFS_POINTER_START, TABLE_END
 from irdump.files.archives import KERAS_START
+from irdump.files.checkpoints import is_shard
 from irdump.files.saved_model import CHUNKED_FILE
+from irdump.files.suffixes import is_named_as_graph
 from irdump.protos import wire
 from irdump.protos.messages import DecodeError, sample
 
@@ -73,6 +75,11 @@ class MissingContentError(NotAGraphError):
     """The file is what a failed write, checkout or download leaves in the place of any file."""
 
 
+def is_lost_graph(error: NotAGraphError) -> bool:
+    """Whether the file is named as a graph, and is empty, a Git LFS pointer or the like."""
+    return isinstance(error, MissingContentError) and is_named_as_graph(error.file)
+
+
 def _refusal(file: str, finding: tuple[str, str]) -> NotAGraphError:
     error = MissingContentError if finding in (_EMPTY, _LFS_POINTER, _HTML, _XML, _ZEROS) else NotAGraphError
     return error(finding[0], file=file, help=finding[1])
@@ -126,7 +133,7 @@ def _is_message(name: str, data: bytes) -> bool:
 
 def other_message(data: bytes, file: str) -> NotAGraphError | None:
     """For binary data that is no graph, if it is another message that people mistake for one."""
-    if re.search(r"\.data-\d{5}-of-\d{5}$", file):  # Raw weights have no signature.
+    if is_shard(file):  # Raw weights have no signature.
         return _refusal(file, _CHECKPOINT)
     try:
         layout = {(field.number, field.wire_type) for field in itertools.islice(wire.fields(data), 100)}

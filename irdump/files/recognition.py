@@ -61,7 +61,7 @@ def _has_many_signatures(data: bytes) -> bool:
     return len(raw_class("OpList").FromString(data).op) > 1
 
 
-# Almost any message parses as almost any other, so each kind must also show what it would be pointless without.
+# Almost any message parses as almost any other, so each kind must also have its essential content.
 _KINDS: dict[str, Callable[[Message], bool]] = {
     "GraphDef": _is_graph,
     "SavedModel": lambda model: _is_graph(model.meta_graphs.graph_def),

@@ -10,6 +10,11 @@ from irdump.protos.messages import Message
 
 MODEL_FILES = "saved_model.pb", "saved_model.pbtxt"
 CHUNKED_FILE = "saved_model.cpb"
+FINGERPRINT_FILE = "fingerprint.pb"
+KERAS_METADATA_FILE = "keras_metadata.pb"
+DEBUG_INFO_FILE = "saved_model_debug_info.pb"
+SIDE_FILES = FINGERPRINT_FILE, KERAS_METADATA_FILE
+FOLDERS = "variables", "assets", "assets.extra", "debug"
 
 
 def model_file(folder: str) -> str | None:
@@ -19,7 +24,7 @@ def model_file(folder: str) -> str | None:
 
 
 def debug_info_file(model_path: str) -> str | None:
-    path = os.path.join(os.path.dirname(model_path), "debug", "saved_model_debug_info.pb")
+    path = os.path.join(os.path.dirname(model_path), "debug", DEBUG_INFO_FILE)
     return path if os.path.isfile(path) else None
 
 

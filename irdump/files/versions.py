@@ -26,7 +26,7 @@ def _number(version: str) -> int:
 def highest_version(folders: Iterable[str]) -> str:
     """The one that Serving would load, or "" if none of them is a numbered SavedModel.
 
-    Raises NotAGraphError if it is the highest that holds no model, since Serving does not fall back on another.
+    Raises NotAGraphError if the highest version holds no model, since Serving does not fall back on a lower one.
     """
     versions = sorted(filter(_is_version, folders), key=_number, reverse=True)
     model = next(filter(saved_model.model_file, versions), "")
@@ -52,7 +52,7 @@ def version_notes(root: str, paths: Iterable[str]) -> dict[str, list[Diagnostic]
 def _unserved(parent: str, models: list[str], *, is_root: bool) -> Iterator[tuple[str, str, str]]:
     """Of the models in one folder: each that Serving would pass over, the cause, and the next step."""
     versions = list(filter(_is_version, models))
-    # A folder that is named as a whole, and holds versions, may well have a number for a name.
+    # The folder that the user named may itself have a number for a name, and hold the versions.
     if _is_version(parent) and len(models) == 1 and not (is_root and versions):
         cause = f"Serving will not see this model, which is one folder too deep in version {_name(parent)}"
         yield models[0], cause, f"move what is in {_name(models[0])} up into {_name(parent)}"

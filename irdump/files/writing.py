@@ -106,7 +106,8 @@ def writing_folder(target: str, mode: int, last: str) -> Iterator[str]:
     """
     exists = os.path.isdir(target)
     parent = target if exists else os.path.dirname(target)
-    os.makedirs(parent, exist_ok=True)
+    with contextlib.suppress(FileExistsError):  # If it is a file, the next step says so.
+        os.makedirs(parent)
     with Partial(parent) as partial:
         os.mkdir(partial.path, 0o700)
         yield partial.path

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from irdump.errors import InputError, IrdumpError
 from irdump.ir import Diagnostic, Module
-from irdump.report.sources import Sources
+from irdump.report.sources import Sources, line_of
 from irdump.tfg import dialect
 
 
@@ -32,10 +32,10 @@ def _as_json(diagnostic: Diagnostic, file: str, sources: Sources | None = None) 
         "severity": diagnostic.severity,
         "message": diagnostic.message,
         "file": file,
-        "line": (op.line if op else 0) or (function.line if function else 0) or None,
+        "line": line_of(diagnostic) or None,
         "column": None,
         "function": function.name if function else None,
-        "node": op.name or None if op else None,
+        "node": op.name if op and op.name else None,
         "op": op.op_type if op else None,
         "input": diagnostic.operand,
         "attribute": None if diagnostic.attribute in (dialect.NAME, dialect.DEVICE) else diagnostic.attribute,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
 from irdump.color import Style, styled
@@ -10,7 +9,8 @@ from irdump.errors import counted, printable
 from irdump.ir import Diagnostic, Function, Module, Operation
 from irdump.ir.operations import ARGUMENT
 from irdump.report.excerpts import Excerpts
-from irdump.report.sources import Sources
+from irdump.report.repeats import ordinals
+from irdump.report.sources import Sources, line_of
 
 _MOST_ALIKE = 5
 _MOST_OF_A_CODE = 20
@@ -36,12 +36,8 @@ def _likeness(diagnostic: Diagnostic) -> Hashable:
 
 def _split(group: list[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:
     """Those to show and those to sum up, so that a thousand alike do not hide one that is different."""
-    seen: Counter[Hashable] = Counter()
-    ranks = []
-    for diagnostic in group:
-        ranks.append(seen[likeness := _likeness(diagnostic)])
-        seen[likeness] += 1
-    candidates = [position for position, rank in enumerate(ranks) if rank < _MOST_ALIKE]
+    ranks = ordinals(map(_likeness, group))
+    candidates = [position for position, rank in enumerate(ranks) if rank <= _MOST_ALIKE]
     chosen = set(sorted(candidates, key=ranks.__getitem__)[:_MOST_OF_A_CODE])
     if len(group) - len(chosen) < 2:
         return group, []
@@ -62,8 +58,7 @@ class _Renderer:
     def block(self, diagnostic: Diagnostic) -> str:
         op, function = diagnostic.operation, diagnostic.function
         message = diagnostic.message_with_function()
-        line_number = (op.line if op else 0) or (function.line if function else 0)
-        lines = [self._headline(diagnostic, message, line_number), *self._excerpts.of(diagnostic)]
+        lines = [self._headline(diagnostic, message, line_of(diagnostic)), *self._excerpts.of(diagnostic)]
         if len(lines) == 3:
             lines[2] = self._styled(f"{lines[2]} {diagnostic.label}".rstrip(), _style_of(diagnostic))
         if op and (source := self._sources.of(op, function)):

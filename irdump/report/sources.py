@@ -1,4 +1,4 @@
-"""The line of Python that made a node, as far as the module's debug info or the node's location has it."""
+"""Where a node comes from: its line of TFG text, and the line of Python that made it if that was recorded."""
 
 from __future__ import annotations
 
@@ -7,11 +7,16 @@ import re
 from typing import NamedTuple
 
 from irdump.graphdef.locations import StackTraces
-from irdump.ir import FileLocation, Function, Module, NameLocation, Operation
+from irdump.ir import Diagnostic, FileLocation, Function, Module, NameLocation, Operation
 from irdump.ir.locations import walk_location
 from irdump.protos.messages import DecodeError, Message, message_class
 
 _is_library = re.compile(r"(?:site|dist)-packages[/\\]|tensorflow[/\\]python[/\\]|^<").search
+
+
+def line_of(diagnostic: Diagnostic) -> int:
+    """That of its node, or else of its function. It is 0 unless the module was read from TFG text."""
+    return next((place.line for place in (diagnostic.operation, diagnostic.function) if place and place.line), 0)
 
 
 class Source(NamedTuple):
@@ -41,7 +46,7 @@ class Sources:
         origins = [part.name.partition("@")[::2] for part in parts if isinstance(part, NameLocation)]
         origins.append((op.name, function.name if function else ""))
         frames = next(filter(None, (self._traces.frames(*origin) for origin in origins)), [])
-        if frames and not self._info.traces:  # TensorFlow turned the order round when it gave traces ids.
+        if frames and not self._info.traces:  # Traces with ids have their frames in the opposite order.
             frames.reverse()
         frames = frames or [part for part in parts if isinstance(part, FileLocation) and part.file != self._file]
         if not frames:

@@ -26,7 +26,7 @@ _LARGEST_CONSTANTS = 5
 
 @attrs.frozen
 class Constant:
-    """A constant, and the size of its elements were they all stored."""
+    """A constant, and the size that it would have with every element stored."""
 
     function: str | None
     node: str

@@ -2,11 +2,13 @@
 
 import json
 import pathlib
+import pkgutil
 import re
 import shutil
 
 import pytest
 
+from irdump.cli import commands
 from tests.support import DATA, EXAMPLES, run
 
 DENSE = EXAMPLES / "dense.pbtxt"
@@ -166,9 +168,54 @@ def test_wrong_usage_is_worded_as_other_errors_are(arguments, cause, command):
     assert advice == f"  help: see {command} --help"
 
 
-@pytest.mark.parametrize("arguments", [(), ("cache",)])
-def test_a_group_with_no_command_lists_its_commands(arguments):
-    assert "Commands:" in said(*arguments, status=2)
+@pytest.mark.parametrize(("arguments", "heading"), [((), "Look at a model:"), (("cache",), "Commands:")])
+def test_a_group_with_no_command_lists_its_commands(arguments, heading):
+    assert heading in said(*arguments, status=2)
+
+
+def test_the_help_lists_each_command_once_under_its_job():
+    jobs = said("--help", status=0).partition("Show this message and exit.\n\n")[2].split("\n\n")
+    listed = [re.findall(r"^  (\w+)  +\S", job, re.MULTILINE) for job in jobs]
+    assert ["verify", "fix", "audit"] in listed
+    modules = {module.name for module in pkgutil.iter_modules(commands.__path__)}
+    assert sorted(name for names in listed for name in names) == sorted(modules - {"precommit"})
+
+
+@pytest.mark.parametrize("command", [command for command in READERS if command != "audit"])
+def test_tags_on_a_file_that_has_none_is_a_warning(command):
+    plain, tagged = (run(*command.split(), DENSE, *tags) for tags in ([], ["--tags", "serve"]))
+    warning = f"irdump: warning: --tags has no effect on {DENSE}: only a SavedModel or a meta graph has tags\n"
+    assert (tagged.exit_code, tagged.stderr) == (0, warning + plain.stderr)
+    assert "--tags" not in run(*command.split(), EXAMPLES / "scaler/saved_model.pb", "--tags", "serve").stderr
+
+
+@pytest.mark.parametrize("command", ["trace", "verify --internal"])
+def test_tags_on_a_folder_of_graphs_is_one_warning(command):
+    assert said(*command.split(), EXAMPLES / "dumps", "--tags", "serve", status=0).count("--tags has no") == 1
+
+
+def test_tags_that_pick_the_meta_graph_to_replace_are_no_cause_for_a_warning():
+    said("export", EXAMPLES / "scaler", "-o", "graph.pb", status=0)
+    assert said("export", "graph.pb", "--into", EXAMPLES / "scaler", "--tags", "serve", "-o", "new", status=0) == ""
+
+
+@pytest.mark.parametrize("command", [*DEMAND_WELL_FORMED, "freeze -o out.pb", "check"])
+def test_a_broken_graph_leads_to_verify_and_fix(command):
+    last = said(*command.split(), "broken.pbtxt", status=1).splitlines()[-1]
+    assert last == "  help: irdump verify lists every fault, and says which of them irdump fix can mend"
+
+
+@pytest.mark.parametrize("path", ["diverged", "diverged/model.ckpt"])
+def test_verify_does_not_pass_a_checkpoint_with_no_graph_and_names_what_checks_it(path):
+    assert re.search("irdump variables .*--stats checks", said("verify", EXAMPLES / path, status=1))
+
+
+@pytest.mark.parametrize("command", ["fix", "opt --saved-model", "export model --into"])
+def test_an_output_folder_is_named_as_it_was_given(command):
+    shutil.copytree(EXAMPLES / "scaler", "model")
+    words = [*command.split(), "model", "-o"]
+    assert "irdump: error: cannot write prose.txt/out: Not a directory\n" in said(*words, "prose.txt/out", status=2)
+    assert "irdump: error: prose.txt exists already" in said(*words, "prose.txt", status=2)
 
 
 @pytest.mark.tensorflow

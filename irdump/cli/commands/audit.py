@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import functools
 
 import click
 
 from irdump.cli import options, output
-from irdump.cli.model_walk import ModelWalk, is_lost_graph
+from irdump.cli.model_walk import ModelWalk
+from irdump.cli.report_output import finish_report, report_format_option
 from irdump.errors import NotAGraphError
 from irdump.files.archives import enclosing_archive
 from irdump.files.locating import Located, locate
+from irdump.files.not_graphs import is_lost_graph
 from irdump.files.saved_model import CHUNKED_FILE
+from irdump.report.tally import ReportFormat
+from irdump.summary.audit.archived import ambiguous_members
 from irdump.summary.audit.models import audit_model
-from irdump.summary.audit.own_files import archived_links
-from irdump.summary.audit.report import Report
+from irdump.summary.audit.report import AuditReport
 
 
 def _may_skip(error: NotAGraphError) -> bool:
@@ -24,23 +27,25 @@ def _may_skip(error: NotAGraphError) -> bool:
 
 @click.command("audit", short_help="List what a model would do to the machine that runs it.")
 @click.argument("files", nargs=-1, required=True, type=options.INPUT, metavar="MODEL...")
-@options.format_option
+@report_format_option
 @options.output_option
-@options.load_options
+@functools.partial(options.load_options, has_tags=False)
 @options.color_option
-def command(files: tuple[str, ...], output_format: str, target: str | None, load: options.Load, color: str) -> None:
+def command(
+    files: tuple[str, ...], output_format: ReportFormat, target: str | None, load: options.Load, color: str
+) -> None:
     """List each node that reads, writes or lists files, uses the network, calls Python or is unknown.
 
     Nothing is run. The exit status is 1 if there is such a node, apart from the model's own saver and assets. Each
-    MODEL may be a folder or an archive, and every meta graph is audited, whatever --tags says. This is no sandbox:
-    a model that passes can still attack TensorFlow itself.
+    MODEL may be a folder or an archive, and every meta graph is audited. This is no sandbox: a model that passes can
+    still attack TensorFlow itself.
 
     \b
     Examples:
       irdump audit saved_model_dir
       irdump audit --format json downloaded.tar.gz
     """
-    report = Report(as_json=output_format == "json", color=output.use_color(color, target))
+    report = AuditReport(output_format, color=output.use_color(color, target))
     load = options.collecting(load)
 
     def audited(source: str | Located) -> list[str]:
@@ -49,15 +54,8 @@ def command(files: tuple[str, ...], output_format: str, target: str | None, load
         return report.audited(module.origin.file, audit_model(module, located.graph))
 
     def audited_archive(path: str) -> list[str]:
-        links = archived_links(enclosing_archive(path))
-        return report.audited(path, links) if links else []
+        found = ambiguous_members(enclosing_archive(path))
+        return report.audited(path, found) if found else []
 
     walk = ModelWalk(report, audited, _may_skip, audited_archive)
-
-    def parts() -> Iterator[list[str]]:
-        for file in files:
-            yield from walk.every_model(file)
-        yield output.json_chunks(report.json()) if output_format == "json" else [report.last_line()]
-
-    output.write_in_parts(parts(), target)
-    output.finish(report.status)
+    finish_report(report, (part for file in files for part in walk.every_model(file)), target)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from irdump.cli import options, output
-from irdump.verifier.well_formed import require_well_formed
 
 if TYPE_CHECKING:
     from irdump.check.lone_report import LoneReport
@@ -29,7 +28,7 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
     return value
 
 
-@click.command("check", short_help="Run a graph on TensorFlow, or compare it with another or with XLA.")
+@click.command("check", short_help="Run a model on TensorFlow, and compare it with another or XLA.")
 @click.argument("first", metavar="A", type=options.INPUT)
 @click.argument("second", metavar="[B]", type=options.INPUT, required=False)
 @click.option("--xla", is_flag=True, help="Compile the second run with XLA. Without B, both runs are of A.")
@@ -39,11 +38,9 @@ def _tolerance(_context: click.Context, _parameter: click.Parameter, value: floa
     metavar="TENSOR,...",
     help="A tensor or signature output to fetch, or T=U if B calls it U. By default, the outputs of A.",
 )
-@click.option(
+@options.list_option(
     "--feed",
     "feeds",
-    multiple=True,
-    callback=options.comma_separated,
     metavar="TENSOR,...",
     help="A tensor or signature input to feed, or T=U if B calls it U. By default, inputs pair by name.",
 )
@@ -93,11 +90,10 @@ def command(
         raise click.UsageError("--format json cannot be written to an .npz file")
     if is_alone and any("=" in name for name in (*asked["fetches"], *asked["feeds"])):
         raise click.UsageError("T=U pairs the tensors of two graphs; give an input's values with --inputs")
-    if first == second == "-":
-        raise click.UsageError("only one of the two graphs can come from standard input")
+    options.refuse_two_standard_inputs(first, second)
     modules = {path: load(path) for path in dict.fromkeys([first, second or first])}
     for module in modules.values():
-        output.warn(module, require_well_formed(module))
+        output.require_well_formed(module)
     is_paired = click.get_current_context().params["checkpoint"] is not None
     request = Request(**asked, checkpoint=modules[first].origin.checkpoint if is_paired else "")
     if not is_alone:

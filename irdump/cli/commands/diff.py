@@ -13,6 +13,7 @@ from irdump.compare.json_form import diff_as_json
 from irdump.compare.models.comparison import diff_files, open_model
 from irdump.errors import InputError, UsageError, printable
 from irdump.files.locating import Located
+from irdump.files.weights_progress import reading_weights
 from irdump.ir import Module
 
 
@@ -25,10 +26,8 @@ def _load_picked(load: options.Load, source: str | Located) -> Module:
 
 @click.command("diff", short_help="Show how two graphs, models or checkpoints differ.")
 @click.argument("files", nargs=-1, type=options.INPUT, metavar="OLD NEW")
-@click.option(
+@options.list_option(
     "--ignore",
-    multiple=True,
-    callback=options.comma_separated,
     metavar="NAME,...",
     help="Attributes to leave out, with wildcards; also device, version, signature, weights, assets, tags, saver,"
     " collections and objects.",
@@ -69,8 +68,8 @@ def command(
         return
     if not is_driver and len(files) != 2:
         raise click.UsageError("name two graphs, OLD and NEW")
-    if files == ("-", "-"):
-        raise click.UsageError("only one of the two graphs can come from standard input")
+    if not is_driver:
+        options.refuse_two_standard_inputs(*files)
     if click.get_current_context().params["tags"]:
         load = partial(_load_picked, load)
 
@@ -88,7 +87,9 @@ def command(
             return
     else:
         names, lines = (files[0], files[1]), []
-        found = diff_files(open_model(files[0], load), open_model(files[1], load), ignore, signature)
+        before, after = (open_model(file, load) for file in files)
+        with reading_weights(before.origin.checkpoint, after.origin.checkpoint):
+            found = diff_files(before, after, ignore, signature)
 
     if output_format == "json":
         head = {"old_file": names[0], "new_file": names[1]}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import click
 
 from irdump.cli import options, output
-from irdump.errors import UsageError, VerificationError, counted, printable
+from irdump.errors import UsageError, printable
 from irdump.files.folders import is_plain_folder
 from irdump.files.locating import Located, in_folder
 from irdump.ir import Diagnostic, Module
@@ -46,8 +46,9 @@ class _Request(NamedTuple):
         diagnostics = check_well_formed(module)
         errors = [diagnostic for diagnostic in diagnostics if diagnostic.is_error]
         if errors and not self.no_verify:
-            headline = f"{counted(len(errors), 'error')}; --no-verify prints the graph anyway, with its faults marked"
-            raise VerificationError(module, diagnostics, headline)
+            raise output.not_well_formed(
+                module, diagnostics, "--no-verify prints the graph anyway, with its faults marked"
+            )
         if self.shapes or self.input_shapes:
             from irdump.analysis.shapes import apply_shapes
 

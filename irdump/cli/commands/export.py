@@ -9,7 +9,6 @@ from irdump.errors import UsageError
 from irdump.files.model_copy import write_into_saved_model
 from irdump.files.saving import write_module
 from irdump.graphdef.exporter import export_bytes
-from irdump.verifier.well_formed import require_well_formed
 
 
 @click.command("export", short_help="Write a graph as a GraphDef, or into a SavedModel.")
@@ -43,7 +42,7 @@ def command(file: str, target: str, into: str | None, strip_default_attrs: bool,
     if not into:
         options.protect_inputs([target], "GraphDef")
     module = load(file)
-    output.warn(module, require_well_formed(module))
+    output.require_well_formed(module)
     if into:
         tags = click.get_current_context().params["tags"]
         for warning in write_into_saved_model(module, into, target, tags=tags, strip_default_attrs=strip_default_attrs):

@@ -12,13 +12,14 @@ from irdump.files.model_copy import copy_unchanged, require_free_folder, write_w
 from irdump.files.model_messages import without_added_defaults
 from irdump.files.recognition import TFG
 from irdump.files.saving import TEXT_PROTO_SUFFIXES, kind_saved_to, write_module
+from irdump.files.weights_progress import reading_weights
 from irdump.graphdef.exporter import export_bytes
 from irdump.ir import Diagnostic, Module
 from irdump.protos.messages import fields_used
 from irdump.repair.fixing import Repair, fix
 from irdump.report.json_form import diagnostics_as_json
 from irdump.report.rendering import render
-from irdump.report.tally import fix_offer
+from irdump.report.verify_report import fix_offer
 from irdump.tfg.kernels import DEVICES, Device
 from irdump.tfg.releases import release_named
 from irdump.verifier.well_formed import require_well_formed
@@ -45,11 +46,10 @@ def _refuse_unreadable_text(module: Module) -> None:
     if module.op_sources.release:
         require_well_formed(module)
         release = release_named(module.op_sources.release)
-        for field in fields_used("GraphDef", export_bytes(module)):
-            if field in release.lacks_fields:
-                raise UsageError(
-                    f"{release} lacks the field {field}, and so cannot read this graph as text; name a .pb file"
-                )
+        if field := release.first_unknown_field(fields_used("GraphDef", export_bytes(module))):
+            raise UsageError(
+                f"{release} lacks the field {field}, and so cannot read this graph as text; name a .pb file"
+            )
 
 
 def _write(repair: Repair, target: str) -> None:
@@ -110,7 +110,8 @@ def command(
 
     if not module.model:
         module.origin.text_fields = ()  # It is the output that the runtime has to read.
-    repair = fix(module, device=device, unsafe=unsafe)
+    with reading_weights(module.origin.checkpoint):
+        repair = fix(module, device=device, unsafe=unsafe)
     errors = sum(fault.is_error for fault in repair.remaining)
     written = target if force or not errors else None
     if written:

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 
 import click
 
+from irdump import progress
 from irdump.analysis.uses import needed_by
 from irdump.cli import options, output
 from irdump.cli.edit_options import edit_options
 from irdump.cli.streams import say
 from irdump.errors import VerificationError, printable, quote
 from irdump.files.saving import TEXT_PROTO_SUFFIXES, write_module
+from irdump.files.weights_progress import reading_weights
 from irdump.graphdef.exporter import export_pieces
 from irdump.ir import Module, Shape, Value
 from irdump.ir.dims import known_dims, shape_text
@@ -25,10 +27,9 @@ from irdump.passes.rewrites.freeze.driver import freeze, serving_signature
 from irdump.tfg import dialect
 from irdump.tfg.names import parse_input
 from irdump.verifier.checks import verify
-from irdump.verifier.well_formed import require_well_formed
 
-_MET_BY_THE_HOST = "unknown-op", "python-callback"
-"""The program that loads the graph may supply these."""
+_LEFT_TO_THE_LOADER = "unknown-op", "python-callback"
+"""These are no fault if the program that loads the graph supplies the op or the callback."""
 
 
 @click.command("freeze", short_help="Turn a model into one graph that holds its weights.")
@@ -65,18 +66,20 @@ def command(
       irdump freeze training_dir --fetch probs --pin is_training=false -o frozen.pb
     """
     module = load(file)
-    output.warn(module, require_well_formed(module))
+    output.require_well_formed(module)
     if edits:
         module = PassManager(edits).run(module).module
     endpoints = Endpoints(feeds, fetches)
     for key in signatures if signatures or fetches else [serving_signature(module)]:
         endpoints = endpoints.with_signature(module, key)
     freezing = Pass("freeze", functools.partial(freeze, keep_devices=keep_devices))
-    with output.showing_logged_warnings():
+    with output.showing_logged_warnings(), reading_weights(module.origin.checkpoint):
         frozen = PassManager([freezing]).run(module, endpoints).module
     _require_loadable(frozen)
     if output.is_stdout(target) or not target.lower().endswith((".mlir", *TEXT_PROTO_SUFFIXES)):
-        output.write_bytes(export_pieces(frozen), target)
+        pieces = export_pieces(frozen)
+        with progress.task("writing the graph", sum(map(len, pieces))):
+            output.write_bytes(progress.counting(pieces), target)
     else:
         write_module(frozen, target)
     report = "".join(f"{printable(line)}\n" for line in _interface(frozen, endpoints))
@@ -90,8 +93,8 @@ def command(
 def _require_loadable(frozen: Module) -> None:
     """A pass lets the input's own faults through. Those in the part that is frozen would keep it from loading."""
     faults = verify(frozen, internal=True, shapes=False)
-    if errors := [fault for fault in faults if fault.is_error and fault.code not in _MET_BY_THE_HOST]:
-        headline = "the frozen graph would not load, for faults that the model has; irdump fix may mend them first"
+    if errors := [fault for fault in faults if fault.is_error and fault.code not in _LEFT_TO_THE_LOADER]:
+        headline = "the frozen graph would not load, because of faults in the model; irdump fix may mend them first"
         raise VerificationError(frozen, errors, headline)
 
 

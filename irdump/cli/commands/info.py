@@ -12,7 +12,7 @@ from irdump.summary.overview_forms import overview_as_json, overview_lines
 from irdump.tfg.op_lists import NEWEST
 
 
-@click.command("info", short_help="Sum up a graph on one screen.")
+@click.command("info", short_help="Sum up a model on one screen.")
 @click.argument("file", type=options.INPUT)
 @click.option("--all-ops", is_flag=True, help="List every op, and not just the commonest.")
 @options.format_option

@@ -8,7 +8,6 @@ from irdump.cli import options, output
 from irdump.cli.streams import say
 from irdump.errors import printable
 from irdump.ir.types import Dims
-from irdump.verifier.well_formed import require_well_formed
 
 
 @click.group("nodes", short_help="Show or write node files, TensorFlow's logs of executed ops.")
@@ -61,7 +60,7 @@ def write(file: str, folder: str, input_shapes: dict[str, Dims], output_format: 
     from irdump.node_files.plan import plan_node_file
 
     module = load(file)
-    output.warn(module, require_well_formed(module))
+    output.require_well_formed(module)
     plan = plan_node_file(module, input_shapes)
     path = plan.write(folder)
     if output_format == "json":

@@ -30,7 +30,6 @@ from irdump.passes.whole_models import kept_whole, require_loadable
 from irdump.real_tensorflow import require_tensorflow
 from irdump.text.flags import PrintFlags
 from irdump.text.printing.printer import Printer
-from irdump.verifier.well_formed import require_well_formed
 
 
 def _list_passes(context: click.Context, _parameter: click.Parameter, is_asked: bool) -> None:
@@ -189,8 +188,8 @@ def command(
     timer = Timer()
     observers: list[Observer] = [timer, IrPrinter(_to_stderr, flags, before_all, after_all, after_change)]
     module = original = _load_whole(file, path, load) if saved_model else load(file)
-    output.warn(module, require_well_formed(module))
-    # No loader checks a fed shape. To rely on one in the graph, and not in Python's functions, would let them differ.
+    output.require_well_formed(module)
+    # No loader checks a fed shape. If a SavedModel's graph relied on one, it could disagree with its Python functions.
     input_shapes = {} if saved_model else stated_shapes(module)
     if edits:
         with output.showing_logged_warnings():
@@ -200,7 +199,7 @@ def command(
         endpoints = endpoints.with_signature(module, key)
     if dump_dir:
         output.make_folder(dump_dir)  # The hook only warns of a failure.
-        dump_dir = os.path.join(os.curdir, dump_dir)  # And to it, names such as "sponge" are special.
+        dump_dir = os.path.join(os.curdir, dump_dir)  # The hook takes a bare name such as "sponge" for a keyword.
     with use_mlir_for_graph_dump(DumpConfig(flags)), output.showing_logged_warnings(), recording_dumps() as dumps:
         if names:
             observers += [StageDumper(dump_dir)] if dump_dir else []

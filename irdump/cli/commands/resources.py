@@ -8,7 +8,6 @@ from irdump.analysis.resources.groups import GroupedUsage
 from irdump.analysis.resources.usage import full_lists
 from irdump.cli import options, output
 from irdump.report.resource_listing import grouped_as_json, grouped_lines, resource_lines, resources_as_json
-from irdump.verifier.well_formed import require_well_formed
 
 
 @click.command("resources", short_help="Show which nodes use each stack, tensor array or variable.")
@@ -29,7 +28,7 @@ def command(
       irdump resources saved_model_dir --all --format json
     """
     module = load(file)
-    output.warn(module, require_well_formed(module))
+    output.require_well_formed(module)
     usage = GroupedUsage(module, all_kinds=all_kinds)
     file, is_json = module.origin.file, output_format == "json"
     if not no_groups and usage.is_too_repetitive():

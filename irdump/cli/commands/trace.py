@@ -18,9 +18,7 @@ from irdump.errors import printable
 @click.option("--node", metavar="NAME", help="Tell where this node appeared, changed and went. It may be a pattern.")
 @click.option("--graph", default="", metavar="NAME", help="Just the graphs whose names contain this.")
 @click.option("--changes", is_flag=True, help="Show each pass's file and whole diff.")
-@click.option(
-    "--ignore", multiple=True, callback=options.comma_separated, metavar="NAME,...", help="As for irdump diff."
-)
+@options.list_option("--ignore", metavar="NAME,...", help="As for irdump diff.")
 @options.format_option
 @options.output_option
 @options.graph_load_options

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import click
 
+from irdump import progress
 from irdump.cli import options, output
 from irdump.errors import UsageError, counted, quote
 from irdump.files.locating import locate
@@ -52,17 +53,21 @@ def command(
     if values and len(chosen) != 1:
         raise _not_one(chosen)
 
-    damage = checkpoint.inspect((tensor.key for tensor in chosen.values()), checksums=stats or values).damage
+    byte_count = sum(tensor.byte_count for tensor in chosen.values())
+    with progress.task("checking the weights", byte_count):
+        damage = checkpoint.inspect((tensor.key for tensor in chosen.values()), checksums=stats or values).damage
     if not is_npz and not values:
         damaged = {key for each in damage for key in each.keys}
         readable = (tensor.key for tensor in chosen.values() if tensor.dtype.size and tensor.key not in damaged)
-        statistics = {key: statistics_of(checkpoint.blocks(key)) for key in readable} if stats else None
+        with progress.task("summing up the weights", byte_count):
+            statistics = {key: statistics_of(checkpoint.blocks(key)) for key in readable} if stats else None
         listing = forms.Listing(checkpoint.prefix, list(chosen.values()), len(everything), statistics)
         _write_listing(listing, output_format, target)
     elif is_npz and not damage:
         from irdump.summary.variables_npz import npz_blocks
 
-        output.write_bytes(npz_blocks(checkpoint, chosen, output.warn_of), target)
+        with progress.task("writing the weights", byte_count):
+            output.write_bytes(npz_blocks(checkpoint, chosen, output.warn_of), target)
     elif not damage:
         _write_values(checkpoint, next(iter(chosen.values())), output_format, target)
     _report(

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import click
 
 from irdump.cli import options, output
-from irdump.cli.model_walk import ModelWalk, is_lost_graph
+from irdump.cli.model_walk import ModelWalk
+from irdump.cli.report_output import finish_report, report_format_option
 from irdump.files.locating import Located
+from irdump.files.not_graphs import is_lost_graph
+from irdump.files.weights_progress import reading_weights
 from irdump.ir.types import Dims
-from irdump.report.tally import Tally
+from irdump.report.tally import ReportFormat
+from irdump.report.verify_report import VerifyReport
 from irdump.tfg.kernels import DEVICES, Device
 from irdump.verifier.checks import examine
 
@@ -30,7 +32,7 @@ from irdump.verifier.checks import examine
     help="A tensor that the device must compute. By default, the signatures' outputs.",
 )
 @options.input_shape_option
-@options.format_option
+@report_format_option
 @options.output_option
 @options.checkpoint_option
 @options.load_options
@@ -46,7 +48,7 @@ def command(
     device: Device | None,
     fetches: list[str],
     input_shapes: dict[str, Dims],
-    output_format: str,
+    output_format: ReportFormat,
     target: str | None,
     load: options.Load,
     color: str,
@@ -62,35 +64,31 @@ def command(
       irdump verify model.tar.gz
       irdump verify saved_model_dir --runtime 2.8 --device cpu
       irdump verify --internal dumps
+      irdump verify models --format sarif -o irdump.sarif
       irdump verify saved_model_dir --op-defs server_ops.pbtxt --no-builtin-ops
     """
     if no_shapes and input_shapes:
         raise click.UsageError("--input-shape has no effect with --no-shapes")
     if fetches and not device:
         raise click.UsageError("--fetch has no effect without --device")
-    tally = Tally(strict=strict, as_json=output_format == "json", color=output.use_color(color, target))
+    report = VerifyReport(output_format, strict=strict, color=output.use_color(color, target))
     load = options.collecting(load)
 
     def verified(source: str | Located) -> list[str]:
         module = load(source)
-        verdict = examine(
-            module,
-            internal=internal,
-            shapes=not no_shapes,
-            input_shapes=input_shapes,
-            checksums=not no_checksums,
-            device=device,
-            fetches=fetches,
-        )
-        return tally.verified(module, verdict.diagnostics, verdict.unchecked, verdict.notes)
+        with reading_weights(module.origin.checkpoint):
+            verdict = examine(
+                module,
+                internal=internal,
+                shapes=not no_shapes,
+                input_shapes=input_shapes,
+                checksums=not no_checksums,
+                device=device,
+                fetches=fetches,
+            )
+        return report.verified(module, verdict.diagnostics, verdict.unchecked, verdict.notes)
 
-    walk = ModelWalk(tally, verified, may_skip=lambda error: not (strict and is_lost_graph(error)))
+    walk = ModelWalk(report, verified, may_skip=lambda error: not (strict and is_lost_graph(error)))
     is_paired = click.get_current_context().params["checkpoint"] is not None
-
-    def parts() -> Iterator[list[str]]:
-        for file in files:
-            yield from walk.one_model(file) if is_paired else walk.every_model(file)
-        yield output.json_chunks(tally.json()) if output_format == "json" else [tally.last_line()]
-
-    output.write_in_parts(parts(), target)
-    output.finish(tally.status)
+    models_of = walk.one_model if is_paired else walk.every_model
+    finish_report(report, (part for file in files for part in models_of(file)), target)

@@ -29,12 +29,11 @@ def _is_dump_folder(path: str) -> bool:
 
 def _check_pair(old: str, new: str) -> None:
     given = click.get_current_context().params
-    if old == new == "-":
-        raise UsageError("only one of the two graphs can come from standard input")
+    options.refuse_two_standard_inputs(old, new)
     if given["checkpoint"] is not None:
-        raise UsageError("--checkpoint is for one graph, and two are named")
+        raise click.UsageError("--checkpoint is for one graph, and two are named")
     if given["debug_info"] not in (None, "auto"):
-        raise UsageError("a file of debug info is for one graph; with two, use --debug-info auto")
+        raise click.UsageError("a file of debug info is for one graph; with two, use --debug-info auto")
     for folder in filter(_is_dump_folder, [old, new]):
         raise UsageError(f"{quote(folder)} is a folder of dumps, and no one model; view it alone, or name two files")
 

@@ -15,7 +15,7 @@ from irdump.summary.audit.strings import constant_strings
 from irdump.tfg.names import parse_input
 
 Phase: TypeAlias = Literal["restore", "init", "request", "save", "python", "fetch", "spare saver"]
-"""The runs of one phase are fed alike. The last two are of the nodes that the model names no way to run."""
+"""The runs of one phase are fed alike. The last two are for the nodes that no entry point of the model runs."""
 
 _RESOURCE_METHODS = "_create_resource", "_initialize", "_destroy_resource"
 _ON_LOAD = "restore", "init", "load"
@@ -139,7 +139,7 @@ def _elements(model: Model, *collections: str) -> list[str]:
 
 
 def _object_triggers(objects: Sequence[SavedObject]) -> dict[int, list[Trigger]]:
-    """What calls each object, were it a function."""
+    """For each object, what would call it if it is a function."""
     paths = _paths(objects)
     triggers: dict[int, list[Trigger]] = defaultdict(list)
     for position, saved in enumerate(objects):

@@ -111,7 +111,7 @@ class Flow:
 
     @functools.cached_property
     def _can_overwrite(self) -> bool:
-        """Whether a node can change a string behind the back of the edge that carries it."""
+        """Whether a node can overwrite a string in place, so that its edge does not tell its value."""
         return any(
             (op.op_type in IN_PLACE_OPS and _may_be_of_strings(op))
             or (op.op_type in dialect.RETURN_OPS and isinstance(body, Function))

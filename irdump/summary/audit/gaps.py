@@ -1,4 +1,4 @@
-"""The faults of a graph past which the audit cannot be sure that it sees what TensorFlow would run."""
+"""The faults of a graph that could hide from the audit what TensorFlow would run."""
 
 from __future__ import annotations
 

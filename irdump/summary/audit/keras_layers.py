@@ -9,18 +9,18 @@ from typing import Any
 
 from irdump.errors import quote
 from irdump.files.reading import read_bytes
+from irdump.files.saved_model import KERAS_METADATA_FILE
 from irdump.ir.model import ObjectGraph
 from irdump.protos import wire
 from irdump.protos.messages import model_class
 from irdump.summary.audit.findings import Finding
 
-_METADATA_FILE = "keras_metadata.pb"
 _NODES_FIELD, _METADATA_FIELD = 1, 5
 
 
 def lambdas_beside(folder: str) -> Iterator[Finding]:
     """Raises InputError and FileAccessError."""
-    if not os.path.isfile(path := os.path.join(folder, _METADATA_FILE)):
+    if not os.path.isfile(path := os.path.join(folder, KERAS_METADATA_FILE)):
         return
     data = read_bytes(path)
     try:
@@ -32,7 +32,7 @@ def lambdas_beside(folder: str) -> Iterator[Finding]:
             if (field.number, field.wire_type) == (_METADATA_FIELD, wire.LENGTH_DELIMITED)
         ]
     except wire.WireError:
-        yield Finding("unaudited", f"{_METADATA_FILE} cannot be read")
+        yield Finding("unaudited", f"{KERAS_METADATA_FILE} cannot be read")
     else:
         yield from _lambdas(configs)
 

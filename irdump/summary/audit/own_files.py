@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import os
 import pathlib
-import stat
-import tarfile
-import zipfile
 from collections.abc import Iterator
 
 from irdump.errors import quote
-from irdump.files.archives import archive_format, unpacked
 from irdump.files.folders import folder_entries
 from irdump.ir.model import ASSETS_COLLECTION, Asset, Model
 from irdump.summary.audit.findings import Finding, Source
@@ -42,22 +38,3 @@ def stray_links(folder: str) -> Iterator[Finding]:
                 yield Finding("read", message, targets=(Source("constant", os.readlink(path)),))
         elif os.path.isdir(path):
             pending += [entry.path for entry in folder_entries(path)]
-
-
-def archived_links(archive: str) -> list[Finding]:
-    """Unpacking keeps no link, so what is audited is not what another tool would unpack."""
-    names = _zip_links(archive) if archive_format(archive) == "zip" else _tar_links(archive)
-    return [Finding("unaudited", f"{quote(name)} is a link; unpack the archive to audit it") for name in names]
-
-
-def _zip_links(archive: str) -> list[str]:
-    with zipfile.ZipFile(archive) as members:
-        return [member.filename for member in members.infolist() if stat.S_ISLNK(member.external_attr >> 16)]
-
-
-def _tar_links(archive: str) -> list[str]:
-    """A hard link to a file of the archive is just a copy."""
-    top = unpacked(archive)
-    with tarfile.open(archive, "r:gz" if archive_format(archive) == "tar.gz" else "r:") as members:
-        links = [member for member in members if member.issym() or member.islnk()]
-    return [link.name for link in links if link.issym() or not os.path.isfile(f"{top}/{link.name}")]

@@ -257,9 +257,8 @@ def test_the_models_own_op_list_vouches_for_nothing(tmp_path):
 def test_every_meta_graph_is_audited_even_one_that_no_tags_pick(tmp_path):
     tags = 'meta_info_def { tags: "serve" }'
     saved_model(tmp_path, meta_graph(const("x", ""), tags), meta_graph(const("p", "/f") + READ, tags))
-    for options in [], ["--tags", "serve"]:
-        (found,) = audited(tmp_path, *options)["findings"]
-        assert (found["node"], found["tags"]) == ("n", ["serve"])
+    (found,) = audited(tmp_path)["findings"]
+    assert (found["node"], found["tags"]) == ("n", ["serve"])
     (found,) = audited("-", stdin=(tmp_path / "saved_model.pbtxt").read_text())["findings"]
     assert "other meta graphs" in found["message"]
 
