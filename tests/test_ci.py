@@ -57,7 +57,7 @@ def test_without_the_corpus_the_rest_runs_and_the_end_says_so(ci):
     done, commands = ci(has_corpus=False)
     assert done.returncode == 0
     environments = [command.split()[-1] for command in commands if command.startswith("tox -q")]
-    assert environments == ["test", "lint", "browser", "tensorflow"]
+    assert environments == ["test", "lint", "install", "browser", "tensorflow"]
     compared = [command.partition("tests.tools.compare_")[2].split()[0] for command in commands if " exec " in command]
     assert " ".join(compared) == "kernels kernels placement edited shapes checkpoints mutants graph_mutants frozen"
     assert all(name in done.stdout.partition("left out")[2] for name in ("judge-passes", "conformance.py", "cases.py"))

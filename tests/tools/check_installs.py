@@ -21,6 +21,7 @@ DUMPING = "import irdump; irdump.dump_graph_to_file('one', irdump.load('dense.pb
 
 RUNS = [
     ("irdump --version", 0, "irdump"),
+    ("irdump --help", 0, "Find and mend faults:"),
     ("irdump dump scaler -o scaler.mlir", 0, ""),
     ("irdump dump scaler.mlir --shapes --color always", 0, "\033["),
     ("irdump dump dense.pbtxt --format dot", 0, "digraph"),
@@ -29,6 +30,8 @@ RUNS = [
     ("irdump verify copy --device cpu", 0, "0 errors"),
     ("irdump verify dense.pbtxt --runtime 1.15 --device gpu", 1, "in TensorFlow 1.15"),
     ("irdump verify frozen_in_training.pbtxt", 1, "error[ref-input]"),
+    ("irdump verify frozen_in_training.pbtxt --format sarif", 1, '"ruleId": "ref-input"'),
+    ("irdump precommit scaler/variables/variables.index", 0, "scaler/saved_model.pb: 0 errors"),
     ("irdump fix frozen_in_training.pbtxt -o fixed.pb", 0, "1 fixed"),
     ("irdump freeze scaler -o frozen.pb", 0, "serving_default_x"),
     ("irdump opt frozen.pb --devices CPU:0", 0, "device:CPU:0"),
@@ -36,6 +39,7 @@ RUNS = [
     ("irdump variables scaler --stats", 0, "offset"),
     ("irdump resources scaler --all", 0, "VarHandleOp"),
     ("irdump audit scaler", 0, "scaler"),
+    ("irdump audit scaler --format sarif", 0, '"results": []'),
     ("irdump diff scaler copy", 0, "no differences"),
     ("irdump trace dumps --node scaled", 0, "constant_folding"),
     ("irdump view scaler -o -", 0, "</script>"),
