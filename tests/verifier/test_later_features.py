@@ -70,6 +70,7 @@ ONE = """node { name: "y" op: "Const" attr { key: "dtype" value { type: DT_FLOAT
 IDENTITY = f"""library {{ function {{
     signature {{ name: "f" input_arg {{ name: "a" type: DT_FLOAT }} output_arg {{ name: "b" type: DT_FLOAT }} }}
     node_def {{ name: "n" op: "Neg" input: "a" {FLOAT} }} ret {{ key: "b" value: "n:y:0" }} }} }}"""
+ROOT = 'nodes { user_object {} children { local_name: "signatures" } }'
 
 
 def as_binary(path):
@@ -93,7 +94,8 @@ def with_default(value):
 def saved_by(input_signature):
     function = f'concrete_function_name: "f" function_spec {{ input_signature {{ {input_signature} }} }}'
     saveable = 'saveable_objects { key: "table" value { save_function: 1 restore_function: 1 } }'
-    return f"nodes {{ bare_concrete_function {{ {function} }} }} nodes {{ user_object {{}} {saveable} }}"
+    nodes = f"nodes {{ bare_concrete_function {{ {function} }} }} nodes {{ user_object {{}} {saveable} }}"
+    return nodes + ' concrete_functions { key: "f" }'
 
 
 def spec(name, fields=0):
@@ -118,14 +120,14 @@ def spec(name, fields=0):
     ],
 )
 def test_pythons_loader_refuses_an_object_that_came_later(tmp_path, objects, refusing, loading):
-    path = as_binary(model_file(tmp_path, ONE + IDENTITY, f"object_graph_def {{ nodes {{}} {objects} }}"))
+    path = as_binary(model_file(tmp_path, ONE + IDENTITY, f"object_graph_def {{ {ROOT} {objects} }}"))
     assert all(findings(path, runtime=release) == [("warning", "version")] for release in refusing.split())
     assert not any(findings(path, runtime=release) for release in [None, *loading.split()])
     assert oldest(path) == loading.split()[0]
 
 
 def test_a_later_object_is_an_error_in_a_model_that_only_python_can_run(tmp_path):
-    objects = f"object_graph_def {{ nodes {{}} {spec('EXTENSION_TYPE_SPEC')} }}"
+    objects = f"object_graph_def {{ {ROOT} {spec('EXTENSION_TYPE_SPEC')} }}"
     (tmp_path / "model.pbtxt").write_text(f"meta_graphs {{ graph_def {{ {ONE} {IDENTITY} }} {objects} }}")
     assert findings(as_binary(tmp_path / "model.pbtxt"), runtime="2.5") == TOO_OLD
 
@@ -144,6 +146,7 @@ def test_pythons_loader_at_first_loses_the_branches_of_a_case(tmp_path):
                 attr { key: "Tout" value { list {} } }
                 attr { key: "branches" value { list { func { name: "branch" } } } } } } }"""
     one = 'attr { key: "dtype" value { type: DT_FLOAT } } attr { key: "value" value { tensor { dtype: DT_FLOAT } } }'
-    path = model_file(tmp_path, f'node {{ name: "y" op: "Const" {one} }} {library}', "object_graph_def { nodes {} }")
+    objects = f"object_graph_def {{ {ROOT} }}"
+    path = model_file(tmp_path, f'node {{ name: "y" op: "Const" {one} }} {library}', objects)
     assert findings(path, runtime="2.2") == [("warning", "version")]
     assert findings(path, runtime="2.3") == []
