@@ -28,7 +28,7 @@ _FIELD = re.compile(
 """Matches anywhere: a separator, a name, a colon, and a value that is a plain string or a word, as far as they go."""
 _ITEM = re.compile(rf"{GAP}({_WORD})?+{GAP}")
 _MORE_ITEMS = re.compile(rf"(?:\s*+{_WORD},){{1,4096}}+")
-_MORE_LINES = re.compile(rf"(\w++): {_WORD}(?:\s++\1: {_WORD}){{0,4096}}+")
+_MORE_LINES = re.compile(rf"(\w++) ?: ?{_WORD}(?:\s++\1 ?: ?{_WORD}){{0,4096}}+")
 _INSIDE = r"(?:[^{}<>]++|[{<]" * 6 + r"[^{}<>]*+" + r"[}>])*+" * 6
 _TO_CLOSER = re.compile(rf"{_INSIDE}[}}>]")
 """A guess at where a message ends, which serves only to look up the rest of it among those that have been read."""
@@ -178,7 +178,7 @@ class Encoder:
         """A repeated number or name, with those that follow it on lines of their own, as in a list of weights."""
         words = [word]
         if lines := _MORE_LINES.match(self._text, first):
-            words, end = lines[0].split()[1::2], lines.end()
+            words, end = lines[0].replace(":", " ").split()[1::2], lines.end()
         try:
             return field.encode_words(words), end
         except (ValueError, OverflowError):

@@ -17,12 +17,11 @@ from google.protobuf.message import EncodeError
 from irdump.errors import ParseError, excerpt, quote
 from irdump.ir.attributes import string_to_bytes
 from irdump.ir.diagnostics import did_you_mean
-from irdump.protos.text_scalars import GAP
+from irdump.protos.text_scalars import COMMENT_OR_UNCLOSED, GAP, STRING
 
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 _SPACED_MINUS = r"(?<![\w.+-])-[ \t]++"
 _WORD = re.compile(
-    rf"""{GAP}(?:(?P<string>{_STRING})|(?P<unclosed>["'].*+)|(?P<other>(?:{_SPACED_MINUS}|[^\s"'#])++))?+"""
+    rf"""{GAP}(?:(?P<string>{STRING})|(?P<unclosed>["'].*+)|(?P<other>(?:{_SPACED_MINUS}|[^\s"'#])++))?+"""
 )
 _SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _STRING_PART = re.compile(rf"(?:{_SURROGATE_PAIR}|\\.[^\\]{{0,100}}+|[^\\]{{1,100}}+){{1,1000}}+")
@@ -34,7 +33,8 @@ _CAPITAL_SUFFIX = r"(?<![\w.])[0-9.]++(?:[eE][-+]?[0-9]++)?+F\b"  # Older releas
 _DIFFERS_IN_WORD = re.compile(rf"(?P<raw>[\udc80-\udcff])|{_SPACED_MINUS}|{_CAPITAL_SUFFIX}")
 
 _BRACKET_OR_FIELD = re.compile(
-    rf"{_STRING}|#.*+|(?P<open>[{{<\[])|(?P<close>[}}>\]])|(?P<field>\w++(?={GAP}[:{{<]))|\w++|(?P<separator>[,;])"
+    rf"{STRING}|{COMMENT_OR_UNCLOSED}"
+    rf"|(?P<open>[{{<\[])|(?P<close>[}}>\]])|(?P<field>\w++(?={GAP}[:{{<]))|\w++|(?P<separator>[,;])"
 )
 
 
@@ -120,7 +120,11 @@ def _explain(cause: str, pool: Any, text: str, offset: int | None, file: str) ->
         return ParseError(cause, file=file)
     line_start, line_end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset) + 1 or len(text)
     advice = ""
-    if unknown := re.match(r'Message type "([\w.]+)" has no field named "(.*)"', cause):
+    is_cut_short = not re.compile(r"\S").search(text, line_end) and _ends_inside_a_message(text)
+    truncated = f"the text ends inside a message, so the file may be truncated ({cause})"
+    if is_cut_short and re.compile(r"\w*+\Z").match(text, offset):  # Half a name is no misspelling.
+        cause = truncated
+    elif unknown := re.match(r'Message type "([\w.]+)" has no field named "(.*)"', cause):
         descriptor = pool.FindMessageTypeByName(unknown[1])
         cause = f"{descriptor.name} has no field {quote(unknown[2])}"
         advice = (
@@ -130,8 +134,8 @@ def _explain(cause: str, pool: Any, text: str, offset: int | None, file: str) ->
         descriptor = pool.FindEnumTypeByName(unknown[1])
         cause = f"{descriptor.name} has no value {quote(unknown[2])}"
         advice = did_you_mean(unknown[2], descriptor.values_by_name)
-    elif not re.compile(r"\S").search(text, line_end) and _ends_inside_a_message(text):
-        cause = f"the text ends inside a message, so the file may be truncated ({cause})"
+    elif is_cut_short:
+        cause = truncated
     elif text.startswith(("//", "/*"), offset):
         advice = "a comment in a text proto starts with #"
     source, column = text[line_start:line_end].removesuffix("\n"), offset - line_start + 1
@@ -141,5 +145,5 @@ def _explain(cause: str, pool: Any, text: str, offset: int | None, file: str) ->
 
 
 def _ends_inside_a_message(text: str) -> bool:
-    code = re.sub(rf"""{_STRING}|["'#].*+""", "", text)
+    code = re.sub(rf"{STRING}|{COMMENT_OR_UNCLOSED}", "", text)
     return code.count("{") > code.count("}")

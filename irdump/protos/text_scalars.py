@@ -14,6 +14,9 @@ from irdump.protos import wire
 
 GAP = r"\s*+(?:#.*+\s*+)*+"
 """Spaces and comments."""
+STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+COMMENT_OR_UNCLOSED = r"""[#"'].*+"""
+"""A search that lacks this after STRING starts again at each quote in an unclosed string, and takes quadratic time."""
 
 _ESCAPE = r"""\\[0-3abfnrtv"'\\x]"""
 _LITERAL = re.compile(rf"""(?:"([^"\\\n]*+(?:{_ESCAPE}[^"\\\n]*+)*+)"|'([^'\\\n]*+(?:{_ESCAPE}[^'\\\n]*+)*+)'){GAP}""")

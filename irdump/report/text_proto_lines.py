@@ -7,11 +7,12 @@ from typing import TypeAlias
 
 import attrs
 
+from irdump.protos.text_scalars import COMMENT_OR_UNCLOSED, STRING
+
 Place: TypeAlias = tuple[str | None, str | None]
 """The name of a function, or None for the graph; and the name of a node in it, or None for the function itself."""
 
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
-_TOKEN = re.compile(rf"(?P<string>{_STRING})|#.*|(?P<field>\w++)|(?P<open>[{{<])|(?P<close>[}}>])")
+_TOKEN = re.compile(rf"(?P<string>{STRING})|{COMMENT_OR_UNCLOSED}|(?P<field>\w++)|(?P<open>[{{<])|(?P<close>[}}>])")
 
 
 @attrs.define
@@ -24,7 +25,7 @@ class _Message:
 
 
 def definition_lines(text: str) -> dict[Place, int]:
-    """The text has been parsed without error. Of several definitions with one name, the first counts."""
+    """Of several definitions with one name, the first counts. The text may have a syntax error."""
     lines: dict[Place, int] = {}
     stack = [_Message("", 1)]
     field, line, counted_to = "", 1, 0

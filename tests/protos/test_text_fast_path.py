@@ -1,5 +1,6 @@
 import random
 import re
+import time
 import tracemalloc
 
 import pytest
@@ -113,6 +114,29 @@ def test_an_unusual_spelling_sends_only_its_field_to_the_library(field, library_
     read = with_fast_path(text, "MetaGraphDef")
     assert 0 < len(library_words) < 12
     assert read == with_library(text, "MetaGraphDef")
+
+
+@pytest.mark.parametrize("colon", [": ", ":", " : "])
+def test_a_run_of_unusual_numbers_goes_to_the_library_at_once(colon, monkeypatch):
+    calls = []
+    read_spans = text_library.read_spans
+    monkeypatch.setattr(text_library, "read_spans", lambda *given: calls.append(given) or read_spans(*given))
+    text = NODE % ("list { " + f"f{colon}1.5f " * 100 + f"i{colon}7 " * 3 + "}")
+    listed = GraphDef.FromString(parse_text_proto("GraphDef", text)).node[0].attr["a"].list
+    assert (listed.f, listed.i, len(calls)) == ([1.5] * 100, [7] * 3, 1)
+
+
+def test_a_text_that_ends_in_a_string_of_many_quotes_is_refused_in_linear_time():
+    start = time.process_time()
+    said = with_fast_path('node { attr { value { s: "[' + r"{\"a\": 1}, " * 30_000)
+    assert "may be truncated" in said
+    assert time.process_time() - start < 5  # A search from each quote takes minutes.
+
+
+@pytest.mark.parametrize("cut", ["node { na", "node { attr { value { type: DT_FLO"])
+def test_half_a_name_at_the_end_is_truncation_and_no_misspelling(cut):
+    assert "may be truncated" in with_fast_path(cut)
+    assert "may be truncated" not in with_fast_path(f"{cut} ")
 
 
 def test_a_name_that_is_not_utf_8_is_a_syntax_error():

@@ -1,5 +1,7 @@
 """The lines on which a text proto defines its nodes and functions."""
 
+import time
+
 import irdump
 from irdump.report.text_proto_lines import definition_lines
 from tests.support import DATA, graph_bytes
@@ -20,6 +22,12 @@ def test_every_layout_of_the_text_format():
     graph_bytes(text)
     in_graph = {"late": 2, "angle": 3, "first": 4, "second": 5, 'café"': 6}
     assert definition_lines(text) == {("f", None): 8, ("f", "late"): 9} | {(None, n): at for n, at in in_graph.items()}
+
+
+def test_a_text_that_ends_in_a_string_of_many_quotes_takes_linear_time():
+    start = time.process_time()
+    assert definition_lines('node { name: "a" }\nnode { name: "' + r"\"\'" * 30_000) == {(None, "a"): 1}
+    assert time.process_time() - start < 5  # A search from each quote takes minutes.
 
 
 def test_a_lone_function():
