@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from irdump.errors import InputError, NotAGraphError, UsageError, counted
 from irdump.files import saved_model
+from irdump.files.large_files import read_large_text
 from irdump.files.locating import Located, locate, locate_checkpoint, refuse_folder, with_files_beside
 from irdump.files.not_graphs import refuse_chunked
 from irdump.files.reading import display_name
@@ -79,7 +80,9 @@ def load_located(
         is_read_as_text = op_sources.release and content.is_text and content.kind != TFG
         text_fields = fields_used(content.kind, content.data) if is_read_as_text else ()
         module = (
-            _parse(content, op_sources, traces) if content.kind == TFG else _import(content, tags, op_sources, traces)
+            _parse(content, located.graph, op_sources, traces)
+            if content.kind == TFG
+            else _import(content, tags, op_sources, traces)
         )
         if content.kind in ("SavedModel", "MetaGraphDef"):
             _add_debug_info_beside(module.origin, located.graph)
@@ -128,10 +131,14 @@ def _recognise(located: Located) -> Content:
     raise NotAGraphError("this is a checkpoint, which holds weights and no graph", file=prefix, help=advice)
 
 
-def _parse(content: Content, op_sources: OpSources, traces: bytes) -> Module:
-    from irdump.text.parsing.parser import parse
+def _parse(content: Content, path: str, op_sources: OpSources, traces: bytes) -> Module:
+    from irdump.text.parsing.parser import parse, parse_lifted
 
-    module = parse(content.text, content.file)
+    if content.constants:
+        module = parse_lifted(content.text, content.file, content.constants)
+        module = module or parse(read_large_text(path, lifts=False)[0], content.file)
+    else:
+        module = parse(content.text, content.file)
     module.op_sources, module.origin.debug_info = op_sources, traces
     return module
 

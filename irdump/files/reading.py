@@ -14,9 +14,8 @@ from irdump.protos.messages import MAX_BYTES
 
 STANDARD_INPUT = "-"
 
-_LARGE_BYTES = 1 << 20
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_TEXT_START = re.compile(rb"[a-z_]{4,} ?[{:]|# |// |#loc|\"builtin\.module")
+TEXT_START = re.compile(rb"[a-z_]{4,} ?[{:]|# |// |#loc|\"builtin\.module")
 """No serialised graph starts like this."""
 _ASCII_START = re.compile(r"[\t-~]{8}")
 
@@ -74,26 +73,10 @@ def read_bytes(path: str) -> bytes:
     return _decompress(data, file) if data.startswith(GZIP_START) else data
 
 
-def read_large_text(path: str) -> str | None:
-    """`as_text` of a large file that is plainly text, without holding its bytes too. None for any other file."""
-    try:
-        if path == STANDARD_INPUT or not _LARGE_BYTES < os.path.getsize(path) <= MAX_BYTES:
-            return None
-        with open(path, "rb") as binary, io.TextIOWrapper(binary, "utf-8", "surrogateescape") as stream:
-            if not _TEXT_START.match(binary.peek()):
-                return None
-            text = ""
-            for block in iter(lambda: stream.read(max(1 << 16, binary.tell() // 64)), ""):
-                text += block  # CPython grows the string in place, where `join` would need twice the memory.
-            return text
-    except OSError as error:
-        raise FileAccessError.of("open", display_name(path), error) from None
-
-
 def _is_binary(data: bytes, encoding: str) -> bool:
     """A serialised message has an encoding too, as far as its first bytes tell."""
     if encoding == "utf-8":
-        return bool(_CONTROL_BYTE.search(data, 0, 1024)) and not _TEXT_START.match(data)
+        return bool(_CONTROL_BYTE.search(data, 0, 1024)) and not TEXT_START.match(data)
     has_no_byte_order_mark = encoding.endswith(("-le", "-be"))
     return has_no_byte_order_mark and not _ASCII_START.match(data[:32].decode(encoding, "replace"))
 

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import attrs
 
 from irdump.errors import InputError, NotAGraphError
 from irdump.files import not_graphs
-from irdump.files.reading import as_text, display_name, read_bytes, read_large_text
+from irdump.files.large_files import is_large, read_large_text, read_without_weights
+from irdump.files.reading import as_text, display_name, read_bytes
 from irdump.ir.diagnostics import Diagnostic, did_you_mean
 from irdump.protos import wire
 from irdump.protos.messages import DecodeError, Message, message_class, raw_class, sample
 from irdump.protos.weights import LiftedTensors, lift_weights
+
+if TYPE_CHECKING:
+    from irdump.text.parsing.lifted_constants import LiftedConstants
 
 TFG = "TFG"
 
@@ -37,6 +42,8 @@ class Content:
     unknown_fields: list[str] = attrs.Factory(list)
     weights: LiftedTensors = attrs.Factory(dict)
     """What has been lifted out of the `data` of a GraphDef."""
+    constants: LiftedConstants | None = None
+    """What has been lifted out of the `text`."""
     warnings: tuple[Diagnostic, ...] = ()
     is_doubtful: bool = False
     """Whether it fits its kind so loosely that it may be another message."""
@@ -73,8 +80,8 @@ _KINDS: dict[str, Callable[[Message], bool]] = {
 def recognise(path: str) -> Content:
     """Read a file. Raises NotAGraphError if it is something else, and InputError if it is a damaged graph."""
     file = display_name(path)
-    if text := read_large_text(path):
-        return _recognise_text(text, file)
+    if is_large(path) and (content := _recognise_large(path, file)):
+        return content
     data = read_bytes(path)
     # A binary graph comes first, because its lengths and names can look like the signature of anything.
     starts_as_graph = data[:1] in _FIRST_BYTES
@@ -91,6 +98,16 @@ def recognise(path: str) -> Content:
         return fitting
     del data
     return _recognise_text(text, file)
+
+
+def _recognise_large(path: str, file: str) -> Content | None:
+    """Plain text or a frozen graph. None for anything else."""
+    text, constants = read_large_text(path)
+    if text:
+        return attrs.evolve(_recognise_text(text, file), constants=constants)
+    lifted = read_without_weights(path)
+    content = _fit("GraphDef", file, *lifted) if lifted else None
+    return None if content and content.is_doubtful else content
 
 
 def _recognise_text(text: str, file: str) -> Content:
@@ -115,25 +132,26 @@ def _recognise_text(text: str, file: str) -> Content:
 
 def _binary_graph(data: bytes, file: str) -> Content | None:
     """The kind of graph that the bytes fit best."""
-    slim, weights = lift_weights(data)
     fitting: list[Content] = []
-    for kind, is_plausible in _KINDS.items():
-        content = (
-            Content(kind, file, False, slim, weights=weights)
-            if kind == "GraphDef"
-            else Content(kind, file, False, data)
-        )
-        try:
-            message, content.unknown_fields = sample(kind, content.data)
-        except DecodeError:
-            continue
-        if is_plausible(message) and not (kind == "FunctionDef" and _has_many_signatures(data)):
-            lacks_ops = kind == "GraphDef" and message.HasField("node") and not message.node.op
-            content.is_doubtful = bool(content.unknown_fields or lacks_ops)
+    for kind in _KINDS:
+        lifted = lift_weights(data) if kind == "GraphDef" else None
+        if content := _fit(kind, file, *lifted or (data, {})):
             if not content.is_doubtful:
                 return content
             fitting.append(content)
     return min(fitting, key=lambda content: len(content.unknown_fields), default=None)
+
+
+def _fit(kind: str, file: str, data: bytes, weights: LiftedTensors) -> Content | None:
+    try:
+        message, unknown_fields = sample(kind, data)
+    except DecodeError:
+        return None
+    if not _KINDS[kind](message) or (kind == "FunctionDef" and _has_many_signatures(data)):
+        return None
+    lacks_ops = kind == "GraphDef" and message.HasField("node") and not message.node.op
+    is_doubtful = bool(unknown_fields or lacks_ops)
+    return Content(kind, file, False, data, unknown_fields=unknown_fields, weights=weights, is_doubtful=is_doubtful)
 
 
 def _damage(data: bytes, file: str) -> InputError:

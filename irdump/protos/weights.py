@@ -24,8 +24,8 @@ EMPTY_ENTRY = _KEY
 """What a node has among its attributes in place of a `value` that `with_weights` is to put in."""
 
 
-def lift_weights(data: bytes) -> tuple[bytes, LiftedTensors]:
-    """The bytes without the weights, and the weights. Any bytes will do: only a GraphDef has something to lift."""
+def lift_weights(data: wire.Source) -> tuple[bytes, LiftedTensors] | None:
+    """The bytes without the weights, and the weights. None unless they are a GraphDef that has something to lift."""
     kept: list[bytes] = []
     weights: LiftedTensors = {}
     resume = start = 0
@@ -40,11 +40,11 @@ def lift_weights(data: bytes) -> tuple[bytes, LiftedTensors]:
                 resume = node.end
             start = node.end
     except (wire.WireError, DecodeError):
-        return data, {}
-    return b"".join([*kept, data[resume:]]), weights
+        return None
+    return (b"".join([*kept, data[resume : len(data)]]), weights) if weights else None
 
 
-def _last_field(data: bytes, outer: wire.Field, number: int, start: int) -> tuple[bytes, wire.Field] | None:
+def _last_field(data: wire.Source, outer: wire.Field, number: int, start: int) -> tuple[bytes, wire.Field] | None:
     """What `outer` holds from `start` on before its last field, and that field, if it has this number."""
     *others, last = wire.fields(data, start, outer.end)
     fits = (last.number, last.wire_type) == (number, wire.LENGTH_DELIMITED)
@@ -52,11 +52,12 @@ def _last_field(data: bytes, outer: wire.Field, number: int, start: int) -> tupl
     return (data[start:end], last) if fits else None
 
 
-def _lift(data: bytes, node: wire.Field) -> tuple[bytes, Tensor] | None:
+def _lift(data: wire.Source, node: wire.Field) -> tuple[bytes, Tensor] | None:
     """The node without its `value` entry, and the tensor of that entry."""
     start = node.start
     for entry in wire.fields(data, node.start, node.end):
-        if entry.number == _ATTR and entry.end - entry.start > _LARGE_BYTES and data.startswith(_KEY, entry.start):
+        is_large = entry.number == _ATTR and entry.end - entry.start > _LARGE_BYTES
+        if is_large and data[entry.start : entry.start + len(_KEY)] == _KEY:
             rest = data[node.start : start] + data[entry.end : node.end]
             tensor = None if _KEY in rest else _tensor(data, entry)
             return (rest, tensor) if tensor else None
@@ -64,7 +65,7 @@ def _lift(data: bytes, node: wire.Field) -> tuple[bytes, Tensor] | None:
     return None
 
 
-def _tensor(data: bytes, entry: wire.Field) -> Tensor | None:
+def _tensor(data: wire.Source, entry: wire.Field) -> Tensor | None:
     field, start, before = entry, entry.start + len(_KEY), b""
     for number in _VALUE, _TENSOR, _TENSOR_CONTENT:
         if before or start == field.end or not (found := _last_field(data, field, number, start)):

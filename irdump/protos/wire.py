@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 VARINT, FIXED64, LENGTH_DELIMITED, FIXED32 = 0, 1, 2, 5
 _ONE_BYTE = [bytes([value]) for value in range(0x80)]
+
+
+class Source(Protocol):
+    """Bytes, or a file that is read in slices."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, span: slice, /) -> bytes: ...
 
 
 class WireError(ValueError):
@@ -40,7 +48,7 @@ def encode_varint(value: int) -> bytes:
     return bytes(encoded)
 
 
-def decode_varint(data: bytes, offset: int) -> tuple[int, int]:
+def decode_varint(data: Source, offset: int) -> tuple[int, int]:
     """The value, and the offset after it."""
     value = 0
     for count, byte in enumerate(data[offset : offset + 10]):
@@ -50,7 +58,7 @@ def decode_varint(data: bytes, offset: int) -> tuple[int, int]:
     raise WireError(offset, needed=len(data) + 1 if offset + 10 > len(data) else 0)
 
 
-def fields(data: bytes, start: int = 0, end: int | None = None) -> Iterator[Field]:
+def fields(data: Source, start: int = 0, end: int | None = None) -> Iterator[Field]:
     """The fields of the message in `data[start:end]`, without looking into them."""
     end = len(data) if end is None else end
     while start < end:

@@ -23,6 +23,7 @@ _BYTE_ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 0x20 <= byt
 _BYTE_ESCAPES[ord("\\")] = "\\\\"
 _UNSAFE_IN_NAME = re.compile('["\\\\\x00-\x1f\x7f-\x9f\udc80-\udcff]')
 _ESCAPE_START = re.compile(r"\\(?<!\\\\)")
+_SHORT_BYTES = 64
 _BLOCK_BYTES = 1 << 15
 """A long string is converted in blocks, so that the steps between take no fresh memory."""
 
@@ -36,6 +37,9 @@ def _escape_columns() -> list[bytes]:
 
 def bytes_literal_pieces(data: bytes) -> Iterator[str]:
     """Several times quicker than `str.translate`, but for a short string."""
+    if len(data) < _SHORT_BYTES:
+        yield bytes_literal(data)
+        return
     yield '"'
     for start in range(0, len(data), _BLOCK_BYTES):
         block = data[start : start + _BLOCK_BYTES]
@@ -47,7 +51,7 @@ def bytes_literal_pieces(data: bytes) -> Iterator[str]:
 
 
 def bytes_literal(data: bytes) -> str:
-    if len(data) < 64:
+    if len(data) < _SHORT_BYTES:
         return f'"{data.decode("latin-1").translate(_BYTE_ESCAPES)}"'
     return "".join(bytes_literal_pieces(data))
 

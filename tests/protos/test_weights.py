@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irdump
+from irdump.files.large_files import is_large
 from irdump.protos.messages import raw_class
 from irdump.protos.weights import lift_weights
 from tests.graphs import raw_graph_bytes
@@ -41,19 +42,28 @@ def test_the_weights_come_out_and_the_text_is_the_same():
     ids=["key twice", "wrong size", "unknown field", "content not last", "another key"],
 )
 def test_whatever_is_unusual_stays_in(entries):
-    assert lift_weights(data := frozen(*entries)) == (data, {})
+    assert lift_weights(frozen(*entries)) is None
 
 
 @given(st.integers(0, 70), st.integers(0, 7))
 def test_damage_to_the_framing_reads_alike_in_both_lanes(offset, bit):
     data = bytearray(frozen(entry()))
     data[offset] ^= 1 << bit
-    slim, weights = lift_weights(data := bytes(data))
-    if weights and run("dump", "--no-verify", "-", stdin=data).exit_code:
+    lifted = lift_weights(data := bytes(data))
+    if lifted and run("dump", "--no-verify", "-", stdin=data).exit_code:
         with pytest.raises(irdump.InputError):
             irdump.import_graph(data)
-    elif weights:
+    elif lifted:
         quick, plain = printed_by_both_lanes(data)
         assert [line for line in quick.splitlines() if "// error" not in line] == plain.splitlines()
-    else:
-        assert slim == data
+
+
+@pytest.mark.parametrize("cut", [0, 1, 30_000], ids=["whole", "last byte lost", "last weight cut"])
+def test_a_large_file_reads_as_its_bytes_do(tmp_path, cut):
+    data = b"".join(frozen(entry()).replace(b"weights", b"w%06d" % number) for number in range(30))
+    (tmp_path / "frozen.pb").write_bytes(data := data[: len(data) - cut])
+    path = str(tmp_path / "frozen.pb")
+    assert is_large(path)
+    from_file, from_bytes = run("dump", "--no-verify", path), run("dump", "--no-verify", "-", stdin=data)
+    assert (from_file.exit_code, from_file.stdout) == (bool(cut), from_bytes.stdout)
+    assert from_file.stderr.replace(path, "<stdin>") == from_bytes.stderr

@@ -19,6 +19,7 @@ from irdump.ir.types import STRING
 from irdump.text.literals import BARE_IDENTIFIER, STRING_LITERAL
 from irdump.text.parsing import tensors
 from irdump.text.parsing.attributes import GENERIC_ONLY, text_of
+from irdump.text.parsing.lifted_constants import LiftedConstants
 from irdump.text.parsing.operations import OperationActions
 from irdump.text.parsing.syntax import FunctionType, TfgSyntaxError
 
@@ -84,10 +85,13 @@ def _brackets(shape: tuple[int, ...]) -> str:
 class FastAttributes:
     """`parse_part(text, rule)` parses by a rule of the grammar."""
 
-    def __init__(self, text: str, actions: OperationActions, parse_part: Callable[[str, str], Any]) -> None:
+    def __init__(
+        self, text: str, actions: OperationActions, parse_part: Callable[[str, str], Any], constants: LiftedConstants
+    ) -> None:
         self._text = text
         self._actions = actions
         self._parse_part = parse_part
+        self._constants = constants
         self._attributes: dict[str, Any] = {}
         self._dictionaries: dict[tuple[str, ...], _Template] = {}
         self._types: dict[str, Any] = {}
@@ -247,7 +251,8 @@ class FastAttributes:
             end = text.find('"', start + 1) + 1 or start
             tensor_type, after = self._dense_type(end)
             if tensor_type.dtype is not STRING:
-                return tensors.hex_tensor(text, start + 3, end - 1, tensor_type, ""), after
+                data = self._constants.claim(text, start + 3, end - 1) or tensors.from_hex(text, start + 3, end - 1, "")
+                return tensors.hex_tensor(data, tensor_type, ""), after
         if text.startswith('"', start):
             end = self._string_end(start)
             tensor_type, after = self._dense_type(end)

@@ -82,12 +82,12 @@ def _before_location(rest: str) -> str:
 
 
 class FastPath:
-    """Reads parts of one text. `parse_part(text, rule)` parses by a rule of the grammar."""
+    """Reads parts of one text."""
 
-    def __init__(self, text: str, actions: OperationActions, parse_part: Callable[[str, str], Any]) -> None:
+    def __init__(self, text: str, actions: OperationActions, parts: FastAttributes) -> None:
         self._text = text
         self._actions = actions
-        self._parts = FastAttributes(text, actions, parse_part)
+        self._parts = parts
         self._tails: dict[str, _Tail] = {}
         self._op_types: dict[str, str] = {}
         self._signatures: dict[str, FunctionType] = {}

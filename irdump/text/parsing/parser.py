@@ -6,9 +6,12 @@ from typing import Any
 
 import lark
 
+from irdump.errors import InputError
 from irdump.ir import Module
 from irdump.text.parsing import syntax_errors
+from irdump.text.parsing.fast_attributes import FastAttributes
 from irdump.text.parsing.fast_path import FastPath
+from irdump.text.parsing.lifted_constants import LiftedConstants
 from irdump.text.parsing.linking import Linker
 from irdump.text.parsing.operations import OperationActions
 from irdump.text.parsing.syntax import TfgSyntaxError
@@ -22,10 +25,10 @@ class _Parser:
         self._actions = OperationActions()
         self._lark = new_parser(self._actions)
 
-    def parse(self, text: str, file: str, *, fast_path: bool) -> Module:
+    def parse(self, text: str, file: str, constants: LiftedConstants, *, fast_path: bool) -> Module:
         parser = self._lark.parse_interactive(text, start="file")
         try:
-            statements = self._statements(parser, text, fast_path)
+            statements = self._statements(parser, text, constants, fast_path)
             return Linker(self._actions.locations).module(statements)
         except lark.UnexpectedInput as error:
             raise syntax_errors.from_lark(error, parser.accepts(), self._lark, text, file) from None
@@ -34,13 +37,10 @@ class _Parser:
         finally:
             self._actions.reset()
 
-    def _statements(self, parser: Any, text: str, fast_path: bool) -> Any:
+    def _statements(self, parser: Any, text: str, constants: LiftedConstants, fast_path: bool) -> Any:
         """The fast path sees each token before Lark's parser does, and may make it stand for all that it reads."""
-        reader, cursor, token = (
-            FastPath(text, self._actions, self._parse_part),
-            parser.lexer_thread.state.line_ctr,
-            None,
-        )
+        reader = FastPath(text, self._actions, FastAttributes(text, self._actions, self._parse_part, constants))
+        cursor, token = parser.lexer_thread.state.line_ctr, None
         for token in parser.iter_parse():
             if fast_path and (found := reader.read(token.type, token.start_pos, token.line, parser.choices())):
                 token.type, (token.value, cursor.char_pos, cursor.line) = found
@@ -65,13 +65,22 @@ def parse(text: str, file: str = "") -> Module:
     return parse_text(text.removeprefix("\ufeff"), file, fast_path=True)
 
 
-def parse_text(text: str, file: str, *, fast_path: bool) -> Module:
+def parse_lifted(text: str, file: str, constants: LiftedConstants) -> Module | None:
+    """None if the whole text must be parsed, to show an error in its place, or as a mark was not a constant's."""
+    try:
+        module = parse_text(text, file, fast_path=True, constants=constants)
+    except InputError:
+        return None
+    return None if constants.unclaimed else module
+
+
+def parse_text(text: str, file: str, *, fast_path: bool, constants: LiftedConstants | None = None) -> Module:
     try:
         parser = _idle_parsers.pop()
     except IndexError:
         parser = _Parser()
     try:
-        module = parser.parse(text, file, fast_path=fast_path)
+        module = parser.parse(text, file, constants or LiftedConstants(), fast_path=fast_path)
     finally:
         _idle_parsers.append(parser)
     module.origin.file = file

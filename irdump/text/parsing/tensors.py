@@ -80,7 +80,7 @@ def elided_tensor(tensor_type: Any, near: str) -> Tensor:
     return Tensor(tensor_type.dtype, shape, is_elided=True)
 
 
-def _from_hex(text: str, start: int, end: int, near: str) -> bytes:
+def from_hex(text: str, start: int, end: int, near: str) -> bytes:
     """In blocks, so that the digits of a large constant are never copied whole."""
     data = io.BytesIO()
     try:
@@ -91,10 +91,9 @@ def _from_hex(text: str, start: int, end: int, near: str) -> bytes:
     return data.getvalue()
 
 
-def hex_tensor(text: str, start: int, end: int, tensor_type: Any, near: str) -> Tensor:
-    """From the digits after the `0x` of a dense constant, which are `text[start:end]`."""
-    shape, data = static_shape(tensor_type, near), _from_hex(text, start, end, near)
-    dtype = tensor_type.dtype
+def hex_tensor(data: bytes, tensor_type: Any, near: str) -> Tensor:
+    """From the bytes of a dense constant that is written in hex."""
+    shape, dtype = static_shape(tensor_type, near), tensor_type.dtype
     if prints_as_proto(dtype) or dtype is STRING:
         raise TfgSyntaxError(f"a constant of {dtype} has no dense form in hex", near)
     if len(data) not in (dtype.size, math.prod(shape) * dtype.size):
@@ -114,7 +113,7 @@ def dense_tensor(elements: Any, tensor_type: Any, near: str) -> Tensor:
             f"a constant of {dtype} has no dense form; it is written as #tf_type<tensor_proto : ...>", near
         )
     if isinstance(elements, str) and elements.startswith('"0x') and dtype is not STRING:
-        return hex_tensor(elements, 3, len(elements) - 1, tensor_type, near)
+        return hex_tensor(from_hex(elements, 3, len(elements) - 1, near), tensor_type, near)
     if isinstance(elements, Elements):
         if elements.shape != shape:
             cause = f"the dense constant lists elements of shape {list(elements.shape)}, but its type is {tensor_type}"
@@ -149,7 +148,7 @@ def proto_tensor(token: str, tensor_type: Any) -> Tensor:
     from irdump.protos.text_proto import parse_text_proto
 
     shape = static_shape(tensor_type, token)
-    text = _from_hex(token, 3 if token.startswith('"0x') else 1, len(token) - 1, token).decode("utf-8", "replace")
+    text = from_hex(token, 3 if token.startswith('"0x') else 1, len(token) - 1, token).decode("utf-8", "replace")
     if not text.startswith(MANGLED_PREFIX):
         raise TfgSyntaxError(f"a tensor_proto must be the hex of `{MANGLED_PREFIX}` and a TensorProto in text", token)
     try:

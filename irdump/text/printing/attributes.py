@@ -36,8 +36,10 @@ def _is_large(value: Attribute) -> bool:
     """Whether its text is worth streaming, and not worth keeping."""
     if type(value) is tuple:
         return any(map(_is_large, value))
-    if type(value) is not Tensor or (value.is_splat and not prints_as_proto(value.dtype)):
+    if type(value) is not Tensor:
         return False
+    if value.is_splat and not prints_as_proto(value.dtype):
+        return not value.dtype.size and len(value.strings[0]) > _LARGE_BYTES
     return max(value.byte_count, value.count) > _LARGE_BYTES
 
 

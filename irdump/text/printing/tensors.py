@@ -12,7 +12,7 @@ from irdump.ir import DType, Tensor
 from irdump.ir.tensors import component_type, unpack_bits
 from irdump.protos.wire import encode_varint
 from irdump.text.flags import PrintFlags
-from irdump.text.literals import bytes_literal, float_literal
+from irdump.text.literals import bytes_literal, bytes_literal_pieces, float_literal
 
 MANGLED_PREFIX = "tftensor$"
 _BLOCK = 1 << 15
@@ -120,7 +120,7 @@ def _nested(blocks: Iterable[list[str]], shape: tuple[int, ...]) -> Iterator[str
 def _dense_pieces(tensor: Tensor, flags: PrintFlags, hex_digits: HexDigits) -> Iterator[str]:
     dtype = tensor.dtype
     if tensor.is_splat:
-        yield _literals(tensor.data, dtype)[0] if dtype.size else bytes_literal(tensor.strings[0])
+        yield from _literals(tensor.data, dtype)[:1] if dtype.size else bytes_literal_pieces(tensor.strings[0])
     elif not tensor.count:
         return
     elif not dtype.size:
