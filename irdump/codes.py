@@ -69,6 +69,7 @@ Code: TypeAlias = Literal[
     "checkpoint-type",
     "checkpoint-shape",
     "missing-asset",
+    "vocabulary",
     "uninitialized-variable",
     "uninitialized-table",
     "uninitialized-iterator",

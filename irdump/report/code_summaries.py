@@ -61,6 +61,7 @@ SUMMARIES: dict[Code, str] = {
     "checkpoint-type": "The checkpoint holds another dtype than its variable has.",
     "checkpoint-shape": "The checkpoint holds another shape than its variable has.",
     "missing-asset": "An asset that the model needs is missing or cannot be used.",
+    "vocabulary": "A table cannot be filled from the lines of an asset.",
     "uninitialized-variable": "The model reads a variable that nothing restores or initialises.",
     "uninitialized-table": "The model looks up a table that nothing fills.",
     "uninitialized-iterator": "The model reads an iterator that nothing initialises.",

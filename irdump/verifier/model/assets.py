@@ -14,13 +14,16 @@ from irdump.ir.diagnostics import did_you_mean
 from irdump.ir.model import ASSETS_COLLECTION, Model
 from irdump.ir.types import STRING
 from irdump.verifier.model.entry_points import EntryPoints
+from irdump.verifier.model.vocabularies import check_vocabularies
 
 _COPY_AGAIN = "copy the model again, with its assets folder"
 _needs_a_line = re.compile("InitializeTableFromTextFile").match
 _needs_a_file = re.compile("InitializeTableFromTextFile|ReadFile").match
 
 
-def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Iterator[Diagnostic]:
+def check_assets(
+    module: Module, model: Model, entry_points: EntryPoints, *, reads_contents: bool
+) -> Iterator[Diagnostic]:
     """A loader only feeds the path, so an asset that nothing opens may be missing."""
     folder = module.origin.assets
     missing = [asset for asset in model.assets if not os.path.exists(os.path.join(folder, asset.filename))]
@@ -31,6 +34,8 @@ def check_assets(module: Module, model: Model, entry_points: EntryPoints) -> Ite
     constants = constant_paths(module, entry_points.calls, running)
     yield from (_outside_file(folder, model, op, path) for op, path in constants if path not in fed)
     yield from _unusable_assets(module, model, entry_points, running)
+    if reads_contents:
+        yield from check_vocabularies(module, model, entry_points, running)
     if not missing:
         return
     paths = {asset: entry_points.tensor(asset.tensor) for asset in missing}

@@ -48,7 +48,7 @@ def check_model(subject: Subject, graph: Graph, *, can_follow: bool, checksums: 
     if origin.checkpoint:
         yield from _check_restore(subject, model, entry_points, checksums)
     if origin.is_whole_saved_model:
-        yield from check_assets(module, model, entry_points)
+        yield from check_assets(module, model, entry_points, reads_contents=checksums)
         subject.skipped += ["the assets' contents"] if model.assets else []
         if entry_points.init:
             yield from check_loader_feeds(model, entry_points.init)
