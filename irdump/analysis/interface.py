@@ -44,9 +44,14 @@ def likely_outputs(module: Module, graph: Graph) -> dict[str, Value]:
     ends = [op for op in ends if op not in upkeep and _may_be_output(op)]
     ends = [op for op in ends if op not in left_over] or ends
     if any(is_optimizer(op.op_type) for op in graph):  # It takes the gradients that matter, and leaves many others.
-        ends = [op for op in ends if not GRADIENT_NAME.search(op.name)] or ends
+        ends = [op for op in ends if not (GRADIENT_NAME.search(op.name) or _rereads_an_update(op))] or ends
     values = [value for op in ends for value in (op.results[:1] if op.op_type in dialect.MERGE_OPS else op.results)]
     return {tensor_name(value): value for value in values if value.dtype.kind != "handle"}
+
+
+def _rereads_an_update(op: Operation) -> bool:
+    """Python adds such a read to each assignment of a resource variable, in case its result is used."""
+    return op.op_type == "ReadVariableOp" and any(_is_update(source.op_type) for source in op.controls)
 
 
 def _may_be_output(op: Operation) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from irdump.analysis.input_values import array_dtype
 from irdump.analysis.unfilled_variables import unfilled_variables
+from irdump.analysis.uses import depending_on
 from irdump.check.inputs import generate
 from irdump.check.model_loader import LoadRecipe
 from irdump.check.runnable import Runnable, session_name
@@ -24,6 +25,7 @@ from irdump.ir.dims import fixed_dims
 from irdump.tfg.dialect import ASSIGN_OPS, PLACEHOLDER_OPS, VARIABLE_OPS
 from irdump.tfg.names import parse_input
 
+_makes_a_table = re.compile("HashTable").search
 _fills_a_table = re.compile("InitializeTable|LookupTableImport").match
 
 
@@ -168,10 +170,14 @@ class InitialState:
         if steps := self._init_op_steps():
             return steps
         tables = {op for op in self._needed if "Table" in op.op_type and not op.inputs}
+        tables |= self._graph.running(_makes_a_table) & self._needed
         if not tables:
             return []
-        fillers = self._graph.running(_fills_a_table) - self._graph.depending_on(_is_external) - self._needed
-        targets = [op.name for op in self._graph.graph if op in fillers and not tables.isdisjoint(op.sources())]
+        assets = {value.op for value in map(self._graph.tensor, self._recipe.assets) if value}
+        unfed = depending_on(self._graph.running(_is_external) - assets, self._graph.graph)
+        fillers = self._graph.running(_fills_a_table) - unfed - self._needed
+        fillers &= depending_on(tables, self._graph.graph)
+        targets = [op.name for op in self._graph.graph if op in fillers]
         return [SetupRun(targets, self._path_feeds(self._recipe.assets))]
 
     def _initialisers(self, variables: Sequence[Operation]) -> dict[Operation, str]:

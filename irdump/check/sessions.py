@@ -35,8 +35,10 @@ _ADVICE = {
         "an entry of the persistent cache is stale; irdump cache list shows which"
     ),
     "Table not initialized": (
-        "nothing fills this table; when you prune, keep its initialiser, which a SavedModel's init op must run"
+        "nothing fills this table; when you prune, keep its initialiser, which a SavedModel's init op must run."
+        " If the initialiser must be fed an asset's path, check the graph against the SavedModel that has the asset"
     ),
+    "Could not find callback": "the Python function is not saved with the model; write it with TensorFlow's ops",
     "Could not find variable|Attempting to use uninitialized value": "no restore or init op sets this variable",
     "Op type not registered|No OpKernel was registered": "this TensorFlow lacks the op, or a kernel for its types",
 }

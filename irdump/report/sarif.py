@@ -69,7 +69,7 @@ class Artifact(NamedTuple):
 
 def rule_of(code: Code) -> Rule:
     advice = NEXT_STEPS.get(code, "see the alert's own `help` line")
-    manual = f"The Diagnostics page of irdump's manual has an example under `{code}`."
+    manual = f"See `{code}` on the Diagnostic codes page of irdump's manual."
     return Rule(code, SUMMARIES[code], f"To mend it, {advice}. {manual}", ("correctness",))
 
 

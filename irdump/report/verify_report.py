@@ -21,18 +21,24 @@ def _fixable(diagnostics: Sequence[Diagnostic]) -> dict[str, int]:
     return {"fixable": risks.count(""), "fixable_unsafely": len(risks) - risks.count("")}
 
 
-def fix_offer(diagnostics: Sequence[Diagnostic]) -> list[str]:
+def fix_offer(module: Module, diagnostics: Sequence[Diagnostic], device: str | None) -> list[str]:
     """A line that says how many of them `irdump fix` can mend, if any."""
     safe, unsafe = _fixable(diagnostics).values()
+    if not (safe or unsafe):
+        return []
+    from irdump.verifier.fixes.planning import fix_command
+
+    command = fix_command(module, device)
     if not safe:
-        return [f"irdump fix --unsafe can mend {unsafe:,} of these\n"] if unsafe else []
-    return [f"irdump fix can mend {safe:,} of these" + (f", and {unsafe:,} more with --unsafe\n" if unsafe else "\n")]
+        return [f"`{command} --unsafe` can mend {unsafe:,} of these\n"]
+    return [f"`{command}` can mend {safe:,} of these" + (f", and {unsafe:,} more with --unsafe\n" if unsafe else "\n")]
 
 
 class VerifyReport(FileTally):
-    def __init__(self, output_format: ReportFormat, *, strict: bool, color: bool) -> None:
+    def __init__(self, output_format: ReportFormat, *, strict: bool, device: str | None, color: bool) -> None:
         super().__init__(output_format, color=color)
         self._is_strict = strict
+        self._device = device
         self._unchecked: dict[str, None] = {}
         self._errors = self._warnings = 0
         self._fixable = Counter(_fixable([]))
@@ -56,7 +62,8 @@ class VerifyReport(FileTally):
             return []
         from irdump.report.rendering import render
 
-        return [*render(module, [*diagnostics, *notes], color=self._color), *fix_offer(diagnostics)]
+        blocks = render(module, [*diagnostics, *notes], color=self._color)
+        return [*blocks, *fix_offer(module, diagnostics, self._device)]
 
     def skipped(self, file: str, error: InputError, *, is_checkpoint: bool, is_lost_graph: bool) -> list[str]:
         if is_checkpoint:

@@ -24,6 +24,7 @@ Loadable, which TensorFlow's runtime demands on top:
 - calls.py: called functions exist, fit the call, and do not recurse without a way out.
 - loops.py: every cycle is a v1 loop, and every edge keeps to its frame.
 - shapes.py: the shapes of a node's inputs fit each other, and its ranks, values and attributes suit the loader.
+- tables.py: a graph with no init op holds an initialiser for each table that it looks up.
 - exportable.py: a GraphDef can hold all that TFG text says, and passes these checks too.
 
 Kernels, in `devices/`:
@@ -42,6 +43,7 @@ The model around the graph, in `model/`:
 - checkpoints.py: the checkpoint holds, undamaged, each tensor that a loader asks for, with the right dtype and shape.
 - tables.py: the checkpoint holds a value for each of a table's keys.
 - assets.py: each asset that something opens is there.
+- vocabularies.py: each asset that fills a table has the lines that the table needs.
 - signatures.py: each run is fed what it needs, and reads only variables and tables that have been given a value.
 
 `fixes/` then attaches an edit to each fault that has one.
@@ -73,6 +75,7 @@ from irdump.verifier.names import check_names
 from irdump.verifier.placement import check_placement
 from irdump.verifier.runtime import check_runtime
 from irdump.verifier.subject import Subject
+from irdump.verifier.tables import note_tables
 from irdump.verifier.unknown_ops import unknown_ops
 from irdump.verifier.variables import note_variables
 from irdump.verifier.versions import check_versions
@@ -102,8 +105,8 @@ def verify(
     """Every fault of a module, the errors first. It would load and run if none `is_error`.
 
     `internal` allows what is normal between two of TensorFlow's passes, and `shapes` also infers and checks shapes.
-    Without `checksums`, a model's weights are not read. With a `device`, which is "cpu", "gpu" or "xla", the module
-    must run there, and not just somewhere.
+    Without `checksums`, a model's weights and vocabularies are not read. With a `device`, which is "cpu", "gpu" or
+    "xla", the module must run there, and not just somewhere.
     """
     return examine(module, internal=internal, shapes=shapes, checksums=checksums, device=device).diagnostics
 
@@ -166,11 +169,14 @@ def _load_faults(
 
 
 def _model_faults(subject: Subject, graph: Graph, is_sound: bool, checksums: bool) -> Iterator[Diagnostic]:
+    if is_sound and not subject.module.origin.is_whole_saved_model:
+        yield from note_tables(subject)
     if subject.module.model is None and not subject.module.origin.checkpoint:
-        return note_variables(subject)
+        yield from note_variables(subject)
+        return
     from irdump.verifier.model.checks import check_model  # A bare graph does not pay for importing these.
 
-    return check_model(subject, graph, can_follow=is_sound, checksums=checksums)
+    yield from check_model(subject, graph, can_follow=is_sound, checksums=checksums)
 
 
 def _device_faults(

@@ -17,7 +17,7 @@ from irdump.tfg.releases import RELEASES, release_named, releases_where
 from irdump.verifier.subject import Subject
 from irdump.verifier.unknown_ops import Usage, check_unknown_ops, ops_without
 
-_EXPORT_WITH_OLDER = "upgrade that runtime, or export the model with a TensorFlow as old as it is"
+_EXPORT_WITH_OLDER = "upgrade that runtime, or export the model from the release that will run it"
 
 
 def check_runtime(subject: Subject) -> Iterator[Diagnostic]:

@@ -140,7 +140,8 @@ class _Invocations:
             yield {"label": printable(self._regions.labels[largest]), "invocation": roots[largest]}
 
     def _is_whole_signature(self, call: Operation) -> bool:
-        sources = [source for source, _ in call.inputs if source not in self._regions.folds]
+        data = [value.op for value in call.inputs if value.dtype.kind != "handle"]  # A table is a part of the model.
+        sources = [source for source in data if source not in self._regions.folds]
         return bool(self._regions.calls.direct_callee(call)) and all(op.op_type in dialect.INPUT_OPS for op in sources)
 
     def _behind_wrappers(self, number: int, call: Operation | None) -> int:

@@ -96,7 +96,7 @@ class Folds:
         found.update(op for op in graph if op.op_type == "NoOp" and not op.controls and op not in awaited)
         for op in graph:
             is_initialiser = op.op_type in dialect.ASSIGN_OPS or op.op_type.startswith("LookupTableImport")
-            is_spare_read = op.op_type in _READS or op.name.endswith("/read")
+            is_spare_read = op.op_type in _READS or op.op_type == "DisableCopyOnRead" or op.name.endswith("/read")
             if op.op_type.endswith("Summary") or (
                 (is_initialiser or is_spare_read) and op not in read and op not in fed
             ):

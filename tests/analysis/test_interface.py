@@ -50,3 +50,14 @@ def test_gradients_are_outputs_unless_an_optimiser_leaves_them_over():
     assert outputs(b.module) == ["loss", "gradients/spare"]
     b.op("ResourceApplyGradientDescent", variable(b), 0.1, x)
     assert outputs(b.module) == ["loss"]
+
+
+def test_the_read_that_follows_an_optimisers_assignment_is_no_output():
+    builder = irdump.Builder()
+    handle = builder.op("VarHandleOp", name="w", dtype="float", shape=[])
+    builder.op("ReadVariableOp", handle, name="y", dtype="float")
+    builder.op("ResourceApplyGradientDescent", handle, 0.1, 1.0)
+    builder.op("AssignVariableOp", handle, 2.0, name="update")
+    again = builder.op("ReadVariableOp", handle, name="again", dtype="float")
+    again.controls = [op for op in builder.module.graph if op.name == "update"]
+    assert outputs(builder.module) == ["y"]

@@ -114,3 +114,13 @@ def test_a_graph_that_would_not_load_is_not_written(tmp_path):
     done = run("freeze", broken, "--fetch", "bn/AssignAdd", "-o", tmp_path / "out.pb")
     assert done.exit_code == 1 and "error[ref-input]" in done.stderr and "irdump fix" in done.stderr
     assert not (tmp_path / "out.pb").exists()
+
+
+def test_it_says_that_an_input_has_a_default_and_that_a_python_function_is_needed():
+    builder = irdump.Builder()
+    rate = builder.op("PlaceholderWithDefault", 1.0, name="rate", shape=[])
+    builder.op("PyFunc", [rate], name="y", token="pyfunc_0", Tout=["float"])
+    irdump.save(builder.module, "graph.pb")
+    first, _, last = run("freeze", "graph.pb", "--fetch", "y", "-o", "out.pb").stdout.splitlines()
+    assert first == "input  rate:0  f32 scalar  optional"
+    assert last.startswith("needs  the Python function 'pyfunc_0'")

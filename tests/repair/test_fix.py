@@ -76,7 +76,7 @@ def test_a_long_chain_of_stale_shapes_goes_in_one_edit_and_a_true_shape_stays(fi
 )
 def test_a_fix_that_could_change_the_result_must_be_asked_for(fixing, text, flags, risk):
     done, written = fixing(text, *flags)
-    assert (done.exit_code, written) == (1, None) and risk in done.stdout and "--unsafe can mend 1" in done.stdout
+    assert (done.exit_code, written) == (1, None) and risk in done.stdout and "--unsafe` can mend 1" in done.stdout
     done, written = fixing(text, "--unsafe", *flags)
     assert done.exit_code == 0 and written and risk in done.stdout.partition("unsafe: ")[2]
 
@@ -158,7 +158,9 @@ def test_verify_counts_what_fix_mends(tmp_path):
     report = json.loads(run("verify", FROZEN, "--format", "json").stdout)
     (fault,) = report["files"][0]["diagnostics"]
     assert (report["fixable"], report["files"][0]["fixable_unsafely"], fault["fix"]["safe"]) == (1, 0, True)
-    assert fault["help"].startswith(fault["fix"]["action"]) and "irdump fix can mend 1" in run("verify", FROZEN).stdout
+    assert (
+        fault["help"].startswith(fault["fix"]["action"]) and "`irdump fix` can mend 1" in run("verify", FROZEN).stdout
+    )
     mended = json.loads(run("fix", FROZEN, "--format", "json", "-o", tmp_path / "out.mlir").stdout)
     assert [one["fix"] for one in mended["fixed"]] == [fault["fix"]] and mended["ok"] and not mended["diagnostics"]
 
@@ -216,3 +218,13 @@ def test_the_weights_are_read_once_and_their_damage_remains(tmp_path, monkeypatc
     repair = irdump.fix(module, device="cpu")
     assert [fault.code for fault in (*repair.fixed, *repair.remaining)] == ["pinned-device", "checkpoint-file"]
     assert inspect.call_count == 1
+
+
+def test_many_like_edits_are_summed_up_in_text_and_listed_in_json(fixing):
+    graph = X + "".join(node(f"n{n}", "Neg", "x", T, 'device: "/GPU:0"') for n in range(50))
+    done, _ = fixing(graph, "--device", "cpu")
+    assert done.stdout.splitlines()[2:4] == [
+        "fixed[pinned-device]: 'n2': clear the node's device",
+        "fixed[pinned-device]: 47 more: clear the node's device",
+    ]
+    assert len(json.loads(fixing(graph, "--device", "cpu", "--format", "json")[0].stdout)["fixed"]) == 50

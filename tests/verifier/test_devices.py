@@ -390,3 +390,10 @@ def test_a_device_that_cannot_be_checked_is_refused():
     module.op_sources = attrs.evolve(module.op_sources, builtin=False)
     with pytest.raises(irdump.UsageError, match="names no kernels"):
         irdump.verify(module, device="cpu")
+
+
+def test_no_cast_is_suggested_for_strings():
+    text = attr("T", "type: DT_STRING")
+    graph = node("s", "Placeholder", "", attr("dtype", "type: DT_STRING")) + node("out", "Squeeze", "s", text)
+    (fault,) = [one for one in verdict_on(graph, "xla").diagnostics if one.operation.name == "out"]
+    assert "Cast" not in fault.help and "strings" in fault.help

@@ -203,6 +203,12 @@ def test_a_callback_that_a_signature_runs_is_a_warning(tmp_path, nodes):
     assert findings(model_file(tmp_path, nodes)) == [("warning", "python-callback")]
 
 
+def test_an_op_of_a_later_release_is_no_custom_op_and_the_offer_of_a_fix_names_the_target():
+    *_, offer, last = run("verify", EXAMPLES / "scaler", "--runtime", "2.8", "--device", "cpu").stdout.splitlines()
+    assert offer == "`irdump fix --runtime 2.8 --device cpu` can mend 1 of these"
+    assert last.endswith("not checked: run-time values")
+
+
 def test_a_callback_that_nothing_runs_is_a_note(tmp_path):
     one = attribute("dtype", "type: DT_FLOAT") + attribute("value", "tensor { dtype: DT_FLOAT }")
     done = run(

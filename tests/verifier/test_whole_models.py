@@ -612,3 +612,43 @@ def test_no_mutant_is_a_crash(seed, tmp_path, monkeypatch):
     mutations.mutate(FOLDER / NAMES[seed % len(NAMES)], tmp_path / "m", random.Random(seed))
     result = run("verify", tmp_path / "m")
     assert result.exit_code == ("error[" in result.stdout)
+
+
+def with_a_second_listing(tmp_path, filename="vocab.txt", *, in_collection=False, has_objects=False):
+    folder = shutil.copytree(FOLDER / "vocabulary", tmp_path / "m")
+    with meta_graph_in(folder) as meta_graph:
+        meta_graph.asset_file_def.add(filename=filename).tensor_info.CopyFrom(meta_graph.asset_file_def[0].tensor_info)
+        if not has_objects:
+            meta_graph.ClearField("object_graph_def")
+        if in_collection:
+            for asset in meta_graph.asset_file_def:
+                url = "type.googleapis.com/tensorflow.AssetFileDef"
+                listed = meta_graph.collection_def["saved_model_assets"].any_list.value
+                listed.add(type_url=url, value=asset.SerializeToString())
+            meta_graph.ClearField("asset_file_def")
+    return folder
+
+
+@pytest.mark.parametrize("in_collection", [False, True])
+def test_fix_lists_an_asset_once(in_collection, tmp_path):
+    folder = with_a_second_listing(tmp_path, in_collection=in_collection)
+    assert run("fix", folder, "-o", tmp_path / "out").exit_code == 0
+    assert [asset.filename for asset in irdump.load(tmp_path / "out").model.assets] == ["vocab.txt"]
+
+
+@pytest.mark.tensorflow
+def test_serving_loads_the_model_once_its_asset_is_listed_once(tmp_path):
+    folder = with_a_second_listing(tmp_path, in_collection=True)
+    run("fix", folder, "-o", tmp_path / "out")
+    assert fails(served, folder) and not fails(served, tmp_path / "out")
+
+
+@pytest.mark.parametrize("options", [{"filename": "other.txt"}, {"has_objects": True}])
+def test_fix_does_not_choose_between_two_files_or_renumber_the_assets_of_objects(options, tmp_path):
+    faults = irdump.verify(irdump.load(with_a_second_listing(tmp_path, **options)))
+    assert [fault.fix for fault in faults if fault.code == "model-reference"] == [None]
+
+
+def test_what_only_serving_fails_on_is_no_fault_of_a_meta_graph(tmp_path):
+    (tmp_path / "model.meta").write_bytes(meta_graph_of(with_a_second_listing(tmp_path)).SerializeToString())
+    assert irdump.verify(irdump.load(tmp_path / "model.meta")) == []

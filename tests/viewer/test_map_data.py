@@ -9,7 +9,7 @@ import irdump
 from irdump.viewer import map_data, map_weights
 from irdump.viewer.map_folds import CONSTANTS, GRADIENTS, SETUP, UNUSED
 from tests.support import DATA, run
-from tests.viewer.maps import FLOAT, TRAINING, constant, dense, node, placeholder
+from tests.viewer.maps import DTYPE, FLOAT, TRAINING, constant, dense, node, placeholder
 from tests.viewer.pages import MODEL, blocks, snapshot_in
 
 TRAINED = DATA / "whole_models/keras_with_captured_constants"
@@ -138,3 +138,13 @@ def test_the_page_does_not_replace_the_new_model(tmp_path):
     (new := tmp_path / "new.pbtxt").write_text(MODEL)
     assert run("view", DATA / "models/convnet", new, "-o", new).exit_code == 2
     assert new.read_text() == MODEL
+
+
+def test_a_signature_that_looks_up_a_table_is_a_start_too(tmp_path):
+    assert snapshot_of(DATA / "whole_models/vocabulary", tmp_path)["map"]["starts"][0]["label"] == "serving_default"
+
+
+def test_what_a_saver_does_before_it_reads_a_variable_is_setup(tmp_path):
+    variable = node("v", "VarHandleOp", attributes=f'{DTYPE} attr {{ key: "shape" value {{ shape {{}} }} }}')
+    graph = placeholder() + dense("dense", "x") + variable + node("keep", "DisableCopyOnRead", "v", attributes="")
+    assert folds_of(snapshot_of(graph, tmp_path))["keep"] & SETUP

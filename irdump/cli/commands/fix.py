@@ -24,15 +24,25 @@ from irdump.tfg.kernels import DEVICES, Device
 from irdump.tfg.releases import release_named
 from irdump.verifier.well_formed import require_well_formed
 
+_MOST_ALIKE = 3
+
 
 def _edit_lines(mended: Sequence[Diagnostic]) -> Iterator[str]:
+    """Of many nodes that got the same safe edit, one line sums up all but the first few."""
+    groups: dict[tuple[str, str, str], list[Diagnostic]] = {}
     for fault in mended:
         assert fault.fix, "only a fix mends a fault"
-        place = f"{fault.operation.label}: " if fault.operation else ""
-        function = f" (in function {quote(fault.function.name)})" if fault.function else ""
-        yield printable(f"fixed[{fault.code}]: {place}{fault.fix.action}{function}") + "\n"
-        if fault.fix.risk:
-            yield printable(f"  unsafe: {fault.fix.risk}") + "\n"
+        groups.setdefault((fault.code, fault.fix.action, fault.fix.risk), []).append(fault)
+    for (code, action, risk), group in groups.items():
+        shown = group if risk or len(group) <= _MOST_ALIKE + 1 else group[:_MOST_ALIKE]
+        for fault in shown:
+            place = f"{fault.operation.label}: " if fault.operation else ""
+            function = f" (in function {quote(fault.function.name)})" if fault.function else ""
+            yield printable(f"fixed[{code}]: {place}{action}{function}") + "\n"
+            if risk:
+                yield printable(f"  unsafe: {risk}") + "\n"
+        if len(shown) < len(group):
+            yield printable(f"fixed[{code}]: {len(group) - len(shown):,} more: {action}") + "\n"
 
 
 def _changes(module: Module, repair: Repair, color: bool) -> Iterator[str]:
@@ -92,7 +102,7 @@ def command(
 ) -> None:
     """Apply the fixes that verify offers, until none is left, and write the same kind of thing as MODEL.
 
-    It prints each edit, and each fault that remains. If an error remains, it writes nothing and the exit status is 1.
+    It prints the edits, and each fault that remains. If an error remains, it writes nothing and the exit status is 1.
 
     \b
     Examples:
@@ -127,7 +137,8 @@ def command(
         has_color = output.use_color(color)
         output.write(_edit_lines(repair.fixed))
         output.write(_changes(module, repair, has_color) if dry_run and repair.fixed else ())
-        output.write([*render(repair.module, repair.remaining, color=has_color), *fix_offer(repair.remaining)])
+        output.write(render(repair.module, repair.remaining, color=has_color))
+        output.write(fix_offer(repair.module, repair.remaining, device))
         left = f"{counted(errors, 'error')} and {counted(len(repair.remaining) - errors, 'warning')} left"
         outcome = f"wrote {written}" if written else "nothing was written"
         output.write([printable(f"{module.origin.file}: {len(repair.fixed):,} fixed, {left}; {outcome}"), "\n"])

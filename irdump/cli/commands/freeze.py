@@ -25,6 +25,7 @@ from irdump.passes.interface import Endpoints, Pass
 from irdump.passes.manager import PassManager
 from irdump.passes.rewrites.freeze.driver import freeze, serving_signature
 from irdump.tfg import dialect
+from irdump.tfg.host_effects import PYTHON_CALLBACKS
 from irdump.tfg.names import parse_input
 from irdump.verifier.checks import verify
 
@@ -119,7 +120,9 @@ def _interface(module: Module, endpoints: Endpoints) -> Iterator[str]:
         keyed = {value(end.tensor): (key, end.type.shape) for each in ends for key, end in each.items()}
         for one in values:
             key, declared = keyed.get(one, ("", None))
-            yield f"{title} {_tensor(one)}  {_type(one, declared)}" + (f"  ({key})" if key else "")
+            is_optional = title != "output" and one.op.op_type == "PlaceholderWithDefault"
+            remarks = [f"({key})"] * bool(key) + ["optional"] * is_optional
+            yield "  ".join([f"{title} {_tensor(one)}", _type(one, declared), *remarks])
     initializing = needed_by([nodes[model.init_op]] if model.init_op else [])
     if initializing:
         yield f"needs  one run of the node {quote(model.init_op)} at the start of each session, to fill its tables"
@@ -131,6 +134,9 @@ def _interface(module: Module, endpoints: Endpoints) -> Iterator[str]:
         missing = "" if os.path.exists(path) else ", which is missing"
         where = f"{quote(_tensor(one))} in {' and in '.join(runs)}"
         yield f"needs  the file {quote(path)}{missing}: feed its path to {where}"
+    callbacks = (op for body in module.bodies() for op in body.walk() if op.op_type in PYTHON_CALLBACKS)
+    for token in dict.fromkeys(str(op.attributes.get("token", "")) for op in callbacks):
+        yield f"needs  the Python function {quote(token)}, which only the process that built the model has"
 
 
 def _tensor(value: Value) -> str:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Iterable
 
 import click
 
+from irdump.analysis.unfilled_tables import unfilled_tables
 from irdump.analysis.unfilled_variables import unfilled_variables
 from irdump.cli import options, output
 from irdump.cli.edit_options import edit_options, stated_shapes
@@ -50,6 +52,17 @@ def _warn_of_unfilled_variables(module: Module) -> None:
         output.warn_of(
             f"the result reads {counted(len(names), 'variable')} that nothing in it initialises: {listed}\n"
             "  help: a graph holds no values of variables; irdump export --into puts it back in its SavedModel"
+        )
+
+
+def _warn_of_unfilled_tables(module: Module, original: Module) -> None:
+    """No output depends on a table's initialiser, so pruning drops it."""
+    if tables := unfilled_tables(module):
+        listed = ", ".join(table.label for table in tables[:3]) + (", ..." if tables[3:] else "")
+        init_op = (original.model and original.model.init_op) or "init_all_tables"
+        output.warn_of(
+            f"the result looks up {counted(len(tables), 'table')} that nothing in it fills: {listed}\n"
+            f"  help: name the initialiser as a target, as in --target {shlex.quote(init_op)}"
         )
 
 
@@ -224,6 +237,7 @@ def command(
         _write_whole(module, original, path)
     else:
         _write_graph(module, path, flags, color)
+        _warn_of_unfilled_tables(module, original)
     if timing:
         say(f"{timer.report()}\n")
     output.finish()

@@ -22,7 +22,7 @@ from irdump.verifier.checks import examine
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--internal", is_flag=True, help="Allow what is normal between TensorFlow's passes.")
 @click.option("--no-shapes", is_flag=True, help="Do not infer and check shapes, which is faster.")
-@click.option("--no-checksums", is_flag=True, help="Do not read the weights, which is faster.")
+@click.option("--no-checksums", is_flag=True, help="Do not read weights or vocabularies, which is faster.")
 @options.runtime_option
 @click.option("--device", type=click.Choice(DEVICES), help="Check that it runs there. gpu has a CPU too.")
 @options.list_option(
@@ -71,7 +71,7 @@ def command(
         raise click.UsageError("--input-shape has no effect with --no-shapes")
     if fetches and not device:
         raise click.UsageError("--fetch has no effect without --device")
-    report = VerifyReport(output_format, strict=strict, color=output.use_color(color, target))
+    report = VerifyReport(output_format, strict=strict, device=device, color=output.use_color(color, target))
     load = options.collecting(load)
 
     def verified(source: str | Located) -> list[str]:

@@ -7,6 +7,8 @@ from collections.abc import Container, Iterator, Sequence
 from irdump.errors import UsageError, counted, quote
 from irdump.ir import Diagnostic, Operation
 from irdump.tfg.kernels import DEVICES, XLA_MODULE, Device
+from irdump.tfg.op_lists import NEWEST
+from irdump.tfg.releases import release_named
 from irdump.verifier.devices.channels_first import check_channels_first
 from irdump.verifier.devices.kernels import check_kernels
 from irdump.verifier.devices.pins import check_pins
@@ -52,7 +54,8 @@ def _unchecked(target: Target) -> Iterator[str]:
     subject = target.subject
     op_types = {op_type for body in subject.bodies for op_type in body.op_types}
     foreign = op_types.difference(target.release.ops.names, subject.functions)
-    if any(map(subject.registry.find, foreign)):
+    # An op of a later release is no custom op. That the target lacks it is an error already.
+    if any(subject.registry.find(op_type) and op_type not in release_named(NEWEST).ops.names for op_type in foreign):
         yield "kernels of custom ops"
     if XLA_MODULE in op_types:
         yield "the code in an XlaCallModule"

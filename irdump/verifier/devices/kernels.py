@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from irdump.errors import quote
 from irdump.ir import Attribute, Diagnostic, DType, Function, Operation
-from irdump.ir.types import dtype_text
+from irdump.ir.types import STRING, dtype_text
 from irdump.tfg import dialect
 from irdump.tfg.kernels import DEVICES, LABEL, Device, accepts, kernels_on, needs_other_runtime
 from irdump.tfg.xla_limits import exceeded_limit
@@ -180,7 +180,9 @@ def _lack(target: Target, kind: Kind, devices: Sequence[Device]) -> _Lack:
         values = values.intersection(declared.allowed if declared and declared.allowed else values) or values
         taken.append(f"{name} = {_text(sorted(values, key=_order))}")
     cause = f"is {kind.op_type} with {given}, which has no {where} kernel in {target.release}"
+    is_text = any(kind.attributes.get(name) is STRING for name in names)  # No Cast takes or gives a string.
     advice = "use one of those, with a Cast before and after the node if need be"
+    advice = "handle the strings outside this part of the model, and pass it numbers" if is_text else advice
     return _Lack(cause, names[0], (f"the {where} kernels take {'; '.join(taken)}", *notes), advice)
 
 

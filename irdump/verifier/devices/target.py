@@ -118,7 +118,7 @@ class Target:
         if not self.device and certainty < Certainty.LOWERED_BRANCH:
             severity = "note"
         if certainty == Certainty.UNSERVED:
-            notes = *notes, "no signature or output needs this node, but Python fails on it if it calls what holds it"
+            notes = *notes, "no signature or output needs this node, so it matters only if Python code runs it"
         elif certainty == Certainty.SOME_RUNS:
             notes = *notes, "only a run that calls this function fails"
         yield node_fault(code, op, function, cause, severity=severity, notes=tuple(notes), **details)

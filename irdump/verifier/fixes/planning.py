@@ -8,9 +8,9 @@ from typing import TypeAlias
 import attrs
 
 from irdump.codes import Code
-from irdump.ir import Diagnostic
+from irdump.ir import Diagnostic, Module
 from irdump.ir.diagnostics import Fix
-from irdump.verifier.fixes import devices, edges, frozen, leftovers, releases, tables
+from irdump.verifier.fixes import assets, devices, edges, frozen, leftovers, releases, tables
 from irdump.verifier.subject import Subject
 
 Planner: TypeAlias = Callable[[Subject, Sequence[Diagnostic]], Iterable[Fix | None]]
@@ -25,6 +25,7 @@ _PLANNERS: dict[Planner, tuple[Code, ...]] = {
     edges.casts: ("input-type",),
     edges.constants_outside_loops: ("frame",),
     tables.initializers: ("uninitialized-table",),
+    assets.repeats: ("model-reference",),
     devices.pins: ("pinned-device",),
     devices.transposes: ("channels-first",),
     releases.later_attributes: ("unknown-attribute",),
@@ -33,23 +34,28 @@ _PLANNERS: dict[Planner, tuple[Code, ...]] = {
 """A fault gets the first fix that is offered."""
 
 
+def fix_command(module: Module, device: str | None) -> str:
+    """The command that finds the same faults, and so mends them."""
+    sources = module.op_sources
+    runtime = f" --runtime {sources.release}" if sources.release and sources.builtin else ""
+    return f"irdump fix{runtime}" + (f" --device {device}" if device else "")
+
+
 def with_fixes(subject: Subject, diagnostics: Sequence[Diagnostic], device: str | None) -> list[Diagnostic]:
-    sources = subject.module.op_sources
-    flags = f" --runtime {sources.release}" if sources.release and sources.builtin else ""
-    flags += f" --device {device}" if device else ""
+    command = fix_command(subject.module, device)
     planned = list(diagnostics)
     for planner, codes in _PLANNERS.items():
         positions = [position for position, fault in enumerate(planned) if fault.code in codes and not fault.fix]
         fixes = planner(subject, [diagnostics[position] for position in positions]) if positions else ()
         for position, fix in zip(positions, fixes, strict=True):
             if fix:
-                planned[position] = _with_fix(diagnostics[position], fix, flags)
+                planned[position] = _with_fix(diagnostics[position], fix, command)
     return planned
 
 
-def _with_fix(fault: Diagnostic, fix: Fix, flags: str) -> Diagnostic:
+def _with_fix(fault: Diagnostic, fix: Fix, command: str) -> Diagnostic:
     """An unsafe fix is only the second-best advice."""
     if not fix.risk:
-        return attrs.evolve(fault, fix=fix, help=f"{fix.action}, as `irdump fix{flags}` does")
-    offer = f"`irdump fix{flags} --unsafe` would {fix.action}, but then {fix.risk}"
+        return attrs.evolve(fault, fix=fix, help=f"{fix.action}, as `{command}` does")
+    offer = f"`{command} --unsafe` would {fix.action}, but then {fix.risk}"
     return attrs.evolve(fault, fix=fix, notes=(*fault.notes, offer))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 from irdump.analysis.references import Resolved, dangling
@@ -27,7 +27,9 @@ def check_references(subject: Subject, model: Model) -> Iterator[Diagnostic]:
     for holder, lost in by_holder.items():
         yield _reference_fault(subject, model, holder, list(lost.values()))
     yield from _collection_faults(model)
-    yield from _loader_faults(model)
+    if subject.module.origin.kind != "MetaGraphDef":  # Serving does not load one.
+        yield from _init_signature_faults(model)
+        yield from (fault for fault, _ in repeated_assets(model))
 
 
 def _why(resolved: Resolved) -> str:
@@ -96,15 +98,22 @@ def _collection_faults(model: Model) -> Iterator[Diagnostic]:
         yield fault(key, f"must hold one init op, and holds {len(model.items(key))}", "join them with tf.group")
 
 
-def _loader_faults(model: Model) -> Iterator[Diagnostic]:
-    """Serving's loader looks the init op up by its key, and feeds all the assets to each of its runs."""
+def _init_signature_faults(model: Model) -> Iterator[Diagnostic]:
+    """Serving's loader looks the init op up by its key."""
     if INIT_SIGNATURE in model.signatures and INIT_SIGNATURE not in model.signatures[INIT_SIGNATURE].outputs:
         holder = Holder("signature", INIT_SIGNATURE)
         message = f"the model's {holder} has no output of the same name"
         advice = "make the init op that output, or remove the signature"
         yield Diagnostic("model-reference", message, notes=_who_fails(model, holder), help=advice)
-    for tensor, count in Counter(asset.tensor for asset in model.assets).items():
-        if count > 1 and (model.init_op or model.saver):
-            message = f"the model lists {count} assets whose paths go to the one tensor {quote(tensor)}"
+
+
+def repeated_assets(model: Model) -> Iterator[tuple[Diagnostic, set[str]]]:
+    """Serving's loader feeds all the assets to each of its runs. Each fault comes with the files of its tensor."""
+    files: dict[str, list[str]] = defaultdict(list)
+    for asset in model.assets if model.init_op or model.saver else ():
+        files[asset.tensor].append(asset.filename)
+    for tensor, names in files.items():
+        if len(names) > 1:
+            message = f"the model lists {len(names)} assets whose paths go to the one tensor {quote(tensor)}"
             advice = "add each asset's tensor to the collection of assets just once"
-            yield Diagnostic("model-reference", message, notes=(ONLY_SERVING_FAILS,), help=advice)
+            yield Diagnostic("model-reference", message, notes=(ONLY_SERVING_FAILS,), help=advice), set(names)
