@@ -23,6 +23,7 @@ def _run() -> None:
         from irdump.cli.main import main  # Only now, since importing makes many objects too, and takes long.
 
         streams.fill_closed()
+        streams.buffer_stdout()
         try:
             main(prog_name="irdump")
         except SystemExit as request:

@@ -72,6 +72,12 @@ def test_help_on_a_full_disk(command):
     assert done.stderr == "irdump: error: cannot write standard output: No space left on device\n"
 
 
+def test_a_short_write_is_an_error_though_python_is_unbuffered(monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    done = in_shell("ulimit -f 1; irdump dump good.pbtxt >out.mlir")
+    assert (done.returncode, done.stderr) == (2, "irdump: error: cannot write standard output: File too large\n")
+
+
 @pytest.mark.parametrize("output", ["/dev/stdout >>log", "/dev/stderr 2>>log", "/dev/fd/5 5>>log", "link >>log"])
 def test_an_open_descriptor_is_appended_to(output, tmp_path):
     (tmp_path / "log").write_text("before\n")
