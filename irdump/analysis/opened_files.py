@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator
 
 from irdump.analysis.calls import CallGraph
+from irdump.analysis.traversal import reachable
 from irdump.ir import Function, Module, Operation, Value
 from irdump.ir.operations import GET_RESULT, RETURN
 from irdump.ir.types import STRING
@@ -18,16 +19,15 @@ _opens_a_file = re.compile(
     r"InitializeTableFromTextFile|ReadFile|GenerateVocabRemapping|LoadAndRemapMatrix|Restore"
     r"|(Experimental)?(TextLine|TFRecord|FixedLengthRecord|CSV|LMDB|Load)Dataset"
 ).match
-_KEEP_A_PATH = dialect.FORWARDING_OPS | {"ReadVariableOp", "Reshape", GET_RESULT}
+_KEEP_A_PATH = (dialect.FORWARDING_OPS - dialect.MERGE_OPS) | {"ReadVariableOp", "Reshape"}
 
 
 def openers(
-    module: Module, calls: CallGraph, paths: Iterable[Value], running: Container[Operation], *, unchanged: bool = False
+    module: Module, calls: CallGraph, paths: Iterable[Value], running: Container[Operation]
 ) -> dict[Value, Operation]:
     """For each of the `paths` that reaches one, an op that opens files, or an unknown op, which may.
 
     It goes backwards from those ops, through every string, variable and call. Of the graph, only `running` counts.
-    With `unchanged`, it stops at an op that computes a string, such as one that joins a folder and a name.
     """
     registry = Registry.of(module)
     comes_from: dict[Operation | Function, list[Operation | Function]] = defaultdict(list)
@@ -47,7 +47,7 @@ def openers(
             elif _opens_a_file(op.op_type) or not (registry.find(op.op_type) or op.op_type == GET_RESULT):
                 comes_from[op] += carriers
                 found[op] = op
-            elif not unchanged or op.op_type in _KEEP_A_PATH:
+            else:
                 comes_from[op] += carriers
     pending = list(found)
     for user in pending:
@@ -58,6 +58,45 @@ def openers(
     return {path: found[path.op] for path in paths if path.op in found}
 
 
+def certain_openers(
+    module: Module, calls: CallGraph, paths: Collection[Value], running: Collection[Operation]
+) -> dict[Value, list[Operation]]:
+    """For each of the `paths`, every op that opens that very file when the `running` nodes run.
+
+    Unlike `openers`, it stops at a branch, and at an op that computes a string, as by joining a folder and a name.
+    """
+    if not paths:
+        return {}
+    nodes = list(filter(running.__contains__, module.graph or ()))
+    called = reachable(
+        filter(None, map(calls.direct_callee, nodes)), lambda f: filter(None, map(calls.direct_callee, f))
+    )
+    nodes += itertools.chain(*called)
+    call_counts = Counter(map(calls.direct_callee, nodes))
+    goes_to: dict[Value, list[Value]] = defaultdict(list)
+    opened_by: dict[Value, list[Operation]] = defaultdict(list)
+    for op in nodes:
+        copies: Iterable[tuple[Value, Value]] = ()
+        if callee := calls.direct_callee(op):
+            copies = list(zip(op.inputs, map(Value, callee.arguments), strict=False))
+            if callee.terminator and call_counts[callee] == 1:  # Or one call's path would come out of another call.
+                copies += zip(callee.terminator.inputs, op.results, strict=False)
+        elif op.op_type in dialect.ASSIGN_OPS:
+            copies = zip(op.inputs[1:], op.inputs[:1], strict=False)
+        elif op.op_type == "IdentityN" or op.op_type in _KEEP_A_PATH:
+            copies = zip(op.inputs, op.results, strict=False)
+        elif _opens_a_file(op.op_type) and (path := _path_of(op)):
+            opened_by[path].append(op)
+        for source, copy in copies:
+            goes_to[source].append(copy)
+    return {path: [op for copy in reachable([path], goes_to.__getitem__) for op in opened_by[copy]] for path in paths}
+
+
+def _path_of(opener: Operation) -> Value | None:
+    """The handle of an old table is a string too, but a ref."""
+    return next((value for value in opener.inputs if value.dtype is STRING), None)
+
+
 def constant_paths(
     module: Module, calls: CallGraph, running: Collection[Operation]
 ) -> Iterator[tuple[Operation, Value]]:
@@ -65,6 +104,6 @@ def constant_paths(
     called = calls.reachable(callee for op in running for callee in calls.named_by(op) if callee)
     for op in itertools.chain(filter(running.__contains__, module.graph or ()), *called):
         if op.op_type not in dialect.RESTORE_OPS and _opens_a_file(op.op_type):
-            path = next((value for value in op.inputs if value.dtype is STRING), None)
+            path = _path_of(op)
             if path and path.op.op_type == "Const":
                 yield op, path

@@ -66,3 +66,50 @@ def test_the_file_is_not_read_without_checksums_or_if_it_is_large(tmp_path, monk
     assert irdump.verify(module, checksums=False) == []
     monkeypatch.setattr(vocabularies, "_MOST_BYTES", 5)
     assert irdump.verify(module) == []
+
+
+def _two_tables(tf, route, words, columns):
+    """Fills tables from the two paths. `words` is read both ways, and only word to number minds a repeat."""
+
+    def fill(path, key_index, value_index):
+        key_dtype, value_dtype = (tf.int64, tf.string) if key_index == -1 else (tf.string, tf.int64)
+        table = tf.raw_ops.HashTableV2(key_dtype=key_dtype, value_dtype=value_dtype, shared_name=f"t{key_index}")
+        return tf.raw_ops.InitializeTableFromTextFileV2(
+            table_handle=table, filename=path, key_index=key_index, value_index=value_index
+        )
+
+    if route == "one IdentityN":
+        words, columns = tf.identity_n([words, columns])
+    elif route == "one call":
+        columns, words = tf.function(lambda *paths: paths[::-1])(words, columns)
+    elif route == "two calls":
+        words, columns = map(tf.function(tf.identity, input_signature=[tf.TensorSpec([], tf.string)]), [words, columns])
+    elif route == "a branch not taken":
+        columns = tf.cond(tf.compat.v1.placeholder_with_default(True, []), lambda: columns, lambda: words)
+    return tf.group(fill(words, -1, -2), fill(columns, 0, 1), fill(words, -2, -1))
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("route", ["direct", "one IdentityN", "one call", "two calls", "a branch not taken"])
+def test_each_file_is_judged_by_all_of_its_own_readers(route, tmp_path):
+    import tensorflow as tf
+
+    folder, files = tmp_path / "m", {"words.txt": "a\nb\n", "columns.txt": "a\t1\n"}
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        paths = [tf.constant(str(tmp_path / name)) for name in files]
+        builder, init = tf.compat.v1.saved_model.Builder(str(folder)), _two_tables(tf, route, *paths)
+        builder.add_meta_graph_and_variables(session, ["serve"], assets_collection=paths, main_op=init)
+        builder.save()
+
+    def errors():
+        return [fault.message for fault in irdump.verify(irdump.load(folder)) if fault.is_error]
+
+    served(folder)
+    assert errors() == []
+    (folder / "assets/words.txt").write_text("a\nb\na\n")
+    with pytest.raises(RuntimeError, match="same key"):
+        served(folder)
+    if route != "two calls":  # A path is not followed out of a function that several nodes call.
+        assert errors() == ["the asset 'words.txt' has the same key on lines 1 and 3"]

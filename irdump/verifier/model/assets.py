@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Iterator
 
-from irdump.analysis.opened_files import constant_paths, openers
+from irdump.analysis.opened_files import certain_openers, constant_paths, openers
 from irdump.errors import quote
 from irdump.file_marks import FETCH_FROM_LFS, LFS_POINTER_START
 from irdump.ir import Diagnostic, Module, Operation, Tensor, Value
@@ -52,7 +52,7 @@ def check_assets(
 
 
 def _unusable_assets(
-    module: Module, model: Model, entry_points: EntryPoints, running: Container[Operation]
+    module: Module, model: Model, entry_points: EntryPoints, running: Collection[Operation]
 ) -> Iterator[Diagnostic]:
     """An asset may be a folder or be empty, but not if its own path goes to an op that cannot read such a one."""
     doubtful = {}
@@ -62,10 +62,9 @@ def _unusable_assets(
             doubtful[path] = asset.filename, "a folder", _needs_a_file
         elif path and os.path.isfile(file) and not os.path.getsize(file):
             doubtful[path] = asset.filename, "empty", _needs_a_line
-    opened = openers(module, entry_points.calls, doubtful, running, unchanged=True) if doubtful else {}
-    for path, opener in opened.items():
+    for path, opened_by in certain_openers(module, entry_points.calls, doubtful, running).items():
         name, what, is_refused_by = doubtful[path]
-        if is_refused_by(opener.op_type):
+        if opener := next((op for op in opened_by if is_refused_by(op.op_type)), None):
             message = f"the asset {quote(name)} is {what}, which {opener.label} cannot read"
             yield Diagnostic("missing-asset", message, help=_COPY_AGAIN)
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 import math
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from irdump.analysis.opened_files import openers
+from irdump.analysis.opened_files import certain_openers
 from irdump.errors import counted, quote
 from irdump.ir import Diagnostic, Module, Operation
 from irdump.ir.model import Model
@@ -32,20 +33,24 @@ class _Layout(NamedTuple):
 
 
 def check_vocabularies(
-    module: Module, model: Model, entry_points: EntryPoints, running: Container[Operation]
+    module: Module, model: Model, entry_points: EntryPoints, running: Collection[Operation]
 ) -> Iterator[Diagnostic]:
     """The first fault of each file. Another rule reports one that is missing or empty."""
     names = {tensor: asset.filename for asset in model.assets if (tensor := entry_points.tensor(asset.tensor))}
-    opened = openers(module, entry_points.calls, names, running, unchanged=True) if names else {}
-    readers = {(names[tensor], layout): op for tensor, op in opened.items() if (layout := _layout_of(op))}
-    for (name, layout), reader in readers.items():
+    readers: dict[str, dict[_Layout, Operation]] = defaultdict(dict)
+    for tensor, opened_by in certain_openers(module, entry_points.calls, names, running).items():
+        readers[names[tensor]] |= {layout: op for op in opened_by if (layout := _layout_of(op))}
+    for name, layouts in readers.items():
         path = os.path.join(module.origin.assets, name)
-        if os.path.isfile(path) and os.access(path, os.R_OK) and 0 < os.path.getsize(path) <= _MOST_BYTES:
+        if not (os.path.isfile(path) and os.access(path, os.R_OK) and 0 < os.path.getsize(path) <= _MOST_BYTES):
+            continue
+        for layout, reader in layouts.items():
             with open(path, "rb") as file:
                 fault = _first_fault(_lines(file), layout)
             if fault:
                 notes = (f"{reader.label} fills a table from it, and fails",)
                 yield Diagnostic("vocabulary", f"the asset {quote(name)} {fault[0]}", notes=notes, help=fault[1])
+                break
 
 
 def _layout_of(op: Operation) -> _Layout | None:
