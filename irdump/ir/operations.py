@@ -102,17 +102,14 @@ class Region:
         """This region and all that are nested in it, each before those that it holds."""
         found = [self]
         for region in found:
-            found += [nested for op in region.operations if op.regions for nested in op.regions]
+            for op in region.operations:
+                if op.regions:
+                    found += op.regions
         return found
 
     def walk(self) -> list[Operation]:
         """Everything here that can have inputs: operations and terminators, nested ones too."""
-        found: list[Operation] = []
-        for region in self.regions():
-            found += region.operations
-            if region.terminator:
-                found.append(region.terminator)
-        return found
+        return operations_in(self.regions())
 
     def nodes(self) -> list[Operation]:
         """Arguments and nodes. A `get_result` is part of an edge, and a function's return is part of its signature."""
@@ -168,3 +165,13 @@ class Region:
             if op.controls:
                 clone.controls = [copies.get(origin, origin) for origin in op.controls]
         return copies
+
+
+def operations_in(regions: Iterable[Region]) -> list[Operation]:
+    """The operations and the terminator of each, but not those nested in them."""
+    found: list[Operation] = []
+    for region in regions:
+        found += region.operations
+        if region.terminator:
+            found.append(region.terminator)
+    return found

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from irdump.codes import Code
 from irdump.errors import counted, quote
-from irdump.ir import Attributes, Diagnostic, Function
+from irdump.ir import Diagnostic, Function, Graph, Operation, Result
 from irdump.ir.diagnostics import function_fault
 from irdump.ir.operations import RETURN
 from irdump.tfg import dialect
@@ -26,17 +26,19 @@ def check_functions(subject: Subject) -> Iterator[Diagnostic]:
             yield function_fault(code, function, cause)
         for cause in _return_faults(function):
             yield function_fault("function-return", function, cause, operation=function.terminator)
+    ends = {region.terminator for body in subject.bodies for region in body.regions if not isinstance(region, Graph)}
     for body in subject.bodies:
-        ends = {region.terminator for region in body.regions if region is not body.region or body.function}
-        for op in body.of_types(dialect.TERMINATORS):
-            if op not in ends:
+        for op in () if body.op_types.isdisjoint(dialect.TERMINATORS) else body.operations:
+            if op.op_type in dialect.TERMINATORS and op not in ends:
                 cause = f"`{op.op_type.removeprefix('tfg.')}` can only be the last operation of a function or a region"
                 yield Diagnostic("misplaced-terminator", cause, op, body.function)
 
 
 def _signature_faults(function: Function) -> Iterator[tuple[Code, str]]:
-    parts: list[Attributes] = [argument.attributes for argument in function.arguments]
-    parts += [result.attributes for result in function.results]
+    parameters: list[Operation | Result] = [*function.arguments, *function.results]
+    parts = [parameter.attributes for parameter in parameters if parameter.attributes]
+    if not (parts or function.attributes):
+        return
     for attributes in function.attributes, *parts:
         for key, reason in undecodable(attributes):
             yield "malformed-attribute", f"has an attribute {quote(key)} that cannot be read: {reason}"
@@ -55,8 +57,9 @@ def _return_faults(function: Function) -> Iterator[str]:
     if terminator is None or terminator.op_type != RETURN:
         yield "does not end in a return"
         return
-    for mismatch in mismatches("result", terminator.input_types, [result.type for result in function.results]):
-        yield f"returns {mismatch}"
+    returned, wanted = terminator.input_types, [result.type for result in function.results]
+    if returned != wanted:
+        yield from (f"returns {mismatch}" for mismatch in mismatches("result", returned, wanted))
     if len(terminator.controls) != len(function.control_outputs):
         declared = counted(len(function.control_outputs), "control output")
         yield f"declares {declared}, but its return has {len(terminator.controls)}"

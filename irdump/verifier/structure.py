@@ -22,14 +22,16 @@ _MAYBE_UNDECODABLE = frozenset({Undecodable, Dictionary, dict})
 
 
 def check_structure(subject: Subject) -> Iterator[Diagnostic]:
+    any_may_have_faults = _may_have_faults(subject)
     for body in subject.bodies:
-        yield from _Inputs(subject, body).check(body.region, set())
-        for alike in body.kinds.values() if _may_have_faults(body) else ():
+        if body.out_of_order(body.region) or len(body.regions) > 1:
+            yield from _Inputs(subject, body).check(body.region, set())
+        for alike in body.kinds.values() if any_may_have_faults else ():
             for code, cause, attribute in _faults_of_kind(alike[0]):
                 yield from (
                     Diagnostic(code, f"{op.label} {cause}", op, body.function, attribute=attribute) for op in alike
                 )
-        for op in body.of_types({GET_RESULT}):
+        for op in body.of_types({GET_RESULT}) if GET_RESULT in body.op_types else ():
             yield from _check_get_result(op, body.function)
 
 
@@ -40,11 +42,12 @@ def undecodable(attributes: Attributes) -> Iterator[tuple[str, str]]:
             yield from ((key, part.reason) for part in walk_attribute(value) if isinstance(part, Undecodable))
 
 
-def _may_have_faults(body: BodyIndex) -> bool:
+def _may_have_faults(subject: Subject) -> bool:
     """One quick look at all the nodes together, since every dump checks them."""
-    if len(body.regions) > 1 or "" in body.op_types or not body.op_types.isdisjoint(dialect.RESERVED_OP_TYPES):
+    has_regions = any(len(body.regions) > 1 for body in subject.bodies)
+    if has_regions or "" in subject.op_types or not subject.op_types.isdisjoint(dialect.RESERVED_OP_TYPES):
         return True
-    mappings = {id(op.attributes): op.attributes for op in body.operations}.values()
+    mappings = {id(op.attributes): op.attributes for body in subject.bodies for op in body.operations}.values()
     value_types = {type(value) for attributes in mappings for value in attributes.values()}
     keys = itertools.chain.from_iterable(mappings)
     return not (_RESERVED_ATTRIBUTES.isdisjoint(keys) and _MAYBE_UNDECODABLE.isdisjoint(value_types))
@@ -85,12 +88,9 @@ class _Inputs:
         return {op.name: op for op in (*self._body.region.arguments, *self._body.operations) if op.name}
 
     def check(self, region: Region, visible: set[Operation]) -> Iterator[Diagnostic]:
-        doubtful = self._body.out_of_order(region)
-        if not doubtful and len(self._body.regions) == 1:
-            return
         members = (*region.arguments, *region.operations)
         visible.update(members)
-        for op in doubtful:
+        for op in self._body.out_of_order(region):
             yield from self._faults(op, visible)
         for nested in [nested for op in region.operations for nested in op.regions]:
             yield from self.check(nested, visible)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from irdump.ir import Diagnostic, Function, Graph, Module, Operation, Region
 from irdump.ir.diagnostics import did_you_mean
+from irdump.ir.operations import operations_in
 from irdump.tfg.op_lists import NEWEST
 from irdump.tfg.registry import Registry
 from irdump.tfg.signatures import OpSignature
@@ -30,7 +31,7 @@ class BodyIndex:
         self.region = region
         self.function = region if isinstance(region, Function) else None
         self.regions = region.regions()
-        self.operations = region.walk()
+        self.operations = operations_in(self.regions)
         """With nested ones and terminators."""
         self.op_types = {op.op_type for op in self.operations}
         self._out_of_order: dict[Region, list[Operation]] = {}
@@ -54,21 +55,22 @@ class BodyIndex:
     def out_of_order(self, region: Region) -> list[Operation]:
         """The operations of a region that use anything but a result of an earlier one. Most graphs have none."""
         if region not in self._out_of_order:
-            self._out_of_order[region] = list(_out_of_order(region))
+            self._out_of_order[region] = _out_of_order(region)
         return self._out_of_order[region]
 
 
-def _out_of_order(region: Region) -> Iterator[Operation]:
-    earlier = set(region.arguments)
-    for op in *region.operations, *filter(None, [region.terminator]):
+def _out_of_order(region: Region) -> list[Operation]:
+    earlier, found = set(region.arguments), []
+    for op in operations_in([region]):
         for source, port in op.inputs:
             if source not in earlier or port >= len(source.result_types):
-                yield op
+                found.append(op)
                 break
         else:
             if op.controls and not earlier.issuperset(op.controls):
-                yield op
+                found.append(op)
         earlier.add(op)
+    return found
 
 
 class Subject:
@@ -90,6 +92,8 @@ class Subject:
         self.registry = Registry.of(module)
         self.functions = module.functions_by_name()
         self.bodies = [BodyIndex(region) for region in module.bodies()]
+        self.op_types: set[str] = set().union(*[body.op_types for body in self.bodies])
+        """Of all the bodies. A rule looks here first, so that thousands of functions cost it nothing."""
         self.blamed: dict[Operation, list[Diagnostic]] = {}
         """The errors found so far, which later rules must not repeat or follow downstream."""
         self.skipped: list[str] = []

@@ -11,7 +11,7 @@ from irdump.verifier.subject import Subject
 
 def note_tables(subject: Subject) -> Iterator[Diagnostic]:
     """Of a sound graph. These are notes, since an earlier run of its session may have filled the table."""
-    if all(body.op_types.isdisjoint(STATIC_TABLE_OPS) for body in subject.bodies):
+    if subject.op_types.isdisjoint(STATIC_TABLE_OPS):
         return
     from irdump.analysis.unfilled_tables import unfilled_tables  # A graph with no table does not pay for it.
 

@@ -30,8 +30,9 @@ class Usage:
 def ops_without(subject: Subject, has: Callable[[str], object]) -> dict[str, Usage]:
     """Each op type in the module for which `has` is false."""
     found: dict[str, Usage] = {}
-    for body in subject.bodies:
-        for alike in body.kinds_of(op_type for op_type in body.op_types - _NOT_NODES if not has(op_type)):
+    lacking = {op_type for op_type in subject.op_types - _NOT_NODES if not has(op_type)}
+    for body in subject.bodies if lacking else ():
+        for alike in body.kinds_of(lacking):
             usage = found.setdefault(alike[0].op_type, Usage(alike[0], body.function))
             usage.count += len(alike)
             if usage.function and subject.module.op_sources.release and usage.function in subject.unused_functions:
@@ -41,7 +42,7 @@ def ops_without(subject: Subject, has: Callable[[str], object]) -> dict[str, Usa
 
 def unknown_ops(subject: Subject) -> dict[str, Usage]:
     """Each op type that has no signature."""
-    return ops_without(subject, subject.registry.find)
+    return ops_without(subject, lambda op_type: op_type in subject.functions or subject.registry.find(op_type))
 
 
 def check_unknown_ops(subject: Subject) -> Iterator[Diagnostic]:

@@ -35,7 +35,7 @@ def well_formed_faults(subject: Subject) -> list[Diagnostic]:
 
 def _check_control_flow(subject: Subject) -> Iterable[Diagnostic]:
     """A dump of a graph with no control flow does not pay for importing these rules."""
-    if all(body.op_types.isdisjoint(dialect.CONTROL_FLOW_OPS) for body in subject.bodies):
+    if subject.op_types.isdisjoint(dialect.CONTROL_FLOW_OPS):
         return ()
     from irdump.verifier.control_flow import check_control_flow
 

@@ -38,11 +38,10 @@ class FunctionType(NamedTuple):
     results: Sequence[Any]
 
 
-@attrs.frozen
-class Argument:
+class Argument(NamedTuple):
     name: str
     type: TensorType
-    attributes: Attributes = attrs.Factory(dict)
+    attributes: Attributes
     location: Any = None
 
 

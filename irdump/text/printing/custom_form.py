@@ -6,7 +6,7 @@ import functools
 import re
 from collections.abc import Sequence
 
-from irdump.ir import Attributes, Function, Graph, Integer, Module, Operation, Region, Value
+from irdump.ir import Attributes, Function, Graph, Integer, Module, Operation, Region, TensorType, Value
 from irdump.ir.attributes import string_to_bytes
 from irdump.ir.operations import CONDITION, GET_RESULT, RETURN, YIELD
 from irdump.ir.types import CONTROL
@@ -51,24 +51,30 @@ class CustomForm(Form):
         return [head, *self._keyword_dictionary(self._dictionary(graph.attributes)), graph]
 
     def function(self, function: Function) -> Parts:
-        dictionary = self._attributes.optional_dictionary
         properties = dict(forms.function_properties(function))
         visibility = f"{properties.pop(dialect.VISIBILITY)} " if dialect.VISIBILITY in properties else ""
         indent = " " * (len(f"  tfg.func {visibility}@(") + len(string_to_bytes(function.name)))
-        arguments = f", \n{indent}".join(
-            f"{self._names.of_data(arg)}: {arg.result_types[0]}{dictionary(forms.with_name(arg.name, arg.attributes))}"
-            for arg in function.arguments
-        )
+        arguments = [
+            f"{self._names.of_data(one)}: {self._parameter(one.result_types[0], one.name, one.attributes)}"
+            for one in function.arguments
+        ]
         generic = "generic " if function.is_generic else ""
-        head = f"tfg.func {visibility}{generic}@{key_literal(function.name)}({arguments})"
-        results = [f"{r.type}{dictionary(forms.with_name(r.name, r.attributes))}" for r in function.results]
+        head = f"tfg.func {visibility}{generic}@{key_literal(function.name)}(" + f", \n{indent}".join(arguments) + ")"
+        results = [self._parameter(one.type, one.name, one.attributes) for one in function.results]
         if function.is_generic:
-            results += [f"{CONTROL}{dictionary(forms.with_name(name, {}))}" for name in function.control_outputs]
+            results += [self._parameter(CONTROL, name, {}) for name in function.control_outputs]
         if results:
             head += "\n       -> (" + ", \n           ".join(results) + ")"
+        if not (function.attributes or properties):
+            return [f"{head}\n   ", function]
         others = {key: value for key, value in function.attributes.items() if key not in dialect.FUNCTION_PROPERTIES}
         entries = [self._attributes.entry(key, part[key]) for part in (others, properties) for key in sorted(part)]
         return [f"{head}\n  ", *self._keyword_dictionary(f" {{{', '.join(entries)}}}" if entries else ""), function]
+
+    def _parameter(self, value_type: TensorType, name: str, attributes: Attributes) -> str:
+        if name and not attributes:
+            return f"{value_type.spelling} {{{dialect.ARGUMENT_NAME} = {string_literal(name)}}}"
+        return value_type.spelling + self._attributes.optional_dictionary(forms.with_name(name, attributes))
 
     def plain_lines(self, operations: Sequence[Operation]) -> list[str]:
         # This loop prints nearly every line of a dump, so it does without calls.
@@ -78,12 +84,15 @@ class CustomForm(Form):
         names_are_plain = names.isprintable() and '"' not in names and "\\" not in names
         lines = []
         for op in operations:
-            op_name = op_names.get(op.op_type) or self._plain_op_name(op.op_type)
+            op_name = op_names.get(op.op_type) or (op.name and self._plain_op_name(op.op_type))
+            if not op_name:
+                lines.append("")
+                continue
             dictionary = dictionaries.get(id(op.attributes))
             if dictionary is None:
                 dictionary = self._plain_dictionary(op.attributes)
             name, inputs, results = op.name, op.inputs, op.result_types
-            if not op_name or dictionary is None or not name or len(inputs) > _MOST_INPUTS:
+            if dictionary is None or not name or len(inputs) > _MOST_INPUTS:
                 lines.append("")
                 continue
             operands = types = ""
@@ -181,7 +190,7 @@ class CustomForm(Form):
                 self._names.of_control(source) + self._attributes.optional_dictionary(name) for source, name in named
             )
             controls = f" [{', '.join(listed)}]"
-        types = self._signature(forms.type_list(value.type for value in inputs), "")
+        types = self._signature(forms.type_list([value.type for value in inputs]), "")
         return [f"{head}{self._operands(inputs)}{controls}", self._dictionary(forms.with_name_and_device(op)), types]
 
     def _region_op(self, op: Operation) -> Parts:

@@ -37,6 +37,8 @@ def with_name(name: str, attributes: Attributes) -> Attributes:
 
 def with_name_and_device(op: Operation) -> Attributes:
     """The attributes of a node in the forms that have no `name(...)`."""
+    if not (op.name or op.device):
+        return dialect.visible_attributes(op)
     fields = {key: text for key, text in [(dialect.NAME, op.name), (dialect.DEVICE, op.device)] if text}
     return {**dialect.visible_attributes(op), **fields}
 
@@ -78,9 +80,15 @@ class Form(abc.ABC):
         """A fast path for `operation`: the line of each one, or "" where the caller must use `operation`."""
         return [""] * len(operations)
 
+    def plain_terminator(self, op: Operation, function: Function | None) -> str:
+        """Likewise for a terminator."""
+        parts = self.operation(op, function)
+        texts = [part for part in parts if isinstance(part, str)]
+        return "".join(texts) if len(texts) == len(parts) else ""
+
     def _values(self, values: Iterable[Value]) -> str:
         return ", ".join(map(self._names.value, values))
 
     def _dictionary(self, attributes: Attributes) -> str | Streamed:
-        text = self._attributes.small_dictionary(attributes)
+        text = self._attributes.small_dictionary(attributes) if attributes else ""
         return Streamed(attributes) if text is None else text

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from irdump.errors import printable
@@ -21,7 +21,21 @@ if TYPE_CHECKING:
     from irdump.ir import Location
 
 _LINES_A_CHUNK = 512
+_CHUNK_LENGTH = 1 << 14
 _LONGEST_OUTLINE = 1 << 16
+
+
+def _joined(pieces: Iterable[str]) -> Iterator[str]:
+    """Short pieces as one, since each chunk costs its reader a write."""
+    held: list[str] = []
+    length = 0
+    for piece in pieces:
+        if length > _CHUNK_LENGTH or (held and len(piece) > _CHUNK_LENGTH):
+            yield "".join(held)
+            held, length = [], 0
+        held.append(piece)
+        length += len(piece)
+    yield "".join(held)
 
 
 class Printer:
@@ -56,6 +70,9 @@ class Printer:
 
     def chunks(self) -> Iterator[str]:
         """The whole text, in pieces of moderate size."""
+        return _joined(self._pieces())
+
+    def _pieces(self) -> Iterator[str]:
         yield from self._comment_lines(None, "")
         if self._locations:
             yield from self._locations.definitions(before_module=True)
@@ -113,15 +130,14 @@ class Printer:
                 continue
             self._function = body if isinstance(body, Function) else None
             self._users = UserComments(body, self.names) if self._flags.value_users else None
-            if self._function:
+            if self._function and self._comments:
                 yield from self._comment_lines(self._function, "  ")
-            yield "  "
-            yield from self._write(self._body_parts(body), "  ")
-            yield f"{self._location(body.location)}\n"
+            yield from self._write(["  ", *self._body_parts(body), f"{self._location(body.location)}\n"], "  ")
 
     def _block(self, region: Region, outer_indent: str) -> Iterator[str]:
         indent = f"{outer_indent}  "
-        yield from self._block_header(region, outer_indent)
+        if not isinstance(region, Function) or self._flags.generic or self._users:  # Else its signature says as much.
+            yield from self._block_header(region, outer_indent)
         operations = [*region.operations, region.terminator] if region.terminator else region.operations
         if self._only is not None and isinstance(region, Graph | Function):
             operations = [op for op in operations if op in self._only]
@@ -130,6 +146,11 @@ class Printer:
         for start in range(0, len(operations), _LINES_A_CHUNK):
             batch = operations[start : start + _LINES_A_CHUNK]
             lines = self._form.plain_lines(batch)
+            if batch[-1] is region.terminator:
+                lines[-1] = self._form.plain_terminator(batch[-1], self._function)
+            if is_bare and all(lines):
+                yield f"{indent}{separator.join(lines)}\n"
+                continue
             done = 0
             for is_plain, group in itertools.groupby(lines, bool):
                 run = list(group)
@@ -149,8 +170,6 @@ class Printer:
             yield from self._write([indent, *self._form.operation(op, self._function), tail], indent)
 
     def _block_header(self, region: Region, indent: str) -> Iterator[str]:
-        if isinstance(region, Function) and not self._flags.generic and not self._users:
-            return  # Its signature has the arguments.
         values: list[Value | Operation] = [part for arg in region.arguments for part in (Value(arg), arg)]
         if not isinstance(region, Function):
             values = values[::2] + values[1::2]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import re
-from copy import copy
 
 from irdump.ir import Function, Graph, Module, Operation, Region, Value
 from irdump.ir.attributes import string_to_bytes
@@ -11,9 +11,12 @@ from irdump.ir.operations import ARGUMENT, GET_RESULT, UNRESOLVED
 from irdump.text.flags import PrintFlags
 from irdump.tfg import dialect
 
+_FEW_OPERATIONS = 4
+"""For so few, the fast path's checks cost more than they save."""
 _INVALID = re.compile(r"[^A-Za-z0-9$._-]")
 
 
+@functools.lru_cache(maxsize=1024)
 def sanitize(name: str) -> str:
     """A value's name, with its `%`."""
     if name.replace(".", "_").isidentifier() and name.isascii():
@@ -37,7 +40,11 @@ def _undefined(op: Operation) -> str:
 
 
 class _Counters:
-    value = argument = conflict = 0
+    def __init__(self, value: int = 0, argument: int = 0, conflict: int = 0) -> None:
+        self.value, self.argument, self.conflict = value, argument, conflict
+
+    def copy(self) -> _Counters:
+        return _Counters(self.value, self.argument, self.conflict)
 
 
 class ValueNames:
@@ -55,7 +62,7 @@ class ValueNames:
         if flags.value_users:  # The graph and the functions take ids too, and so may the module.
             self._counters.value = len(bodies) + counts_across_regions
         # MLIR works through a stack of regions, so the last is named first.
-        pending: list[tuple[Region, _Counters, int]] = [(body, copy(self._counters), 0) for body in bodies]
+        pending: list[tuple[Region, _Counters, int]] = [(body, self._counters.copy(), 0) for body in bodies]
         self._taken: set[str] = set()
         scopes: list[Region] = []
         while pending:
@@ -68,8 +75,9 @@ class ValueNames:
             if not counts_across_regions:
                 self._counters = counters
             self._name_region(region)
-            nested = [nested for op in region.operations if op.regions for nested in op.regions]
-            pending += [(inner, copy(self._counters), depth + 1) for inner in nested]
+            for op in region.operations:
+                if op.regions:
+                    pending += [(inner, self._counters.copy(), depth + 1) for inner in op.regions]
 
     def value(self, value: Value) -> str:
         """How a use spells it."""
@@ -126,7 +134,7 @@ class ValueNames:
     def _name_region(self, region: Region) -> None:
         self._name_arguments(region)
         is_plain = isinstance(region, Graph | Function) and not (self._flags.generic or self._flags.nameloc_as_prefix)
-        if not (is_plain and self._name_plainly(region.operations)):
+        if not (is_plain and len(region.operations) > _FEW_OPERATIONS and self._name_plainly(region.operations)):
             for op in region.operations:
                 self._name_operation(op)
         if self._flags.value_users:

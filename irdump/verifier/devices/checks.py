@@ -52,7 +52,7 @@ def _needs(target: Target) -> Iterator[Diagnostic]:
 
 def _unchecked(target: Target) -> Iterator[str]:
     subject = target.subject
-    op_types = {op_type for body in subject.bodies for op_type in body.op_types}
+    op_types = subject.op_types
     foreign = op_types.difference(target.release.ops.names, subject.functions)
     # An op of a later release is no custom op. That the target lacks it is an error already.
     if any(subject.registry.find(op_type) and op_type not in release_named(NEWEST).ops.names for op_type in foreign):
