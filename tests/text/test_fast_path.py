@@ -103,6 +103,26 @@ def test_a_node_takes_nothing_from_one_that_only_looks_like_it(first, second):
     assert_agrees('#s = "s"\n' * ("#s" in first) + GRAPH % f"%a = A {first}\n%b = A {second}\n%c = A")
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("@f", "private @g"),
+        ("%y", "%x"),
+        (f"%y: {F32}", "%y: i32"),
+        (f"%y: {F32}", f"%y: {F32} loc(#nowhere)"),
+        ("-> (", "// {\n-> ("),
+        ("return(%x)", "return(%y)"),
+        (f"(%x) : {F32}", f"(%x) : {F32}\n, {F32}"),
+        ("return(%x)", 'return(%x) [%y.ctl {tfg.name = "c"}]'),
+        ("return(%x)", 'return(%x) {_mlir_name = "r"}'),
+    ],
+)
+def test_a_function_takes_nothing_from_one_that_only_looks_like_it(old, new):
+    first = f"tfg.func @f(%x: {F32},\n%y: {F32})\n-> ({F32}) {{\nreturn(%x) : {F32}\n}}\n"
+    second = first.replace(old, new)
+    assert_agrees(first + first + second + second + first)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("flags", FORMS, ids=["custom", "generic", "comments", "local scope"])
 def test_more_functions_are_no_more_work_for_lark(flags, layout):

@@ -11,6 +11,7 @@ from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from irdump.ir import Attributes, Operation, TensorType
+from irdump.ir.operations import RETURN
 from irdump.text.literals import BARE_OP_TYPE, STRING_LITERAL
 from irdump.text.parsing import statements
 from irdump.text.parsing.attributes import text_of
@@ -49,9 +50,10 @@ _return = re.compile(rf"return(?:\(({_USES})\)|(?=\s))( \[)?+").match
 _use = re.compile(rf"{_GAP}({_USE})").match
 _function = re.compile(rf"tfg\.func (?:(public|private|nested) )?+(generic )?+({SYMBOL})\(").match
 _argument = re.compile(rf"{_GAP}({_NAME}):").match
-_function_part = re.compile(rf"{_GAP}(-> \(|attributes |\^[A-Za-z0-9_$.-]++\(|[{{,)]|){_GAP}").match
+_label = re.compile(r"\^[A-Za-z0-9_$.-]++\(").match
 _alias = re.compile(rf"{_GAP}(#[A-Za-z_][A-Za-z0-9_$.-]*+) = loc\(").match
 _to_next = re.compile(rf"{_GAP}{_NEXT}").match
+_gap = re.compile(_GAP).match
 _to_brace = re.compile(rf"{SPACE}(?={{)").match
 _to_delimiter = re.compile(rf"{_GAP}(?=[,)])").match
 _NOT_NODES = {*dialect.RESERVED_OP_TYPES, "module", "builtin.module"}
@@ -64,6 +66,16 @@ class _Tail(NamedTuple):
     attributes: Attributes
     input_types: tuple[TensorType, ...]
     result_types: tuple[TensorType, ...]
+
+
+class _Head(NamedTuple):
+    """A function from after its name to before its body."""
+
+    arguments: list[Argument]
+    results: list[tuple[Any, Attributes | None]]
+    attributes: Attributes | None
+    first_line: int
+    last_line: int
 
 
 def _uses(listed: str | None) -> Sequence[str]:
@@ -92,6 +104,8 @@ class FastPath:
         self._op_types: dict[str, str] = {}
         self._signatures: dict[str, FunctionType] = {}
         self._generic_nodes: dict[tuple[str, str, str], Statement] = {}
+        self._heads: dict[str, _Head] = {}
+        self._returns: dict[str, Statement] = {}
         self._odd_statement = -1
         self._unfinished_bodies: dict[int, Read] = {}
         """What was read of a function before a line that sent it to Lark."""
@@ -133,7 +147,7 @@ class FastPath:
                 argument_type, end = self._parts.type(found.end())
                 attributes, end = self._optional_dictionary(end)
                 location, end = self._optional_location(end, own_line)
-                argument = self._actions.argument([word_at(found[1], own_line), argument_type, attributes, location])
+                argument = Argument(found[1], argument_type, statements.plain(attributes, ""), location, own_line)
             except TfgSyntaxError:
                 break
             if not (gap := _to_delimiter(text, end)):
@@ -277,6 +291,17 @@ class FastPath:
         return made, position
 
     def _return(self, found: re.Match[str]) -> tuple[Statement, int]:
+        """Small functions often end alike."""
+        start = found.start()
+        guess = self._text[start : self._text.find("\n", start, start + LONGEST_REMEMBERED) + 1]
+        if alike := self._returns.get(guess):
+            return Statement(Operation(RETURN), 0, (), alike.inputs, alike.input_types), start + len(guess) - 1
+        made, end = self._new_return(found)
+        if end == start + len(guess) - 1 and not made.controls and "{" not in guess:
+            self._returns[guess] = made
+        return made, end
+
+    def _new_return(self, found: re.Match[str]) -> tuple[Statement, int]:
         position, controls, types = found.end(), [], None
         mark = "," if found[2] else "]"
         while mark == ",":
@@ -293,10 +318,9 @@ class FastPath:
             types, position = self._parts.types(position + len(" : "))
         return self._actions.return_(["return", _uses(found[1]), controls, attributes, types]), position
 
-    def _part(self, position: int, line: int) -> Read:
-        """The punctuation or the keyword that comes next in a function's head, with the gaps around it."""
-        found: Any = _function_part(self._text, position)
-        return found[1], found.end(), line + found[0].count("\n")
+    def _after_gap(self, position: int, line: int) -> tuple[int, int]:
+        found: Any = _gap(self._text, position)
+        return found.end(), line + found[0].count("\n")
 
     def _argument_list(self, position: int, line: int) -> Read:
         """From after the opening bracket to after the closing one."""
@@ -311,36 +335,48 @@ class FastPath:
         return Block(run), position + 1, line
 
     def _function(self, found: re.Match[str], line: int) -> Read:
-        keyword, results, attributes = word_at("tfg.func", line), [], None
-        arguments, position, line = self._argument_list(found.end(), line)
-        part, position, line = self._part(position, line)
-        if part == "-> (":
-            part = ","
+        """Many have the signature of an earlier one, which then is not read again."""
+        text, start = self._text, found.end()
+        guess = text[start : text.find("{\n", start, start + LONGEST_REMEMBERED) + 1]
+        if head := self._heads.get(guess):
+            position = start + len(guess)
+        else:
+            head, position = self._head(start, line)
+            if position == start + len(guess) and not any(argument.location for argument in head.arguments):
+                self._heads[guess] = head
+        later = line - head.first_line
+        arguments = [Argument(*argument[:-1], argument.line + later) for argument in head.arguments]
+        block, position, last_line = self._body(*self._after_gap(position, head.last_line + later))
+        made = self._actions.function(["tfg.func", *found.groups(), arguments, head.results, head.attributes, block])
+        return made, position, last_line
+
+    def _head(self, position: int, first_line: int) -> tuple[_Head, int]:
+        """Up to after the brace that opens the body."""
+        results, attributes = [], None
+        arguments, position, line = self._argument_list(position, first_line)
+        position, line = self._after_gap(position, line)
+        if self._text.startswith("-> (", position):
+            part, position = ",", position + len("-> (")
             while part == ",":
+                position, line = self._after_gap(position, line)
                 result_type, position = self._parts.type(position)
                 result_attributes, position = self._optional_dictionary(position)
                 results.append((result_type, result_attributes))
-                part, position, line = self._part(position, line)
-            if part != ")":
-                raise unusual()
-            part, position, line = self._part(position, line)
-        if part == "attributes ":
-            attributes, position = self._parts.dictionary(position)
-            part, position, line = self._part(position, line)
-        if part != "{":
-            raise unusual()
-        block, position, line = self._body(position, line)
-        return self._actions.function([keyword, *found.groups(), arguments, results, attributes, block]), position, line
+                position, line = self._after_gap(position, line)
+                part, position = self._text[position : position + 1], position + 1
+            position, line = self._after_gap(self._parts.expect(")", position - 1), line)
+        if self._text.startswith("attributes ", position):
+            attributes, position = self._parts.dictionary(position + len("attributes "))
+            position, line = self._after_gap(position, line)
+        return _Head(arguments, results, attributes, first_line, line), self._parts.expect("{", position)
 
     def _generic_function(self, position: int, line: int) -> Read:
         properties, position = self._parts.dictionary(position)
-        part, position, line = self._part(self._parts.expect("> ({", position), line)
+        position, line = self._after_gap(self._parts.expect("> ({", position), line)
         arguments = ()
-        if part.startswith("^"):
-            arguments, position, line = self._argument_list(position, line)
-            part, position, line = self._part(self._parts.expect(":", position), line)
-        if part:
-            raise unusual()
+        if label := _label(self._text, position):
+            arguments, position, line = self._argument_list(label.end(), line)
+            position, line = self._after_gap(self._parts.expect(":", position), line)
         block, position, line = self._body(position, line)
         block.arguments = arguments
         attributes, position = self._optional_dictionary(self._parts.expect(")", position))

@@ -60,7 +60,7 @@ class _Scope:
         return found or (self.outer.find(name) if self.outer else None)
 
     def define(self, name: str, value: Value | Operation, line: int) -> None:
-        earlier = self.find(name)
+        earlier = self.find(name) if self.outer else self.values.get(name)
         # As in MLIR, an outer region may take a name after a nested one has finished with it.
         if earlier and (name in self.values or _line_of(earlier) < line):
             first = Note("it is first defined here", str(name), _line_of(earlier))
@@ -147,28 +147,29 @@ class Linker:
         region.operations = operations
 
     def _define_arguments(self, region: Region, owner: Statement, block: Block, scope: _Scope) -> None:
-        given, half = block.arguments, len(block.arguments) // 2
-        if block.has_implied_controls:
-            data, controls = given, given[:0]
-        else:
+        data = block.arguments
+        controls: Sequence[Argument] = ()
+        if not block.has_implied_controls:
+            given, half = data, len(data) // 2
             data, controls = (given[::2], given[1::2]) if isinstance(region, Function) else (given[:half], given[half:])
             if len(data) != len(controls) or any(control.type is not CONTROL for control in controls):
                 where = "right after it" if isinstance(region, Function) else "after all the data arguments"
                 raise _error(owner, f"needs a control argument for each data argument, {where}")
-        region.arguments = [self._argument(argument, owner) for argument in data]
-        named = {op: argument.name for argument, op in zip(data, region.arguments, strict=True)}
+        named = {self._argument(argument): argument.name for argument in data}
+        region.arguments = list(named)
         for op, name in named.items():
-            scope.define(name, Value(op), op.line)
-        for control, op in zip(controls, region.arguments, strict=False):
-            scope.define(control.name, op, op.line)
+            scope.define(name, _new_tuple(Value, (op, 0)), op.line)
         if isinstance(region, Function) and block.has_implied_controls:
             _define_implied_controls(region, named, scope)
+        else:
+            for control, op in zip(controls, named, strict=True):
+                scope.define(control.name, op, op.line)
 
-    def _argument(self, argument: Argument, owner: Statement) -> Operation:
-        line = getattr(argument.name, "line", owner.line)
-        name, attributes = statements.without_name(argument.attributes)
-        types = statements.data_types([argument.type], argument.name)
-        location = self._locations.resolve(argument.location, line)
+    def _argument(self, argument: Argument) -> Operation:
+        near, argument_type, attributes, location, line = argument
+        name, attributes = statements.without_name(attributes)
+        types = statements.data_types([argument_type], near, line)
+        location = self._locations.resolve(location, line) if location else None
         return Operation(ARGUMENT, name, (), (), types, attributes, location=location, line=line)
 
     def _define(self, statement: Statement, scope: _Scope) -> Operation:

@@ -76,7 +76,7 @@ class OperationActions(LocationActions):
 
     def argument(self, children: Children) -> Argument:
         name, argument_type, attributes, location = children
-        return Argument(_definition(name), argument_type, statements.plain(attributes, name), location)
+        return Argument(_definition(name), argument_type, statements.plain(attributes, name), location, name.line)
 
     def module(self, children: Children) -> Statement:
         keyword, name, attributes, block = children
@@ -89,11 +89,13 @@ class OperationActions(LocationActions):
     def function(self, children: Children) -> Statement:
         keyword, visibility, generic, name, arguments, results, attributes, block = children
         if block.arguments:
-            raise TfgSyntaxError("a function's arguments are those of its signature", block.arguments[0].name)
+            first = block.arguments[0]
+            raise TfgSyntaxError("a function's arguments are those of its signature", first.name, first.line)
         block.arguments, block.has_implied_controls = arguments or (), True
-        marks: dict[str, Any] = {dialect.VISIBILITY: str(visibility)} if visibility else {}
-        marks |= {"generic": UNIT} if generic else {}
-        return statements.function(keyword, text_of(name), results or (), _merged(attributes, marks, keyword), block)
+        if visibility or generic:
+            marks: dict[str, Any] = {dialect.VISIBILITY: str(visibility)} if visibility else {}
+            attributes = _merged(attributes, marks | ({"generic": UNIT} if generic else {}), keyword)
+        return statements.function(keyword, text_of(name), results or (), attributes or {}, block)
 
     def node(self, children: Children) -> Statement:
         op_name, inputs, controls, device, assigned_device, name, attributes, signature = children

@@ -10,7 +10,7 @@ from irdump.ir import UNIT, Attributes, Dictionary, Function, Graph, Module, Ope
 from irdump.ir.operations import GET_RESULT, RETURN
 from irdump.ir.types import CONTROL
 from irdump.text.parsing.attributes import GENERIC_ONLY
-from irdump.text.parsing.syntax import Argument, Block, FunctionType, Statement, TfgSyntaxError
+from irdump.text.parsing.syntax import Block, FunctionType, Statement, TfgSyntaxError
 from irdump.tfg import dialect
 
 
@@ -22,10 +22,10 @@ def plain(attributes: Attributes | None, near: str) -> Attributes:
     return attributes or Dictionary()
 
 
-def data_types(types: Sequence[Any], near: str) -> tuple[TensorType, ...]:
+def data_types(types: Sequence[Any], near: str, line: int = 0) -> tuple[TensorType, ...]:
     for found in types:
         if not isinstance(found, TensorType) or found is CONTROL:
-            raise TfgSyntaxError(f"a data value of {near} must have a tensor type, not {found}", near)
+            raise TfgSyntaxError(f"a data value of {near} must have a tensor type, not {found}", near, line)
     return tuple(types)
 
 
@@ -34,7 +34,9 @@ def without_name(attributes: Attributes) -> tuple[str, Attributes]:
     name = attributes.get(dialect.ARGUMENT_NAME)
     if not name or not isinstance(name, str):
         return "", attributes
-    return name, {key: value for key, value in attributes.items() if key != dialect.ARGUMENT_NAME}
+    others = dict(attributes)
+    del others[dialect.ARGUMENT_NAME]
+    return name, others
 
 
 def control_name(attributes: Attributes | None, near: str) -> str:
@@ -82,7 +84,8 @@ def function(
     near: str, name: str, results: Sequence[tuple[Any, Attributes | None]], attributes: Attributes, block: Block
 ) -> Statement:
     """`attributes` has `generic` too. The block's arguments are the function's, with their attributes."""
-    own = {key: value for key, value in plain(attributes, near).items() if key != "generic"}
+    own = dict(plain(attributes, near))
+    own.pop("generic", None)
     made = Function(name=name, attributes=own, is_generic="generic" in attributes)
     if made.is_generic:
         own.pop("control_output", None)  # Its results say the same.
@@ -171,7 +174,7 @@ def _generic_container(op_name: str, near: str, attributes: dict[str, Any], bloc
     if [argument.type for argument in block.arguments] != list(signature.inputs):
         raise TfgSyntaxError(f"the arguments of the block of {owner} differ from its function_type", near)
     block.arguments = [
-        Argument(argument.name, argument.type, given, argument.location)
+        argument._replace(attributes=given)
         for argument, given in zip(block.arguments, argument_attributes, strict=True)
     ]
     return function(near, name, list(zip(signature.results, result_attributes, strict=True)), attributes, block)

@@ -42,7 +42,8 @@ class Argument(NamedTuple):
     name: str
     type: TensorType
     attributes: Attributes
-    location: Any = None
+    location: Any
+    line: int
 
 
 @attrs.define

@@ -123,6 +123,11 @@ class CustomForm(Form):
                 lines.append(f'{self._names.definition(op)}{head} name("{name}"){dictionary}{signature}')
         return lines
 
+    def plain_terminator(self, op: Operation, function: Function | None) -> str:
+        if op.op_type == RETURN and op.inputs and not (op.controls or op.attributes or op.name or op.device):
+            return f"return({self._values(op.inputs)}) : {forms.type_list(op.input_types)}"
+        return super().plain_terminator(op, function)
+
     def operation(self, op: Operation, function: Function | None) -> Parts:
         if op.op_type in dialect.TERMINATORS:
             return self._terminator(op, function)
