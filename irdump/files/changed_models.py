@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import pathlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from irdump.errors import IrdumpError, NotAGraphError
+from irdump.file_marks import index_path
 from irdump.files import checkpoints, saved_model
 from irdump.files.archives import archive_format
-from irdump.files.locating import Located, locate
+from irdump.files.locating import Located, in_folder, locate
 from irdump.files.recognition import recognise
 from irdump.files.suffixes import is_named_as_graph
 
@@ -24,11 +26,12 @@ def changed_models(changed: Iterable[str], deleted: Iterable[str]) -> list[str]:
     for path in dict.fromkeys([*changed, *map(os.path.normpath, deleted)]):
         if folder := _saved_model_around(path):
             folders[folder] = None
-        elif pair := _checkpoint_with_graph(path):
-            pairs.setdefault(*pair)
-        elif path in kept:
+        elif found := list(_checkpoints_with_graphs(path)):
+            for pair in found:
+                pairs.setdefault(*pair)
+        elif path in kept or _has_left_its_weights(path):
             others.append(path)
-    covered = {os.path.normpath(located.graph) for located in pairs}
+    covered = {located.graph for located in pairs}
     covered |= {os.path.normpath(os.path.join(folder, name)) for folder in folders for name in saved_model.MODEL_FILES}
     return [*folders, *pairs.values(), *(path for path in others if path not in covered and _may_be_a_model(path))]
 
@@ -43,15 +46,32 @@ def _saved_model_around(path: str) -> str | None:
     return None
 
 
-def _checkpoint_with_graph(path: str) -> tuple[Located, str] | None:
-    """If the file is a part of a checkpoint that has a graph: those two, and a path that stands for them."""
+def _has_left_its_weights(deleted: str) -> bool:
+    """Whether it was the graph of a SavedModel whose variables are still there."""
+    folder, name = os.path.split(deleted)
+    index = index_path(os.path.join(folder, "variables", "variables"))
+    return name in saved_model.MODEL_FILES and os.path.isfile(index) and not saved_model.model_file(folder)
+
+
+def _checkpoints_with_graphs(path: str) -> Iterator[tuple[Located, str]]:
+    """Each pair of a graph and a checkpoint that the file is a part of, with a path that stands for the two."""
     names_a_model = path.endswith(".meta") or os.path.basename(path) == checkpoints.STATE_FILE
-    source = path if names_a_model else checkpoints.prefix_of_file(path)
-    try:
-        located = locate(source) if source else Located("")
-    except IrdumpError:  # No one checkpoint is meant.
-        return None
-    return (Located(located.graph, located.checkpoint), source) if located.graph and located.checkpoint else None
+    for source in path if names_a_model else checkpoints.prefix_of_file(path), _latest_checkpoint_of(path):
+        with contextlib.suppress(IrdumpError):  # No one checkpoint is meant.
+            located = locate(source) if source else Located("")
+            if located.graph and located.checkpoint:
+                yield Located(os.path.normpath(located.graph), os.path.normpath(located.checkpoint)), source
+
+
+def _latest_checkpoint_of(graph: str) -> str:
+    """A training loop often writes its graph just once, so that the two do not share a name."""
+    folder, name = os.path.split(graph)
+    if name.endswith(".meta") or name == checkpoints.TRAINING_GRAPH:
+        with contextlib.suppress(IrdumpError):
+            latest = in_folder(folder or os.curdir)
+            if latest and os.path.normpath(latest.graph) == graph:
+                return latest.checkpoint
+    return ""
 
 
 def _may_be_a_model(path: str) -> bool:

@@ -100,6 +100,23 @@ def test_a_checkpoint_is_checked_with_its_graph():
     assert deletion_hook() == [("run/model-9.meta", False)]
 
 
+@pytest.mark.parametrize("graph", ["run/graph.pbtxt", "run/model-0.meta", "model-0.meta"])
+def test_a_graph_that_was_written_once_is_checked_with_the_latest_checkpoint(graph):
+    prefix = os.path.join(os.path.dirname(graph), "model-9")
+    checkpoints(prefix)
+    os.rename(f"{prefix}.meta", graph)
+    assert [is_ok for _, is_ok in hook(files=[graph])] == [True]
+    write(f"{prefix}.data-00000-of-00001", b"")
+    assert [is_ok for _, is_ok in hook(files=[graph])] == [False]
+
+
+def test_a_saved_model_may_not_lose_its_graph_alone():
+    os.remove("models/b/saved_model.pb")
+    git("add", "--all")
+    result = run(*DELETED)
+    assert result.exit_code == 2 and "cannot open models/b/saved_model.pb" in result.stderr
+
+
 def test_unrelated_files_pass():
     write("site/assets/notes.txt", "node {")
     write("ansible/variables/all.yaml", "name: x")
