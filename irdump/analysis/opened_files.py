@@ -58,38 +58,43 @@ def openers(
     return {path: found[path.op] for path in paths if path.op in found}
 
 
-def certain_openers(
-    module: Module, calls: CallGraph, paths: Collection[Value], running: Collection[Operation]
-) -> dict[Value, list[Operation]]:
-    """For each of the `paths`, every op that opens that very file when the `running` nodes run.
+class CertainFlow:
+    """Where a path or a handle goes unchanged when the `running` nodes run.
 
     Unlike `openers`, it stops at a branch, and at an op that computes a string, as by joining a folder and a name.
     """
-    if not paths:
-        return {}
-    nodes = list(filter(running.__contains__, module.graph or ()))
-    called = reachable(
-        filter(None, map(calls.direct_callee, nodes)), lambda f: filter(None, map(calls.direct_callee, f))
-    )
-    nodes += itertools.chain(*called)
-    call_counts = Counter(map(calls.direct_callee, nodes))
-    goes_to: dict[Value, list[Value]] = defaultdict(list)
-    opened_by: dict[Value, list[Operation]] = defaultdict(list)
-    for op in nodes:
-        copies: Iterable[tuple[Value, Value]] = ()
-        if callee := calls.direct_callee(op):
-            copies = list(zip(op.inputs, map(Value, callee.arguments), strict=False))
-            if callee.terminator and call_counts[callee] == 1:  # Or one call's path would come out of another call.
-                copies += zip(callee.terminator.inputs, op.results, strict=False)
-        elif op.op_type in dialect.ASSIGN_OPS:
-            copies = zip(op.inputs[1:], op.inputs[:1], strict=False)
-        elif op.op_type == "IdentityN" or op.op_type in _KEEP_A_PATH:
-            copies = zip(op.inputs, op.results, strict=False)
-        elif _opens_a_file(op.op_type) and (path := _path_of(op)):
-            opened_by[path].append(op)
-        for source, copy in copies:
-            goes_to[source].append(copy)
-    return {path: [op for copy in reachable([path], goes_to.__getitem__) for op in opened_by[copy]] for path in paths}
+
+    def __init__(self, module: Module, calls: CallGraph, running: Collection[Operation]) -> None:
+        self.nodes = list(filter(running.__contains__, module.graph or ()))
+        called = reachable(
+            filter(None, map(calls.direct_callee, self.nodes)), lambda f: filter(None, map(calls.direct_callee, f))
+        )
+        self.nodes += itertools.chain(*called)
+        call_counts = Counter(map(calls.direct_callee, self.nodes))
+        self._goes_to: dict[Value, list[Value]] = defaultdict(list)
+        self._opened_by: dict[Value, list[Operation]] = defaultdict(list)
+        for op in self.nodes:
+            copies: Iterable[tuple[Value, Value]] = ()
+            if callee := calls.direct_callee(op):
+                copies = list(zip(op.inputs, map(Value, callee.arguments), strict=False))
+                if callee.terminator and call_counts[callee] == 1:  # Or one call's path would come out of another call.
+                    copies += zip(callee.terminator.inputs, op.results, strict=False)
+            elif op.op_type in dialect.ASSIGN_OPS:
+                copies = zip(op.inputs[1:], op.inputs[:1], strict=False)
+            elif op.op_type == "IdentityN" or op.op_type in _KEEP_A_PATH:
+                copies = zip(op.inputs, op.results, strict=False)
+            elif _opens_a_file(op.op_type) and (path := _path_of(op)):
+                self._opened_by[path].append(op)
+            for source, copy in copies:
+                self._goes_to[source].append(copy)
+
+    def copies(self, values: Iterable[Value]) -> Iterable[Value]:
+        """The values themselves are among them."""
+        return reachable(values, self._goes_to.__getitem__)
+
+    def openers(self, path: Value) -> list[Operation]:
+        """Every op that opens that very file."""
+        return [op for copy in self.copies([path]) for op in self._opened_by[copy]]
 
 
 def _path_of(opener: Operation) -> Value | None:

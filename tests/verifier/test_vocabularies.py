@@ -27,6 +27,10 @@ CASES = {
     "lost column": (b"a\t1\nb 2\n", COLUMNS, "has 1 column on line 2, and the table needs 2"),
     "repeat with one value": (b"a\t1\nb\t2\na\t01\n", COLUMNS, ""),
     "repeat with two values": (b"a\t1\na\t2\n", COLUMNS, "has the same key on lines 1 and 2"),
+    "repeat with two close values": (b"a\t7000000\na\t7000001\n", COLUMNS, "has the same key on lines 1 and 2"),
+    "header": (b"word\tid\na\t1\n", COLUMNS, "has no integer in column 2 on line 1"),
+    "float for an integer": (b"a\t1\nb\t2.0\n", COLUMNS, "has no integer in column 2 on line 2"),
+    "signs and spaces": (b"a\t -1 \nb\t+2\n", COLUMNS, ""),
     "repeat in the key's column": (b"a\t1\na\t2\n", {"key_index": 0}, "has the same key on lines 1 and 2"),
 }
 
@@ -55,7 +59,7 @@ def test_the_first_fault_is_reported(name, tmp_path):
 def test_serving_fails_on_just_those(name, tmp_path):
     folder = model_with(name, tmp_path)
     if CASES[name][2]:
-        with pytest.raises(RuntimeError, match=r"same key|Invalid (content|vocab_size|number of columns)"):
+        with pytest.raises(RuntimeError, match=r"same key|Invalid (content|vocab_size|number of columns)|not a valid"):
             served(folder)
     else:
         served(folder)
@@ -113,3 +117,29 @@ def test_each_file_is_judged_by_all_of_its_own_readers(route, tmp_path):
         served(folder)
     if route != "two calls":  # A path is not followed out of a function that several nodes call.
         assert errors() == ["the asset 'words.txt' has the same key on lines 1 and 3"]
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    ("key", "value", "sound", "faulty"),
+    [
+        ("int64", "string", "1\ta\n01\ta\n", "1\ta\n01\tb\n"),
+        ("int32", "int32", "1\t2\n", "x\t2\n"),
+        ("string", "string", "1\t1\n01\t1.0\n", "a\t1\na\t1.0\n"),
+        ("string", "float32", "a\t1\na\t1.0\n", "a\t1\na\t1.5\n"),
+    ],
+)
+def test_columns_are_read_as_the_dtypes_of_their_table(key, value, sound, faulty, tmp_path):
+    import tensorflow as tf
+
+    folder, file, model = tmp_path / "m", tmp_path / "pairs.txt", tf.Module()
+    file.write_text(sound)
+    initializer = tf.lookup.TextFileInitializer(str(file), key, 0, value, 1)
+    model.table = tf.lookup.StaticHashTable(initializer, tf.zeros([], value))
+    tf.saved_model.save(model, str(folder))
+    served(folder)
+    assert irdump.verify(irdump.load(folder)) == []
+    (folder / "assets/pairs.txt").write_text(faulty)
+    with pytest.raises(RuntimeError, match=r"same key|not a valid"):
+        served(folder)
+    assert [fault.code for fault in irdump.verify(irdump.load(folder))] == ["vocabulary"]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from irdump.analysis.opened_files import certain_openers, constant_paths, openers
+from irdump.analysis.opened_files import CertainFlow, constant_paths, openers
 from irdump.errors import quote
 from irdump.file_marks import FETCH_FROM_LFS, LFS_POINTER_START
 from irdump.ir import Diagnostic, Module, Operation, Tensor, Value
@@ -33,9 +33,12 @@ def check_assets(
     fed = {entry_points.tensor(asset.tensor) for asset in model.assets}
     constants = constant_paths(module, entry_points.calls, running)
     yield from (_outside_file(folder, model, op, path) for op, path in constants if path not in fed)
-    yield from _unusable_assets(module, model, entry_points, running)
+    if not model.assets:
+        return
+    flow = CertainFlow(module, entry_points.calls, running)
+    yield from _unusable_assets(folder, model, entry_points, flow)
     if reads_contents:
-        yield from check_vocabularies(module, model, entry_points, running)
+        yield from check_vocabularies(folder, model, entry_points, flow)
     if not missing:
         return
     paths = {asset: entry_points.tensor(asset.tensor) for asset in missing}
@@ -51,20 +54,17 @@ def check_assets(
             yield Diagnostic("missing-asset", f"{message}, but nothing opens it", severity="note", help=advice)
 
 
-def _unusable_assets(
-    module: Module, model: Model, entry_points: EntryPoints, running: Collection[Operation]
-) -> Iterator[Diagnostic]:
+def _unusable_assets(folder: str, model: Model, entry_points: EntryPoints, flow: CertainFlow) -> Iterator[Diagnostic]:
     """An asset may be a folder or be empty, but not if its own path goes to an op that cannot read such a one."""
     doubtful = {}
     for asset in model.assets:
-        file, path = os.path.join(module.origin.assets, asset.filename), entry_points.tensor(asset.tensor)
+        file, path = os.path.join(folder, asset.filename), entry_points.tensor(asset.tensor)
         if path and os.path.isdir(file):
             doubtful[path] = asset.filename, "a folder", _needs_a_file
         elif path and os.path.isfile(file) and not os.path.getsize(file):
             doubtful[path] = asset.filename, "empty", _needs_a_line
-    for path, opened_by in certain_openers(module, entry_points.calls, doubtful, running).items():
-        name, what, is_refused_by = doubtful[path]
-        if opener := next((op for op in opened_by if is_refused_by(op.op_type)), None):
+    for path, (name, what, is_refused_by) in doubtful.items():
+        if opener := next((op for op in flow.openers(path) if is_refused_by(op.op_type)), None):
             message = f"the asset {quote(name)} is {what}, which {opener.label} cannot read"
             yield Diagnostic("missing-asset", message, help=_COPY_AGAIN)
 
