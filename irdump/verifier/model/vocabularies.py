@@ -83,10 +83,8 @@ def _layout_of(op: Operation, dtypes: Mapping[Value, tuple[DType, DType]]) -> _L
 
 
 def _lines(file: Iterable[bytes]) -> Iterator[bytes]:
-    """As TensorFlow reads them: it drops every carriage return, wherever that is."""
-    for line in file:
-        if line := line.replace(b"\r", b""):
-            yield line.removesuffix(b"\n")
+    """As TensorFlow reads them: it drops one carriage return from the end of each."""
+    return (line.removesuffix(b"\n").removesuffix(b"\r") for line in file if line != b"\r")
 
 
 def _first_fault(lines: Iterable[bytes], layout: _Layout) -> tuple[str, str] | None:
