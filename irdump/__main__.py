@@ -9,6 +9,8 @@ def run() -> None:
     """Run the command. This owns the process, and so may tune it."""
     # A graph is millions of objects that live to the end. Looking for garbage among them only costs time.
     gc.disable()
+    # irdump does no linear algebra, and starting these threads nearly doubles the time that numpy takes to import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         _run()
     except KeyboardInterrupt:  # Before the handlers are in place, or after.
