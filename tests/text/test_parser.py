@@ -98,6 +98,8 @@ def test_the_fast_path_is_not_fooled(odd_line):
         ("%c = NoOp : ", "a type"),
         ("%c = NoOp loc(3)", "expected a location"),
         ("%c = NoOp name(\u201cn\u201d)", "curly quotes"),
+        ("%c =\xa0NoOp", "no-break spaces"),
+        ("\x1b[36m%c\x1b[0m = NoOp", "a terminal's colours"),
         ("# note", "a comment starts with //"),
         ("%c = NoOp {a = 1, a = 2}\n%d = NoOp\n%e = NoOp", "given twice"),
         ('%c = NoOp name("\\q")', "unknown escape"),

@@ -80,6 +80,10 @@ def from_lark(
         cause = f"expected {expected}, found {quote(found[0] if found else '')}"
         if rest.startswith(("\u201c", "\u201d")):
             advice = 'an editor has put curly quotes in; use "'
+        elif rest.startswith("\xa0"):
+            advice = "text from a web page has no-break spaces; replace them with plain ones"
+        elif rest.startswith("\x1b["):
+            advice = "the text has a terminal's colours; dump it again with --color never"
         elif rest.startswith(("# ", "/*")):
             advice = "a comment starts with //"
     return ParseError(cause, file=file, line=line, column=column, details=excerpt(source, column), help=advice)
