@@ -26,6 +26,7 @@ from irdump.errors import InputError, quote
 from irdump.files.archives import archive_format
 from irdump.files.checkpoints import is_shard
 from irdump.files.reading import display_name
+from irdump.files.suffixes import is_named_as_graph
 
 MOST_MEMBERS = 100_000
 MOST_LEVELS = 64
@@ -78,7 +79,7 @@ def unpack(archive: str, folder: str, *, weights: bool) -> None:
 
 
 def _write_members(members: Iterator[_Member], folder: str, most_bytes: int, weights: bool) -> None:
-    links: dict[str, str] = {}
+    links: dict[str, str] = {}  # To "" if it leads out of the archive.
     total = 0
     for count, member in enumerate(members, 1):
         total += member.size
@@ -100,12 +101,15 @@ def _write_members(members: Iterator[_Member], folder: str, most_bytes: int, wei
                     shutil.copyfileobj(source, copy, _BLOCK_BYTES)
             elif member.is_hard_link and os.path.isfile(target):  # It keeps these bytes if its target is replaced.
                 _link(target, path)
-            elif target:
+            elif member.target:
                 links[path] = target
     for path in links:
-        with _blaming_the_name(os.path.relpath(path, folder)):
+        with _blaming_the_name(name := os.path.relpath(path, folder)):
             if os.path.isfile(target := _last_target(path, links)):
                 _link(target, path)
+        if is_named_as_graph(name) and not os.path.exists(path) and not os.path.isdir(target):
+            # Its model would be passed over, and the archive's other models taken for all of it.
+            raise _RefusedError(f"the member {quote(name)} is a link to a graph that the archive does not hold")
 
 
 @contextlib.contextmanager

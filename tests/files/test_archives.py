@@ -212,6 +212,13 @@ def test_the_last_member_of_a_name_counts_whatever_its_type(last):
     assert "the file is truncated" in said("verify", "m.tar", status=1)
 
 
+@pytest.mark.parametrize("target", ["/cache/blob", "../../blob", "absent", "saved_model.pb"])
+def test_a_model_whose_graph_is_a_link_to_nothing_is_not_passed_over(target):
+    pack("m.tar", FILES, tar_header("other/saved_model.pb", type=tarfile.SYMTYPE, linkname=target))
+    for command in "verify", "dump":
+        assert "'other/saved_model.pb' is a link to a graph that the archive" in said(command, "m.tar", status=1)
+
+
 def test_a_hard_link_keeps_the_bytes_of_a_file_that_is_then_replaced():
     """So it is with tar. tarfile writes through the link, so an audit cannot speak for both."""
     pack("m.tar", {name.replace(GRAPH, "blob"): data for name, data in FILES.items()})
