@@ -37,6 +37,12 @@ def test_the_target_that_opt_suggests_keeps_it(source):
     assert findings("pruned.pb") == []
 
 
+def test_opt_suggests_no_target_if_its_input_has_no_initialiser():
+    run("opt", "frozen.pb", "--fetch", OUTPUT, "-o", "pruned.pb")
+    said = run("opt", "pruned.pb", "-o", "again.pb").stderr
+    assert "the input has no initialiser either" in said and "--target" not in said
+
+
 def test_any_node_of_a_bare_graph_may_be_the_initialiser():
     assert run("export", EXAMPLES / "sentiment", "-o", "bare.pb").exit_code == 0
     assert findings("bare.pb") == []

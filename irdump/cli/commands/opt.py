@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 import click
 
+from irdump.analysis.storage import storage_of
 from irdump.analysis.unfilled_tables import unfilled_tables
 from irdump.analysis.unfilled_variables import unfilled_variables
 from irdump.cli import options, output
@@ -60,9 +61,11 @@ def _warn_of_unfilled_tables(module: Module, original: Module) -> None:
     if tables := unfilled_tables(module):
         listed = ", ".join(table.label for table in tables[:3]) + (", ..." if tables[3:] else "")
         init_op = (original.model and original.model.init_op) or "init_all_tables"
+        advice = f"name the initialiser as a target, as in --target {shlex.quote(init_op)}"
+        if set(map(storage_of, tables)) <= set(map(storage_of, unfilled_tables(original))):
+            advice = "the input has no initialiser either; start from the model that it was made from"
         output.warn_of(
-            f"the result looks up {counted(len(tables), 'table')} that nothing in it fills: {listed}\n"
-            f"  help: name the initialiser as a target, as in --target {shlex.quote(init_op)}"
+            f"the result looks up {counted(len(tables), 'table')} that nothing in it fills: {listed}\n  help: {advice}"
         )
 
 
