@@ -19,9 +19,14 @@ _TOKEN = re.compile(rf"(?P<string>{STRING})|{COMMENT_OR_UNCLOSED}|(?P<field>\w++
 class _Message:
     field: str
     line: int
-    name: str = ""
+    name_parts: list[str] = attrs.Factory(list)
+    """Adjacent strings are one value."""
     nodes: dict[str, int] = attrs.Factory(dict)
     """Of a function, whose signature may come after them."""
+
+    @property
+    def name(self) -> str:
+        return "".join(self.name_parts)
 
 
 def definition_lines(text: str) -> dict[Place, int]:
@@ -33,7 +38,7 @@ def definition_lines(text: str) -> dict[Place, int]:
         if token.lastgroup == "field":
             field = token[0]
         elif token.lastgroup == "string" and field == "name":
-            stack[-1].name += _unquoted(token[0])
+            stack[-1].name_parts.append(_unquoted(token[0]))
         elif token.lastgroup == "open":
             line, counted_to = line + text.count("\n", counted_to, token.start()), token.start()
             stack.append(_Message(field, line))
@@ -51,7 +56,7 @@ def _record(message: _Message, parent: _Message, lines: dict[Place, int]) -> Non
     elif message.field == "node_def":
         parent.nodes.setdefault(message.name, message.line)
     elif message.field == "signature":
-        parent.name = message.name
+        parent.name_parts = [message.name]
     elif message.field == "function":
         _record_function(message, lines)
 

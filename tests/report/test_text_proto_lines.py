@@ -30,6 +30,12 @@ def test_a_text_that_ends_in_a_string_of_many_quotes_takes_linear_time():
     assert time.process_time() - start < 5  # A search from each quote takes minutes.
 
 
+def test_a_name_of_many_strings_takes_linear_time():
+    start, part = time.process_time(), "a" * 40
+    assert definition_lines("node { name: " + f'"{part}" ' * 150_000 + "}") == {(None, part * 150_000): 1}
+    assert time.process_time() - start < 5  # Joining them one by one takes half a minute.
+
+
 def test_a_lone_function():
     assert definition_lines('signature { name: "f" }\nnode_def { name: "n" }') == {("f", None): 1, ("f", "n"): 2}
 
