@@ -123,6 +123,10 @@ def test_a_function_takes_nothing_from_one_that_only_looks_like_it(old, new):
     assert_agrees(first + first + second + second + first)
 
 
+def test_an_alias_that_is_defined_twice_is_reported_before_a_later_error():
+    assert_agrees('#a = loc("a")\n#a = loc("b")\n#c = loc("c") ?')
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("flags", FORMS, ids=["custom", "generic", "comments", "local scope"])
 def test_more_functions_are_no_more_work_for_lark(flags, layout):

@@ -126,16 +126,18 @@ class FastPath:
         return (value, end, line) if self._text.startswith((",", "]", "}"), end) else (None, start, line)
 
     def aliases(self, position: int, line: int) -> Read:
-        text, aliases = self._text, []
-        while found := _alias(text, position):
+        """Up to one that is defined twice, so that this error comes before any later one."""
+        text, earlier = self._text, self._actions.locations.drafts
+        aliases: dict[str, Any] = {}
+        while (found := _alias(text, position)) and found[1] not in aliases and found[1] not in earlier:
             own_line = line + text.count("\n", position, found.end())
             try:
                 draft, end = self._parts.location(found.end(), own_line)
                 position, line = self._parts.expect(")", end), own_line
             except TfgSyntaxError:
                 break
-            aliases.append([word_at(found[1], line), draft])
-        return aliases, position, line
+            aliases[word_at(found[1], line)] = draft
+        return aliases.items(), position, line
 
     def arguments(self, position: int, line: int) -> Read:
         """Up to the comma or the bracket after the last that fits."""
