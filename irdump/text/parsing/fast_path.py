@@ -126,18 +126,17 @@ class FastPath:
         return (value, end, line) if self._text.startswith((",", "]", "}"), end) else (None, start, line)
 
     def aliases(self, position: int, line: int) -> Read:
-        """Up to one that is defined twice, so that this error comes before any later one."""
-        text, earlier = self._text, self._actions.locations.drafts
-        aliases: dict[str, Any] = {}
-        while (found := _alias(text, position)) and found[1] not in aliases and found[1] not in earlier:
+        """All but the last of a run. Lark would report an error after that one before those in the run."""
+        text, aliases, before_last = self._text, [], (position, line)
+        while found := _alias(text, position):
             own_line = line + text.count("\n", position, found.end())
             try:
                 draft, end = self._parts.location(found.end(), own_line)
-                position, line = self._parts.expect(")", end), own_line
+                before_last, position, line = (position, line), self._parts.expect(")", end), own_line
             except TfgSyntaxError:
                 break
-            aliases[word_at(found[1], line)] = draft
-        return aliases.items(), position, line
+            aliases.append([word_at(found[1], line), draft])
+        return aliases[:-1], *before_last
 
     def arguments(self, position: int, line: int) -> Read:
         """Up to the comma or the bracket after the last that fits."""
