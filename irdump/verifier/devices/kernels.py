@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from irdump.errors import quote
@@ -15,7 +15,7 @@ from irdump.tfg.kernels import DEVICES, LABEL, Device, accepts, kernels_on, need
 from irdump.tfg.xla_limits import exceeded_limit
 from irdump.verifier.devices.channels_first import lacks_only_layout
 from irdump.verifier.devices.target import Kind, Target
-from irdump.verifier.devices.walk import MUST_COMPILE, XLA_CLUSTER, Certainty, Walk
+from irdump.verifier.devices.walk import MUST_COMPILE, Certainty, Walk, may_be_compiled
 
 _NAMES: dict[Device, str] = {"cpu": "CPU", "gpu": "GPU", "xla": "XLA"}
 _GONE_FROM_A_GRAPH = (
@@ -43,8 +43,10 @@ def check_kernels(target: Target) -> Iterator[Diagnostic]:
     for kind in target.kinds:
         if "cpu" not in kind.devices and not kind.is_in_cluster and not lacks_only_layout(target, kind):
             yield from _placed_nodes(target, kind, machine)
-    if target.device == "xla" or _asks_for_xla(target):
-        yield from _compiled_nodes(target)
+    if target.device == "xla":
+        yield from _compiled_nodes(target, None)
+    elif candidates := may_be_compiled(target.subject):
+        yield from _compiled_nodes(target, candidates)
 
 
 def _placed_nodes(target: Target, kind: Kind, machine: Sequence[Device]) -> Iterator[Diagnostic]:
@@ -76,19 +78,7 @@ def _placed_nodes(target: Target, kind: Kind, machine: Sequence[Device]) -> Iter
             target.need("a TPU or another runtime", f"no kernel in {target.release} itself", op, function, certainty)
 
 
-def _asks_for_xla(target: Target) -> bool:
-    for body in target.subject.bodies:
-        if dialect.USER_PREFIX + MUST_COMPILE in body.region.attributes:
-            return True
-        if any(op_type.startswith("Xla") for op_type in body.op_types):
-            return True
-        for alike in body.kinds.values():
-            if MUST_COMPILE in alike[0].attributes or XLA_CLUSTER in alike[0].attributes:
-                return True
-    return False
-
-
-def _compiled_nodes(target: Target) -> Iterator[Diagnostic]:
+def _compiled_nodes(target: Target, only: Container[Operation] | None) -> Iterator[Diagnostic]:
     varying = functools.cache(functools.partial(_varying, target))
     for kind in target.kinds:
         lack = _exceeded(target, kind) if "xla" in kind.devices else _lack(target, kind, ("xla",))
@@ -97,8 +87,9 @@ def _compiled_nodes(target: Target) -> Iterator[Diagnostic]:
         if not target.device and needs_other_runtime(target.release, kind.op_type):
             continue
         for op, function in target.nodes(kind):
-            certainty = Certainty.NEVER if _is_gone_before_compiling(op, function) else target.reach.compiled(op)
-            if not certainty:
+            if (only is not None and op not in only) or _is_gone_before_compiling(op, function):
+                continue
+            if not (certainty := target.reach.compiled(op)):
                 continue
             computed = [value.op for value in op.inputs] if op.op_type in _SHAPE_OPS else [op]
             if varying(target.reach.compiling_walk(op)).isdisjoint(computed):

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from irdump.analysis.calls import CallGraph, functions_named_in
-from irdump.ir import Attributes, Function, Operation, Value
+from irdump.ir import Attributes, Function, Graph, Operation, Value
 from irdump.ir.operations import ARGUMENT
 from irdump.tfg import dialect
 from irdump.tfg.calling import BY_OP_NAME
@@ -212,6 +212,24 @@ class Walk:
         if is_call and not _is_kept(self._calls.direct_callee(op)):
             return Context("softly placed", certainty)
         return Context("placed" if is_call or is_dataset else "inherited", certainty)
+
+
+def may_be_compiled(subject: Subject) -> set[Operation]:
+    """At least all that a walk finds the model itself to have compiled, in a fraction of a walk's time."""
+    asking = Graph()
+    roots: list[Graph | Function] = []
+    for body in subject.bodies:
+        own = [op for alike in body.kinds.values() if _asks_for_xla(alike[0]) for op in alike]
+        asking.operations += own
+        # A region can use any value of the body around it.
+        if dialect.USER_PREFIX + MUST_COMPILE in body.region.attributes or any(op.regions for op in own):
+            roots.append(body.region)
+    bodies = CallGraph(subject.module).reachable([asking, *roots])
+    return {op for body in bodies for op in body.walk()}
+
+
+def _asks_for_xla(op: Operation) -> bool:
+    return op.op_type.startswith("Xla") or MUST_COMPILE in op.attributes or XLA_CLUSTER in op.attributes
 
 
 def _prefers(function: Function, device_type: str) -> bool:
