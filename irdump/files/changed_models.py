@@ -49,7 +49,7 @@ def _saved_model_around(path: str) -> str | None:
 def _has_left_its_weights(deleted: str) -> bool:
     """Whether it was the graph of a SavedModel whose variables are still there."""
     folder, name = os.path.split(deleted)
-    index = index_path(os.path.join(folder, "variables", "variables"))
+    index = index_path(saved_model.checkpoint_prefix(folder))
     return name in saved_model.MODEL_FILES and os.path.isfile(index) and not saved_model.model_file(folder)
 
 

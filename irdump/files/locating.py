@@ -142,7 +142,7 @@ def _in_archive(top: str) -> Located:
 
 def _of_saved_model(file: str) -> Located:
     folder = os.path.dirname(file)
-    return Located(file, os.path.join(folder, "variables", "variables"), os.path.join(folder, "assets"))
+    return Located(file, saved_model.checkpoint_prefix(folder), os.path.join(folder, "assets"))
 
 
 def _of_file(file: str) -> Located:

@@ -98,7 +98,7 @@ def _copy_saved_model(
     """Copy the folder of `file`, with `data` in its place. A `checkpoint` from elsewhere replaces the model's own."""
     require_free_folder(target, file)
     folder = os.path.dirname(file) or os.curdir
-    own_checkpoint = os.path.join(folder, "variables", "variables")
+    own_checkpoint = saved_model.checkpoint_prefix(folder)
     has_other_checkpoint = checkpoint and os.path.realpath(checkpoint) != os.path.realpath(own_checkpoint)
     # The fingerprint is a hash of the old graph, and TensorFlow loads a model without one.
     replaced = {
@@ -113,7 +113,7 @@ def _copy_saved_model(
             copies = list(_copy_folders(folder, partial, left_out))
             if has_other_checkpoint:
                 os.mkdir(os.path.join(partial, "variables"))
-                copies += _checkpoint_copies(checkpoint, os.path.join(partial, "variables", "variables"))
+                copies += _checkpoint_copies(checkpoint, saved_model.checkpoint_prefix(partial))
             _copy_files(copies)
             with open(os.path.join(partial, name), "xb") as stream:
                 stream.write(data)

@@ -23,6 +23,10 @@ def model_file(folder: str) -> str | None:
     return next(filter(os.path.isfile, paths), None)
 
 
+def checkpoint_prefix(folder: str) -> str:
+    return os.path.join(folder, "variables", "variables")
+
+
 def debug_info_file(model_path: str) -> str | None:
     path = os.path.join(os.path.dirname(model_path), "debug", DEBUG_INFO_FILE)
     return path if os.path.isfile(path) else None
