@@ -9,6 +9,7 @@ import attrs
 
 from irdump.errors import printable
 from irdump.ir import Attribute, Function, Graph, Module, Operation, Region, Tensor
+from irdump.ir.operations import operations_in
 from irdump.text.flags import PrintFlags
 from irdump.text.printing.printer import Printer
 from irdump.text.printing.tensors import prints_as_proto
@@ -50,7 +51,7 @@ class Listing:
 
     def _place(self, region: Region, line: int) -> int:
         """Number the region's operations from `line`, and return the line after its closing brace."""
-        for op in (*region.operations, *filter(None, [region.terminator])):
+        for op in operations_in([region]):
             self.line_of[op] = line
             line += 1
             for nested in op.regions:

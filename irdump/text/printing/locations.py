@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import attrs
 
 from irdump.ir import CallSite, FileLocation, FusedLocation, Location, Module, NameLocation, Region
+from irdump.ir.operations import operations_in
 from irdump.text.flags import PrintFlags
 from irdump.text.literals import string_literal
 from irdump.text.printing.attributes import AttributePrinter
@@ -58,7 +59,7 @@ class LocationPrinter:
             if not node.is_needed_early:
                 node.is_needed_early = True
                 early += node.parts
-        for op in (*region.operations, *filter(None, [region.terminator])):
+        for op in operations_in([region]):
             self._node(op.location)
             for nested in op.regions:
                 self._visit(nested, shows_arguments=True)
